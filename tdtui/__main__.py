@@ -1,0 +1,3 @@
+from tdtui.cli.main import main
+
+raise SystemExit(main())

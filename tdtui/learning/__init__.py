@@ -1,0 +1,1 @@
+"""The update rules and the compiled loop that applies them."""

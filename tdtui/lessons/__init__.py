@@ -1,0 +1,1 @@
+"""Captions and steps, as data over runs and experiments."""

@@ -1,0 +1,1 @@
+"""Exact values and exact policy scores, computed from the dynamics."""

@@ -1,0 +1,1 @@
+"""A world, a method, settings, random state and history: step, rewind, save."""

@@ -1,0 +1,64 @@
+"""One greedy episode, on a copy of the policy and a random stream of its own."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.runs.feed import Stepper
+from tdtui.runs.run import Run
+from tdtui.worlds.dynamics import Flags
+
+
+class Move(NamedTuple):
+    state: int
+    action: int
+    reward: float
+    cause: int
+
+
+class Playback:
+    def __init__(self, run: Run, number: int = 0, start: int | None = None) -> None:
+        """`number` tells one playback of a run from the next."""
+        self.world, self.policy, self.limit = run.world, run.policy, run.settings.max_steps
+        self._rng = np.random.default_rng([run.settings.seed, number])
+        self.stepper = Stepper(run.world) if run.world.dynamics is None else None
+        if self.stepper is not None:
+            start = self.stepper.reset(int(self._rng.integers(2**32)))
+        self.start = self.state = self.world.known.sample_start(self._rng) if start is None else start
+        self.moves: list[Move] = []
+        self.total = 0.0
+        self.ending = ""
+        """'finished', 'loops' or 'timed out', once it is over."""
+        self.loop: list[int] = []
+        self._seen = {self.state: 0}
+
+    def step(self) -> None:
+        if self.ending:
+            return
+        state, action, cause, truncated = self.state, int(self.policy[self.state]), 0, False
+        if self.stepper is not None:
+            self.state, reward, terminal, truncated = self.stepper.step(action)
+        else:
+            dynamics = self.world.known
+            outcome, reward = dynamics.sample(state, action, self._rng)
+            self.state, terminal = int(dynamics.following[outcome]), bool(dynamics.terminal[outcome])
+            cause = int(dynamics.cause[outcome])
+        self.moves.append(Move(state, action, reward, cause))
+        self.total += reward
+        if terminal:
+            self.ending = "finished"
+        elif self.stepper is None and self.state in self._seen and not self._can_finish[self.state]:
+            self.ending = "loops"
+            self.loop = [move.state for move in self.moves[self._seen[self.state] :]]
+        elif truncated or len(self.moves) >= self.limit:
+            self.ending = "timed out"
+        self._seen[self.state] = len(self.moves)
+
+    @cached_property
+    def _can_finish(self) -> Flags:
+        from tdtui.planning.model import distances, model_of
+
+        model = model_of(self.world.known)
+        chances = model.soft(self.policy)
+        return np.isfinite(distances(model.chain(chances).T, (chances * model.ending).any(1)))

@@ -1,0 +1,1 @@
+"""Worlds: map text or a Gymnasium environment becomes transition arrays and something to draw."""

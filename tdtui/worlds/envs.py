@@ -1,0 +1,46 @@
+"""The windy worlds as Gymnasium environments. Importing this registers them."""
+
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+
+from tdtui.worlds.builtin import map_world
+
+IDS = {"tdtui/Windy-v0": "windy", "tdtui/WindyKing-v0": "windy-king", "tdtui/WindyGusts-v0": "windy-gusts"}
+
+
+class GridEnv(gymnasium.Env[Any, Any]):
+    metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
+
+    def __init__(self, world: str = "windy", render_mode: str | None = None) -> None:
+        self.world = map_world(world)
+        self.dynamics = self.world.known
+        self.render_mode = render_mode
+        self.observation_space = spaces.Discrete(self.world.n_states)
+        self.action_space = spaces.Discrete(self.world.n_actions)
+        self.state = int(self.dynamics.starts[0])
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.state = self.dynamics.sample_start(self.np_random)
+        return self.state, {}
+
+    def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not self.action_space.contains(action):
+            raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
+        outcome, reward = self.dynamics.sample(self.state, int(action), self.np_random)
+        self.state = int(self.dynamics.following[outcome])
+        return self.state, reward, bool(self.dynamics.terminal[outcome]), False, {}
+
+    def render(self) -> Any:
+        grid = self.world.grid
+        if self.render_mode != "ansi" or grid is None:
+            return None
+        rows = [list(row) for row in grid.rows]
+        rows[self.state // grid.width][self.state % grid.width] = "@"
+        return "\n".join(" ".join(row) for row in [*rows, map(str, grid.wind)]) + "\n"
+
+
+for _id, _world in IDS.items():
+    gymnasium.register(_id, f"{__name__}:GridEnv", kwargs={"world": _world})
