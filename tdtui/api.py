@@ -135,10 +135,5 @@ def compare(
     if "method" in settings:
         raise InputError("compare takes its methods as a list: methods=['sarsa', 'q-learning']")
     names = (methods,) if isinstance(methods, str) else tuple(methods)
-    runner = Runner(
-        Experiment(open_world(world, env_args), names, RUNS.check(runs), sweep or {}, settings, metric), threads
-    )
-    for so_far in runner.stream():
-        if progress:
-            progress(so_far.done, so_far.total)
-    return runner.latest
+    experiment = Experiment(open_world(world, env_args), names, RUNS.check(runs), sweep or {}, settings, metric)
+    return Runner(experiment, threads).finish(progress)

@@ -141,6 +141,11 @@ class Settings:
     def final_epsilon(self) -> float:
         return self.epsilon if self.epsilon_decay == 1 else min(self.epsilon, self.epsilon_min)
 
+    @property
+    def aim(self) -> tuple[object, ...]:
+        """The settings that decide which values the method converges to."""
+        return self.method, self.gamma, self.final_epsilon, self.n, self.policy, self.off_policy
+
     def names(self) -> list[str]:
         """The settings that this method uses."""
         used = {"episodes", "gamma", "q0", "max_steps", *self.algorithm.options}

@@ -5,7 +5,7 @@ Seeds are cut into blocks by the experiment alone and added up in order, so the 
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 
 from tdtui.experiments.experiment import MARK_MEMORY, Experiment
 from tdtui.experiments.results import Comparison, Moments, Result
-from tdtui.learning.learner import Learner, new_log
+from tdtui.learning.learner import Learner, is_compiled, new_log
 from tdtui.planning.score import expected_returns
 from tdtui.runs.learning_run import LearningRun, guide
 from tdtui.runs.run import action_values
@@ -44,6 +44,10 @@ class Runner:
     @property
     def cancelled(self) -> bool:
         return bool(self._cancelled[0])
+
+    @property
+    def compiled(self) -> bool:
+        return all(map(is_compiled, self.arms))
 
     def cancel(self) -> None:
         """Stops within an episode. It may be called from any thread."""
@@ -83,8 +87,10 @@ class Runner:
                 self.cancel()
                 raise
 
-    def finish(self) -> Comparison:
-        deque(self.stream(), maxlen=0)
+    def finish(self, progress: Callable[[int, int], None] | None = None) -> Comparison:
+        for so_far in self.stream():
+            if progress:
+                progress(so_far.done, so_far.total)
         return self.latest
 
     def _block(self, settings: Settings, first: int, count: int) -> Result:
@@ -122,12 +128,12 @@ class Runner:
         return Result(settings, moments, moments if curves is returns else Moments.of(curves), summary, steps)
 
     def _from_tables(self, settings: Settings, tables: Floats) -> Floats:
-        from tdtui.planning.truth import question, truth
+        from tdtui.planning.truth import truth
 
         if self.metric.name == "rms":
-            if question(settings) not in self._truths:
-                self._truths[question(settings)] = truth(self.world, settings)
-            rms: Floats = self._truths[question(settings)].rms(tables)
+            if settings.aim not in self._truths:
+                self._truths[settings.aim] = truth(self.world, settings)
+            rms: Floats = self._truths[settings.aim].rms(tables)
             return rms
         flat = tables.reshape(-1, *tables.shape[2:])
         policies = np.array([action_values(self.world, table, settings).argmax(1) for table in flat])

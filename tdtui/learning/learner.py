@@ -28,10 +28,8 @@ class Learner:
     """All of an agent's state lies in `words`, so that copying or restoring it is one operation."""
 
     def __init__(self, world: World, settings: Settings) -> None:
-        method = settings.algorithm
-        self.predicts = method.kind == "prediction"
-        self.rule = "batch_td0" if settings.batch and method.rule == "td0" else method.rule
-        self.key = (self.rule, method.looks_ahead, self.predicts)
+        self.key = _loop_key(settings)
+        self.rule, _, self.predicts = self.key
         self.shape = (world.n_states, 1 if self.predicts else world.n_actions)
         self.task = Task.of(world.dynamics or _blank_dynamics(world))
         self._allocate(world, settings)
@@ -186,6 +184,16 @@ class Learner:
         series = Series(self.words, self.words[: self._scratch_from].copy(), *self.beginnings(seed, runs), steps)
         self.compile()(self.task, self.agent, log, series, FOREVER, episodes)
         return int(steps.sum())
+
+
+def _loop_key(settings: Settings) -> tuple[str, bool, bool]:
+    method = settings.algorithm
+    rule = "batch_td0" if settings.batch and method.rule == "td0" else method.rule
+    return rule, method.looks_ahead, method.kind == "prediction"
+
+
+def is_compiled(settings: Settings) -> bool:
+    return _loop_key(settings) in _loops
 
 
 def new_log(episodes: int) -> Log:

@@ -34,11 +34,6 @@ class Truth:
         return rms
 
 
-def question(settings: Settings) -> tuple[object, ...]:
-    """The settings that the truth depends on."""
-    return settings.method, settings.gamma, settings.final_epsilon, settings.n, settings.policy, settings.off_policy
-
-
 def truth(world: World, settings: Settings) -> Truth:
     model, gamma, method = model_of(world.known), settings.gamma, settings.algorithm
     if "policy" in settings.names():

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from tdtui.methods import METHODS
 from tdtui.worlds.world import World
 
@@ -26,7 +24,23 @@ def _rates(episodes: int, alpha: tuple[float, float], epsilon: tuple[float, floa
 
 _GAMMA = {"taxi": 0.99, "taxi-rainy": 0.99, "lake": 0.99, "lake-8x8": 0.99, "maze": 0.95}
 
-_CONTROL: dict[str, Values] = {}
+_CONTROL: dict[str, Values] = {
+    "windy": _rates(500, (0.5, 0.1), (0.1, 0.01)),
+    "windy-king": _rates(1_000, (0.5, 0.1), (0.3, 0.03)),
+    "windy-gusts": _rates(10_000, (0.1, 0.003), (0.3, 0.03)),
+    "taxi": _rates(15_000, (0.5, 0.1), (1, 0.03)),
+    "taxi-rainy": _rates(30_000, (0.3, 0.01), (0.3, 0.01)),
+    "cliff": _rates(500, (0.5, 0.05), (0.1, 0.1)),
+    "lake": _rates(10_000, (0.5, 0.01), (0.3, 0.01)),
+    "lake-8x8": _rates(50_000, (0.2, 0.005), (1, 0.02)),
+    "maze": _rates(300, (0.5, 0.1), (0.1, 0.1)),
+    "four-by-three": _rates(2_000, (0.5, 0.01), (1, 0.1)),
+    "small-grid": _rates(1_000, (0.5, 0.1), (0.3, 0.03)),
+    "random-walk": _rates(200, (0.1, 0.1), (0.1, 0.1)),
+    "random-walk-19": _rates(200, (0.5, 0.5), (1, 0.01)),
+    "max-bias": _rates(2_000, (0.1, 0.01), (0.1, 0.1)),
+    "blackjack": _rates(50_000, (0.1, 0.01), (1, 0.1)),
+}
 
 _BY_METHOD: dict[tuple[str, str], Values] = {}
 
@@ -64,17 +78,20 @@ def defaults(world: World, method: str, given: Mapping[str, Any]) -> Values:
 
 
 def _own_gamma(world: World) -> float:
-    """No discount where every step costs something and an episode can end; else one, to keep the values finite."""
-    dynamics = world.dynamics
-    if dynamics is None or not world.terminal.any():
+    """No discount where every step costs something. Elsewhere one keeps the values finite and the paths short."""
+    dynamics, grid = world.dynamics, world.grid
+    if dynamics is None or grid is None:
         return 0.99
-    going_on = dynamics.reward[~dynamics.terminal]
-    return (
-        1.0
-        if (going_on < 0).all() and np.any(dynamics.terminal & (dynamics.reward != 0) | (going_on.size > 0))
-        else 0.99
-    )
+    has_end = any(grid.tile(letter).ends for letter in set("".join(grid.rows)))
+    return 1.0 if has_end and (dynamics.reward[~dynamics.terminal] < 0).all() else 0.99
 
 
 def _own_control(world: World) -> Values:
-    return _rates(1000, (0.5, 0.1), (0.1, 0.1))
+    def episodes(per_state: int, least: int, most: int) -> int:
+        return int(float(f"{min(max(least, per_state * world.n_states), most):.1g}"))
+
+    if world.dynamics is None:
+        return _rates(episodes(20, 2_000, 20_000), (0.5, 0.02), (1, 0.05))
+    if world.dynamics.deterministic:
+        return _rates(episodes(10, 1_000, 1_000_000), (0.5, 0.2), (0.5, 0.03))
+    return _rates(episodes(100, 10_000, 1_000_000), (0.3, 0.01), (1, 0.03))

@@ -104,6 +104,10 @@ class Feed:
         self.tape.append(Transition(state, action, following, reward, terminal, truncated, next_start))
         return self.tape[-1]
 
+    def shows(self, step: int) -> bool:
+        """Whether the environment stands where the run does after `step` steps."""
+        return self.in_step and step == self.first_step + len(self.tape)
+
     def forget_before(self, step: int) -> None:
         """Keeps enough to replay the episode that `step` is in."""
         if (surplus := step - self._limit - self.first_step) > 0:

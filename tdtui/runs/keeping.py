@@ -40,12 +40,13 @@ def state_folder() -> Path:
 
 def packed_for_keeping(runs: Sequence[Run]) -> dict[str, Arrays]:
     """File names and contents. No two processes choose the same names."""
-    stamp, files = f"{time.time_ns():019d}_{os.getpid()}", {}
-    for place, run in enumerate(runs):
-        title = "".join(char if char.isascii() and char.isalnum() else "-" for char in Path(run.world.name).stem[:24])
-        edited = f", {EDITED}" if run.world.edited else ""
-        files[f"{stamp}_{place}_{title} {run.settings.method}, {run.unit} {run.episodes}{edited}.npz"] = pack(run)
-    return files
+    stamp = f"{time.time_ns():019d}_{os.getpid()}"
+    return {f"{stamp}_{place}_{describe(run)}.npz": pack(run) for place, run in enumerate(runs)}
+
+
+def describe(run: Run) -> str:
+    title = "".join(char if char.isascii() and char.isalnum() else "-" for char in Path(run.world.name).stem[:24])
+    return f"{title} {run.settings.method}, {run.unit} {run.episodes}{f', {EDITED}' * run.world.edited}"
 
 
 def keep(files: dict[str, Arrays]) -> None:

@@ -154,8 +154,6 @@ def _world(about: dict[str, Any], arrays: Arrays, named: World | None) -> World:
         )
         _require(not fault(dynamics, *size), "dynamics")
         world = replace(world, dynamics=dynamics)
-    if named is not None:
-        raise InputError("it holds its own world, so it needs no environment")
     return world
 
 

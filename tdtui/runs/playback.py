@@ -33,7 +33,7 @@ class Playback:
         self.loop: list[int] = []
         self._seen = {self.state: 0}
 
-    def step(self) -> None:
+    def step(self, stop_at_loop: bool = True) -> None:
         if self.ending:
             return
         state, action, cause, truncated = self.state, int(self.policy[self.state]), 0, False
@@ -48,7 +48,7 @@ class Playback:
         self.total += reward
         if terminal:
             self.ending = "finished"
-        elif self.stepper is None and self.state in self._seen and not self._can_finish[self.state]:
+        elif stop_at_loop and self.stepper is None and self.state in self._seen and not self._can_finish[self.state]:
             self.ending = "loops"
             self.loop = [move.state for move in self.moves[self._seen[self.state] :]]
         elif truncated or len(self.moves) >= self.limit:
@@ -62,3 +62,12 @@ class Playback:
         model = model_of(self.world.known)
         chances = model.soft(self.policy)
         return np.isfinite(distances(model.chain(chances).T, (chances * model.ending).any(1)))
+
+
+def sample_return(run: Run, episodes: int) -> float:
+    """The mean return of some greedy episodes. Those that loop count, to the step limit."""
+    playbacks = [Playback(run, number) for number in range(episodes)]
+    for playback in playbacks:
+        while not playback.ending:
+            playback.step(stop_at_loop=False)
+    return float(np.mean([playback.total for playback in playbacks]))

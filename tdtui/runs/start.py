@@ -7,7 +7,7 @@ from tdtui.errors import InputError
 from tdtui.runs.defaults import default_method, defaults
 from tdtui.runs.learning_run import LearningRun, needs_optimal_policy
 from tdtui.runs.run import Run
-from tdtui.settings import Settings, checked
+from tdtui.settings import OPTIONS, Settings, checked
 from tdtui.worlds.world import World
 
 
@@ -19,6 +19,15 @@ def settings_for(world: World, given: Mapping[str, Any]) -> Settings:
         needer = method if settings.algorithm.kind == "planning" else "the optimal policy"
         raise InputError(f"{needer} needs the dynamics, and those of {world.name} are not known")
     return settings
+
+
+def differences(world: World, settings: Settings) -> dict[str, Any]:
+    """The fewest settings that, given by a user, lead to these."""
+    given: dict[str, Any] = {}
+    for name in sorted(OPTIONS, key=lambda name: name not in ("batch", "off_policy", "gamma")):
+        if settings_for(world, given | {"method": settings.method})[name] != settings[name]:
+            given[name] = settings[name]
+    return given
 
 
 def start(world: World, settings: Settings) -> Run:

@@ -1,0 +1,227 @@
+"""What the charts of one run, and of a comparison, show."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.experiments.results import Comparison, Result
+from tdtui.runs.history import Bins
+from tdtui.runs.run import Run
+from tdtui.settings import SYMBOLS, shown
+from tdtui.text import brief, number
+from tdtui.ui.canvas import Line
+from tdtui.ui.look import SERIES
+from tdtui.ui.plot import Chart, Curve
+from tdtui.worlds.dynamics import Floats
+
+TITLES = {
+    "return": "Return per episode",
+    "length": "Episode length",
+    "time": "Episodes against time steps",
+    "greedy": "Exact greedy return",
+    "rms": "RMS error",
+}
+LETTERS = "ABCDEFGHIJKL"
+
+
+class Figure(NamedTuple):
+    chart: Chart
+    legend: list[Line]
+    """Its entries, most important first."""
+
+
+def chart_names(run: Run) -> list[str]:
+    known = run.world.dynamics is not None
+    if run.unit == "sweep":
+        return ["rms", "greedy"]
+    if not run.has_actions:
+        return ["rms"] * known + ["return", "length", "time"]
+    return ["return", "length", "time"] + ["greedy", "rms"] * known
+
+
+def readable_range(curves: Sequence[Floats], including: Sequence[float] = ()) -> tuple[float, float]:
+    """A range in which the first, terrible episodes do not flatten the rest: they may run off its edge."""
+    whole = np.concatenate([*curves, including])
+    later = np.concatenate([*(curve[len(curve) // 5 :] for curve in curves), including])
+    if not len(later):
+        return 0, 1
+    low, high = later.min(), later.max()
+    slack = max(high - low, 0.4 * max(abs(low), abs(high))) or np.inf
+    low, high = max(whole.min(), low - slack), min(whole.max(), high + slack)
+    return float(low - 0.03 * (high - low) * (low != 0)), float(high + 0.03 * (high - low))
+
+
+def moving_mean(bins: Bins, values: Floats) -> tuple[Floats, int]:
+    """The mean over a window that grows with the history, and the window's length in episodes."""
+    window = max(size for size in (1, 5, 10, 20, 50) if size <= max(1, len(values) / 20))
+    totals, sizes = (np.concatenate([[0], np.cumsum(each)]) for each in (values * bins.size, bins.size))
+    ends = np.arange(1, len(values) + 1)
+    starts = np.maximum(ends - window, 0)
+    return (totals[ends] - totals[starts]) / (sizes[ends] - sizes[starts]), window * int(bins.size[:1].sum())
+
+
+def _x_range(run: Run) -> tuple[float, float]:
+    """Up to the target, unless that is so far off that the curve would be lost in the corner."""
+    if run.unit == "sweep":
+        return 0, max(10, run.episodes)
+    roomy = 4.0 ** np.ceil(np.log(max(run.episodes, 16)) / np.log(4))
+    return 0, run.episodes if run.episodes > run.settings.episodes else min(run.settings.episodes, roomy)
+
+
+def _best(optimum: float | None) -> list[Line]:
+    return [] if optimum is None else [[("╌ ", "good"), (f"best {number(optimum)}", "dim")]]
+
+
+def _off_scale(values: Floats, y_range: tuple[float, float]) -> list[Line]:
+    if len(values) and values.min() < y_range[0]:
+        return [[(f"▼ to {brief(values.min())}", "dim")]]
+    return [[(f"▲ to {brief(values.max())}", "dim")]] if len(values) and values.max() > y_range[1] else []
+
+
+def history_figure(name: str, run: Run, optimum: float | None, rival: Run | None = None) -> Figure:
+    """`rival` is another run in the same world, drawn for comparison."""
+    runs = [run] if rival is None else [run, rival]
+    histories = [each.history.bins() for each in runs]
+    letters = [""] if rival is None else LETTERS
+    names = [
+        [(f"{letter} ", f"series{place} bold"), (each.settings.algorithm.title, "dim")]
+        for place, (letter, each) in enumerate(zip(letters, runs, strict=False))
+        if letter
+    ]
+    if name == "time":
+        curves = [
+            Curve(np.append(0, bins.steps), np.append(0, bins.episodes), f"series{place}", letter=letters[place])
+            for place, bins in enumerate(histories)
+        ]
+        ranges = (0, max(100, *(each.steps for each in runs))), (0, max(4, *(each.episodes for each in runs)))
+        return Figure(Chart(curves, *ranges), names or [[("steeper means shorter episodes", "dim")]])
+
+    level = optimum if name == "return" and run.has_actions else None
+    values = [bins.mean_return if name == "return" else bins.mean_length for bins in histories]
+    means = [moving_mean(bins, each) for bins, each in zip(histories, values, strict=True)]
+    curves = [
+        Curve(bins.episodes, mean, f"series{place}", letter=letters[place])
+        for place, (bins, (mean, _)) in enumerate(zip(histories, means, strict=True))
+    ]
+    latest = values[0][len(values[0]) // 2 :]
+    typical = np.percentile(latest, [10, 90]).tolist() if len(latest) else []
+    y_range = readable_range([mean for mean, _ in means], typical + ([] if level is None else [level]))
+    if not run.episodes and level is not None:
+        y_range = level - max(1, 4 * abs(level)) if level < 0 else 0, level + 0.1 * abs(level)
+    window = means[0][1]
+    if rival is None and window > 1:
+        curves.insert(0, Curve(histories[0].episodes, values[0], "faint", joined=False))
+    key = names or [[("─ ", "series0"), (f"mean of {brief(window)}" if window > 1 else "each one", "dim")]]
+    legend = key + _best(level) + _off_scale(values[0], y_range)
+    return Figure(Chart(curves, _x_range(run), y_range, level), legend)
+
+
+def marks_figure(name: str, run: Run, episodes: Floats, values: Floats, optimum: float | None, truth: str) -> Figure:
+    if name == "rms":
+        y_range = 0.0, float(values.max(initial=0)) * 1.03 or 1.0
+        legend = [[(f"now {number(values[-1], 3)}", "")]] if len(values) else []
+        return Figure(
+            Chart([Curve(episodes, values, "series0")], _x_range(run), y_range), [*legend, [(f"from {truth}", "dim")]]
+        )
+    # A looping policy scores hundreds of times worse than any other, so the scale is set by the better ones.
+    scores = np.append(values, [] if optimum is None else [optimum])
+    top, bottom = (scores.max(), scores.min()) if len(scores) else (1.0, 0.0)
+    low = (
+        max(bottom, top - max(3 * abs(top), 1.0), -np.inf)
+        if top - np.percentile(np.append(scores, top), 60) < 3 * abs(top)
+        else bottom
+    )
+    y_range = float(low - 0.03 * (top - low)), float(top + 0.05 * (top - low))
+    chart = Chart([Curve(episodes, values, "series0")], _x_range(run), y_range, optimum)
+    return Figure(chart, _best(optimum) + _off_scale(values, y_range))
+
+
+def series_ink(place: int) -> str:
+    return f"series{place % SERIES}"
+
+
+def sweep_groups(comparison: Comparison) -> tuple[str, dict[str, list[Result]]]:
+    """The last swept setting, and the results that differ only in it."""
+    swept = list(comparison.experiment.checked_sweeps())[-1]
+    groups: dict[str, list[Result]] = {}
+    for result in comparison.results:
+        groups.setdefault(comparison.label(result, leaving_out=swept), []).append(result)
+    return swept, groups
+
+
+def curves_figure(comparison: Comparison, results: Sequence[Result]) -> Figure:
+    """The mean of each result over training, dotted above and below at its 95% interval."""
+    bands, lines, legend = [], [], []
+    episodes = comparison.episodes.astype(np.float64)
+    size = -(-len(episodes) // 125)
+    edges = np.arange(0, len(episodes), size)
+
+    def smoothed(values: Floats) -> Floats:
+        means: Floats = np.add.reduceat(values, edges) / np.diff(edges, append=len(values))
+        return means
+
+    for place, result in enumerate(results[: len(LETTERS)]):
+        legend.append([(f"{LETTERS[place]} ", f"{series_ink(place)} bold"), (comparison.label(result), "")])
+        if result.measured:
+            x, mean, margin = smoothed(episodes), smoothed(result.curve.mean), smoothed(result.curve.margin)
+            lines.append(Curve(x, mean, series_ink(place), letter=LETTERS[place]))
+            if len(results) <= 4:
+                bands += [Curve(x[::3], (mean + side * margin)[::3], "faint", joined=False) for side in (-1, 1)]
+    y_range = readable_range([line.y for line in lines])
+    if comparison.experiment.measure().name in ("rms", "left"):
+        y_range = 0.0, 1.03 * max((float(line.y.max()) for line in lines), default=1.0)
+    if bands:
+        legend.append([("·· ", "faint"), ("95%", "dim")])
+    legend += _off_scale(np.concatenate([[], *(line.y for line in lines)]), y_range)
+    return Figure(Chart([*bands, *lines], (0, episodes[-1]), y_range), legend)
+
+
+def sweep_figure(comparison: Comparison, late: bool) -> Figure:
+    """Each method's mean against the swept setting."""
+    swept, groups = sweep_groups(comparison)
+    points = comparison.experiment.checked_sweeps()[swept]
+    numeric = isinstance(points[0], float) and len(points) > 1
+    points = points if isinstance(points[0], str) else sorted(points)
+    places = {point: float(point if numeric else place) for place, point in enumerate(points)}
+    curves, legend = [], []
+    for place, (label, results) in enumerate(list(groups.items())[: len(LETTERS)]):
+        pairs = sorted(
+            (places[each.settings[swept]], each.summary.mean[int(late)]) for each in results if each.measured
+        )
+        legend.append([(f"{LETTERS[place]} ", f"{series_ink(place)} bold"), (label, "")])
+        if pairs:
+            curves.append(Curve(*np.array(pairs).T, series_ink(place), letter=LETTERS[place]))
+    values = np.concatenate([[], *(curve.y for curve in curves)])
+    y_range = (0.0, 1.0)
+    if len(values):
+        # A setting at which a method collapses runs off the edge.
+        sign = 1 if comparison.experiment.measure().higher_is_better else -1
+        best, middle, worst = np.percentile(sign * values, [100, 35, 0])
+        worst = max(worst, best - max(2 * (best - middle), 1.5 * abs(best) * (sign > 0)))
+        y_range = tuple(sorted((sign * (best + 0.04 * (best - worst)), sign * worst)))
+    names = {} if numeric else {place: shown(point) for point, place in places.items()}
+    x_range = min(places.values()), max(places.values())
+    legend += [[(f"across: {SYMBOLS.get(swept, swept)}", "dim")], *_off_scale(values, y_range)]
+    return Figure(Chart(curves, x_range, y_range, x_names=names, whole_x=False), legend)
+
+
+def span(comparison: Comparison, late: bool) -> str:
+    return "the last fifth" if late else f"all {comparison.results[0].settings.episodes:,} episodes"
+
+
+def comparison_figure(comparison: Comparison, late: bool, as_curves: bool) -> tuple[Figure, str, dict[int, int]]:
+    """The figure, its title, and which curve each result that is drawn belongs to, by `id`."""
+    metric = comparison.experiment.measure().title
+    if comparison.experiment.sweeps and not as_curves:
+        swept, groups = sweep_groups(comparison)
+        curves = {id(result): place for place, group in enumerate(groups.values()) for result in group}
+        return sweep_figure(comparison, late), f"Mean {metric} over {span(comparison, late)}, by {swept}", curves
+    best = {id(result) for result in comparison.ranked(late)[:8]}
+    drawn = [result for result in comparison.results if id(result) in best]
+    curves = {id(result): place for place, result in enumerate(drawn)}
+    return curves_figure(comparison, drawn), f"Mean {metric}, by episode", curves
+
+
+def joined(entries: Sequence[Line], gap: str = "  ") -> Line:
+    return [span for place, entry in enumerate(entries) for span in [(gap, "")][:place] + entry]

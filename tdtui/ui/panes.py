@@ -1,0 +1,155 @@
+"""Frames and fills the playground's panes."""
+
+import time
+
+from tdtui.runs.run import Run
+from tdtui.text import number, percent
+from tdtui.ui import charts, maps, table
+from tdtui.ui.background import charts_loaded
+from tdtui.ui.canvas import Canvas, Line, Rect
+from tdtui.ui.plot import draw_chart
+from tdtui.ui.slot import Slot
+from tdtui.ui.update import draw_update
+
+CHART_SECONDS = 0.3
+"""A chart changes slowly and costs the most to draw, so a running one is drawn this often."""
+
+
+def _filled(canvas: Canvas, rect: Rect, inner: Canvas) -> None:
+    canvas.paste(inner, rect.x + 1, rect.y + 1)
+    canvas.bulky.append(rect.inner._replace(height=rect.height - 1))
+
+
+def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
+    facts, run = slot.facts, slot.run
+    if not run.has_actions and run.settings.method not in ("value-iteration", "policy-iteration"):
+        return [("RMS error ", "dim"), (number(float(facts.truth.rms(run.table)), 3), "bold")] if facts.truth else []
+    score, best = facts.score, facts.best
+    if score is None:
+        return [] if best is None else [("best ", "dim"), (number(best), "bold")]
+    optimal = best is not None and score.greedy_return >= best - 1e-9
+
+    def line(greedy: str, most: str, ends: str) -> Line:
+        spans = [(greedy, "dim"), (number(score.greedy_return), "good bold" if optimal else "bold")]
+        spans += [(" sampled", "warn")] if best is None and score.sampled else []
+        spans += [] if best is None else [(most, "dim"), (number(best), "bold")]
+        return spans + ([(ends, "dim"), (percent(score.finish_probability), "bold")] if ends else [])
+
+    return canvas.first_fitting(
+        width - 4,
+        line("greedy return ", " ∙ best possible ", " ∙ finishes "),
+        line("greedy ", " ∙ best ", " ∙ finishes "),
+        line("greedy ", " best ", " ends "),
+        line("greedy ", " best ", ""),
+    )
+
+
+def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bool, editing: bool) -> None:
+    run, inner = slot.run, canvas.blank(rect.inner)
+    maps.draw_map(inner, slot, detailed, editing)
+    count, method = f"{run.unit} {run.episodes}", run.settings.algorithm.title
+    target = f" of {run.settings.episodes}" if run.unit == "episode" and run.episodes <= run.settings.episodes else ""
+    edited = " (edited)" * run.world.edited
+    long, short = f"{run.world.title}{edited} ∙ {method}", f"{run.world.title.split()[0].strip(',')} ∙ {method}"
+    options = ((long, count + target), (long, count), (short, count + target), (short, count), (method, count))
+    title, note = next((pair for pair in options if canvas.measure("".join(pair)) + 7 <= rect.width), options[-1])
+    canvas.frame(rect, title, focused, note, score_line(canvas, slot, rect.width))
+    _filled(canvas, rect, inner)
+
+
+def table_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bool, one_of_two: bool) -> None:
+    inner, run = canvas.blank(rect.inner), slot.run
+    states = table.draw_table(inner, slot, detailed)
+    view = {"estimates": "", "exact": "exact values", "error": "estimate − exact", "visits": "visits"}[slot.table_view]
+    whose = (
+        f"{run.world.title.split()[0].strip(',')} ∙ {run.settings.algorithm.title}"
+        if one_of_two
+        else f"{run.world.n_states:,} states"
+    )
+    key = [("*", "good bold"), (" best  ", "dim")] * run.has_actions + [("<", "updated"), (" updated", "dim")]
+    if slot.table_view in ("exact", "error") and slot.facts.truth:
+        key = [(slot.facts.truth.name, "dim")]
+    canvas.frame(rect, table.title(slot), focused, view or whose, key)
+    if len(states) < run.world.n_states:
+        thumb = round(states.start / (run.world.n_states - len(states)) * (inner.height - 1))
+        canvas.put(rect.x + rect.width - 1, rect.y + 1 + thumb, "█", "accent" if focused else "dim")
+    _filled(canvas, rect, inner)
+
+
+def update_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool) -> None:
+    inner, run = canvas.blank(rect.inner), slot.run
+    draw_update(inner, slot)
+    if slot.playback:
+        canvas.frame(rect, "Greedy episode", focused)
+    else:
+        key = (
+            [(" ", "updated"), (" updated  ", "dim"), (" ", "source"), (" read", "dim")] if canvas.look.colours else []
+        )
+        canvas.frame(rect, "Update", focused, f"{'sweep' if run.unit == 'sweep' else 'step'} {run.steps:,}", key)
+    _filled(canvas, rect, inner)
+
+
+def figure_pane(
+    canvas: Canvas,
+    rect: Rect,
+    title: str,
+    figure: charts.Figure,
+    focused: bool,
+    note: str = "",
+    whole_legend: bool = False,
+) -> None:
+    """A chart with as much of its legend as fits along the bottom, or with extra rows for all of it."""
+    rows: list[list[Line]] = [[]]
+    for entry in figure.legend:
+        if canvas.measure(charts.joined([*rows[-1], entry])) <= rect.width - 4:
+            rows[-1].append(entry)
+        elif whole_legend and len(rows) < 3:
+            rows.append([entry])
+    inner = canvas.blank(rect.inner)
+    plot = canvas.blank(inner.rect._replace(height=inner.height - len(rows) + 1))
+    draw_chart(plot, figure.chart)
+    inner.paste(plot, 0, 0)
+    for y, row in enumerate(rows[:-1], plot.height):
+        inner.line(1, y, charts.joined(row))
+    canvas.frame(rect, title, focused, note, charts.joined(rows[-1]))
+    _filled(canvas, rect, inner)
+
+
+class ChartPane:
+    def __init__(self) -> None:
+        self._drawn: Canvas | None = None
+        self._what: object = None
+        self._data: object = None
+        self._when = 0.0
+
+    def draw(self, canvas: Canvas, rect: Rect, slot: Slot, rival: Run | None, focused: bool, running: bool) -> None:
+        facts, run = slot.facts, slot.run
+        # A wide pane shows the next chart as well.
+        names = charts.chart_names(run)
+        shown = [names[(names.index(slot.chart) + ahead) % len(names)] for ahead in range(1 + (rect.width >= 110))]
+        what = (rect, canvas.look, slot, rival, *shown, focused, charts_loaded.is_set(), id(facts.truth), facts.best)
+        scored = sum(mark.greedy_return is not None for mark in run.marks)
+        data = (run.episodes, rival and rival.episodes, run.settings.episodes)
+        if {"greedy", "rms", "time"} & set(shown):
+            data += (run.revision, scored, facts.settled)  # type: ignore[assignment]
+        due = not running or time.monotonic() > self._when + CHART_SECONDS
+        if self._drawn is None or what != self._what or (data != self._data and due):
+            self._drawn, self._what, self._data, self._when = canvas.blank(rect), what, data, time.monotonic()
+            areas = self._drawn.rect.split_columns(rect.width // len(shown))
+            for name, area in zip(shown, areas, strict=False):
+                _chart(self._drawn, area, name, slot, rival, focused and name == slot.chart)
+        canvas.paste(self._drawn, rect.x, rect.y)
+
+
+def _chart(canvas: Canvas, rect: Rect, name: str, slot: Slot, rival: Run | None, focused: bool) -> None:
+    facts, run, title = slot.facts, slot.run, charts.TITLES[name]
+    if not charts_loaded.is_set() or (name == "rms" and facts.truth is None):
+        inner = canvas.blank(rect.inner)
+        inner.message(facts.no_truth if name == "rms" else "Rewards will be charted here.")
+        canvas.frame(rect, title, focused)
+        _filled(canvas, rect, inner)
+    elif name in ("greedy", "rms"):
+        figure = charts.marks_figure(name, run, *facts.curve(name), facts.best, facts.truth.name if facts.truth else "")
+        figure_pane(canvas, rect, title, figure, focused)
+    else:
+        figure_pane(canvas, rect, title, charts.history_figure(name, run, facts.best, rival), focused)

@@ -1,0 +1,473 @@
+"""The main screen: one or two runs in their panes."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from tdtui.errors import InputError
+from tdtui.runs.diagnosis import diagnose
+from tdtui.runs.learning_run import LearningRun
+from tdtui.runs.playback import Playback
+from tdtui.runs.run import Run
+from tdtui.text import brief, counted, number
+from tdtui.ui import layout, menus, modes, panes
+from tdtui.ui.background import load_libraries
+from tdtui.ui.canvas import Canvas, Line, Rect
+from tdtui.ui.charts import chart_names
+from tdtui.ui.pace import Pace, walk
+from tdtui.ui.slot import Slot
+from tdtui.ui.update import happenings
+from tdtui.ui.view import ARROWS, VI_KEYS, Action, Command, Hint, Shell, Status, View
+from tdtui.worlds.world import ABOARD, TaxiState
+
+
+class Playground(View):
+    title = "Playground"
+    commands: ClassVar[Sequence[Command]] = (
+        Command("space enter", "toggle", "Train or pause"),
+        Command(".", "step", "One step forward"),
+        Command(",", "rewind", "One step back"),
+        Command("e", "end_episode", "To the end of the episode"),
+        Command("f", "finish", "At full speed to the episode target"),
+        Command("+ =", "shift_speed", "Faster", (1,)),
+        Command("- _", "shift_speed", "Slower", (-1,)),
+        Command("p", "play", "Play a greedy episode (from the cursor, if it is out)"),
+        Command("d", "drive", "Drive by hand while it learns"),
+        Command("r", "menu", "Reset the run", (menus.reset,)),
+        Command("w", "menu", "Pick the world", (menus.pick_world,)),
+        Command("m", "menu", "Pick the method", (menus.pick_method,)),
+        Command("o", "menu", "Settings: alpha, gamma, epsilon and the rest", (menus.edit_settings,)),
+        Command("b", "menu", "Open or close a second run beside this one", (menus.second_run,)),
+        Command("x", "switch_run", "Switch to the other run"),
+        Command("v", "cycle", "Next map overlay", ("overlay", 1)),
+        Command("V", "cycle", "Previous map overlay", ("overlay", -1)),
+        Command("c", "cycle", "Next chart", ("chart", 1)),
+        Command("t", "cycle", "Next table view: estimates, exact, error, visits", ("table_view", 1)),
+        Command("u", "toggle_update", "Show the update pane or the chart"),
+        Command("tab", "next_pane", "Next pane", (1,)),
+        Command("shift+tab", "next_pane", "Previous pane", (-1,)),
+        Command("z", "toggle_zoom", "Zoom the pane in focus"),
+        Command("[", "next_fare", "Taxi: show the next passenger", ("passenger",)),
+        Command("]", "next_fare", "Taxi: show the next destination", ("destination",)),
+        Command("E", "edit", "Edit the map"),
+        Command("C", "menu", "Compare methods over many seeds", (menus.compare,)),
+        Command("L", "menu", "Lessons", (menus.pick_lesson,)),
+        Command("s", "menu", "Save the run", (menus.save,)),
+        Command("X", "menu", "Export the table, the history, the map or the screen", (menus.export,)),
+        Command("O", "menu", "Open kept work or a saved run", (menus.open_kept,)),
+        Command("escape", "back", "Back"),
+    )
+
+    def __init__(self, shell: Shell, slots: Sequence[Slot]) -> None:
+        super().__init__(shell)
+        self.slots = list(slots)
+        self.current = 0
+        self.pane = "map"
+        self.zoomed = False
+        self.stepping = False
+        """Whether a small screen gives the chart's place to the update pane."""
+        self.only: Sequence[str] = ()
+        """The panes that a lesson asks for."""
+        self.scripted = False
+        """Whether a lesson is training the runs."""
+        self.mode: modes.Mode | None = None
+        self.pace = Pace()
+        self.playing = False
+        self.places: dict[str, Rect] = {}
+        self._play_owed = 0.0
+        self._steps_owed = 0
+        self._tall = False
+        self._chart = panes.ChartPane()
+
+    @property
+    def slot(self) -> Slot:
+        return self.slots[self.current]
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.pace.goals or self.playing or self._steps_owed)
+
+    def work(self) -> Sequence[Slot]:
+        return self.slots
+
+    def leave(self) -> None:
+        self.pace.stop()
+        self.playing, self._steps_owed = False, 0
+        for slot in self.slots:
+            slot.playback = None
+
+    def sprints(self) -> list[tuple[Run, int]]:
+        return self.pace.sprints()
+
+    def show_runs(self, slots: Sequence[Slot], current: int | None = None) -> None:
+        """Replaces the runs on screen, keeping any work that would be lost."""
+        if any(slot.has_unkept_work for slot in self.slots if slot not in slots):
+            self.shell.keep(self.slots)
+            self.shell.say("The run you left is kept: O opens it again.")
+        self.leave()
+        self.slots, self.mode = list(slots), None
+        self.current = min(self.current if current is None else current, len(slots) - 1)
+        if self.slot.run.world.note:
+            self.shell.say(self.slot.run.world.note, "warn")
+
+    def replace_run(self, slot: Slot) -> None:
+        self.show_runs([slot if each is self.slot else each for each in self.slots])
+
+    def press(self, key: str) -> bool:
+        key = VI_KEYS.get(key, key)
+        if self.mode is not None and self.mode.press(key):
+            return True
+        if key in (*ARROWS, "pageup", "pagedown", "home", "end"):
+            self.move_cursor(key)
+            return True
+        return super().press(key)
+
+    def offered(self) -> list[tuple[Command, Action]]:
+        return [*(self.mode.offered() if self.mode else ()), *super().offered()]
+
+    def menu(self, action: "menus.Menu") -> None:
+        action(self)
+
+    def toggle(self) -> None:
+        if (playback := self.slot.playback) and not playback.ending:
+            self.playing = not self.playing
+        elif self.pace.goals:
+            self.pace.stop()
+        else:
+            self._prepare_to_train()
+            self.pace.train(self.slots)
+
+    def finish(self) -> None:
+        if (playback := self.slot.playback) and not playback.ending:
+            self.playing, self._play_owed = True, playback.limit
+        else:
+            self._prepare_to_train()
+            self.pace.finish(self.slots)
+
+    def _prepare_to_train(self) -> None:
+        self.leave()
+        self.mode = self.mode if isinstance(self.mode, modes.Editor) else None
+        self.stepping = self.pace.slow
+
+    def step(self) -> None:
+        self.pace.stop()
+        self.stepping, self.playing = True, False
+        if (playback := self.slot.playback) and not playback.ending:
+            playback.step()
+        else:
+            self.slot.playback = None
+            self._steps_owed += 1
+            self._take_owed_steps()
+
+    def _take_owed_steps(self) -> None:
+        """Steps asked for while the engine was loading are taken once it is there."""
+        if self._steps_owed and self.slot.run.ready:
+            steps, self._steps_owed = self._steps_owed, 0
+            walk(self.slot, steps)
+
+    def rewind(self) -> None:
+        self.leave()
+        self.stepping = True
+        if not (self.slot.run.ready and self.slot.run.back()):
+            self.shell.say("This is as far back as it goes." if self.slot.run.steps else "Nothing to undo yet.")
+
+    def end_episode(self) -> None:
+        self.leave()
+        self.pace.start({self.slot: self.slot.run.episodes + 1}, hurrying=True)
+
+    def shift_speed(self, direction: int) -> None:
+        self.pace.shift(direction)
+        self.stepping = self.pace.slow if self.pace.goals else self.stepping
+
+    def play(self) -> None:
+        slot = self.slot
+        if not slot.run.has_policy:
+            raise InputError("state values give no greedy policy where the dynamics are not known")
+        self.leave()
+        if not slot.run.has_actions:
+            load_libraries()
+        start = None if slot.cursor is None or slot.run.world.terminal[slot.cursor] else slot.cursor
+        slot.playback, slot.cursor, self.mode = Playback(slot.run, slot.playbacks, start), None, None
+        slot.playbacks += 1
+        self.playing, self._play_owed = True, 0.0
+
+    def drive(self) -> None:
+        self.mode = modes.Driver(self)
+
+    def edit(self) -> None:
+        self.mode = modes.Editor(self)
+
+    def switch_run(self, to: int | None = None) -> None:
+        to = (self.current + 1) % len(self.slots) if to is None else to
+        if to != self.current:
+            self.slot.playback, self.playing, self.mode, self._steps_owed = None, False, None, 0
+            self.current = to
+
+    def cycle(self, what: str, direction: int) -> None:
+        slot = self.slot
+        names = {"overlay": slot.overlays, "chart": chart_names(slot.run), "table_view": slot.table_views}[what]
+        pane = {"overlay": "map", "chart": "chart", "table_view": "table"}[what]
+        hidden = bool(self.places) and self._name(pane) not in self.places
+        if not (hidden and what == "chart"):
+            setattr(slot, what, names[(names.index(getattr(slot, what)) + direction) % len(names)])
+        if hidden:
+            self.only, self.stepping = (), self.stepping and what != "chart"
+            self.pane = pane if self.zoomed or self.shell.cramped else self.pane
+
+    def toggle_update(self) -> None:
+        self.only, self.stepping = (), "update" not in self.places
+        if self._tall or self.zoomed or self.shell.cramped:
+            self.pane = "update" if self.pane != "update" else "chart"
+
+    def toggle_zoom(self) -> None:
+        self.zoomed = not self.zoomed
+
+    def next_pane(self, direction: int) -> None:
+        others = [
+            name for name in ("table", "chart", "update") if self.zoomed or self.shell.cramped or name in self._names()
+        ]
+        order = [
+            *(f"map{place}" for place, slot in enumerate(self.slots) if slot.has_picture or len(self.slots) > 1),
+            *others,
+        ]
+        here = order.index(self._name(self.pane)) if self._name(self.pane) in order else 0
+        self._focus(order[(here + direction) % len(order)])
+
+    def _focus(self, name: str) -> None:
+        self.pane = name.rstrip("01")
+        if self.pane == "map":
+            self.switch_run(int(name[3]))
+
+    def click(self, x: int, y: int) -> None:
+        for name, rect in self.places.items():
+            if rect.holds(x, y):
+                self._focus(name)
+
+    def move_cursor(self, key: str) -> None:
+        slot, world = self.slot, self.slot.run.world
+        state, (down, right) = slot.focus_state, ARROWS.get(key, (0, 0))
+        if key in ARROWS and self.pane != "table" and world.picture == "taxi":
+            taxi = TaxiState.of(state)
+            state = taxi._replace(
+                row=max(0, min(taxi.row + down, 4)), column=max(0, min(taxi.column + right, 4))
+            ).number
+        elif key in ARROWS and self.pane != "table" and (grid := world.grid):
+            row, column = divmod(state, grid.width)
+            state = max(0, min(row + down, grid.height - 1)) * grid.width + max(0, min(column + right, grid.width - 1))
+        elif right and self.pane == "table":
+            slot.table_left = max(0, slot.table_left + right)
+        else:
+            page = self.places["table"].height - 3 if "table" in self.places else 10
+            state += {"pageup": -page, "pagedown": page, "home": -state, "end": world.n_states}.get(key, down or right)
+        slot.cursor = max(0, min(state, world.n_states - 1))
+
+    def next_fare(self, part: str) -> None:
+        if self.slot.run.world.picture == "taxi":
+            taxi = TaxiState.of(self.slot.focus_state)
+            while True:
+                taxi = taxi._replace(**{part: (getattr(taxi, part) + 1) % (ABOARD + (part == "passenger"))})
+                if taxi.passenger != taxi.destination:
+                    break
+            self.slot.cursor = taxi.number
+
+    def back(self) -> bool:
+        """Undoes the latest way of looking. Returns whether there was one."""
+        if self.slot.playback:
+            self.leave()
+        elif self.slot.cursor is not None:
+            self.slot.cursor = None
+        elif self.zoomed:
+            self.zoomed = False
+        elif self.stepping and not self.only:
+            self.stepping = False
+        else:
+            return False
+        return True
+
+    def tick(self, seconds: float) -> None:
+        self._take_owed_steps()
+        if isinstance(self.mode, modes.Driver):
+            self.mode.catch_up()
+        self.pace.tick(seconds)
+        if self.playing and (playback := self.slot.playback):
+            # A long episode speeds up as it goes.
+            self._play_owed += seconds * (self.pace.speed if self.pace.slow else max(6, len(playback.moves) / 3))
+            self.playing = False
+            for _ in range(min(int(self._play_owed), 300)):
+                playback.step()
+                self._play_owed -= 1
+            self.playing = not playback.ending
+
+    def _name(self, pane: str) -> str:
+        return f"map{self.current}" if pane == "map" else pane
+
+    def _names(self) -> list[str]:
+        maps = (
+            [f"map{place}" for place in range(len(self.slots))] if len(self.slots) > 1 or self.slot.has_picture else []
+        )
+        if self.only:
+            return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
+        if self._tall:
+            return [*maps, "table", "chart", "update"]
+        return (
+            [*maps[self.current : self.current + 1], "table", "update"] if self.stepping else [*maps, "table", "chart"]
+        )
+
+    def paint(self, canvas: Canvas) -> None:
+        running, slot = bool(self.pace.goals) or self.scripted, self.slot
+        for each in self.slots:
+            each.finish_edit()
+            each.facts.refresh(running)
+            if each.run.notice:
+                self.shell.say(each.run.notice, "warn")
+                each.run.notice = ""
+        self._tall = canvas.height >= layout.TALL
+        alone = self.zoomed or self.shell.cramped
+        names = self._names()
+        if self.pane == "map" and not slot.has_picture and len(self.slots) == 1:
+            self.pane = "table"
+        if not alone and self._name(self.pane) not in names:
+            self.pane = names[0].rstrip("01")
+        self.places = (
+            {self._name(self.pane): canvas.rect} if alone else layout.arrange(canvas.rect, self.slots, slot, names)
+        )
+        detailed = self.pace.slow if running else self.stepping or "update" in self.places
+        for name, rect in self.places.items():
+            focused = name == self._name(self.pane)
+            if name == "table":
+                panes.table_pane(canvas, rect, slot, focused, detailed or not running, len(self.slots) > 1)
+            elif name == "update":
+                panes.update_pane(canvas, rect, slot, focused)
+            elif name == "chart":
+                rival = next(
+                    (each.run for each in self.slots if each is not slot and each.run.world is slot.run.world), None
+                )
+                self._chart.draw(
+                    canvas, rect, slot, rival if rival and rival.unit == "episode" else None, focused, running
+                )
+            else:
+                shown = self.slots[int(name[3])]
+                editing = isinstance(self.mode, modes.Editor) and shown is slot
+                panes.map_pane(canvas, rect, shown, focused, detailed and not editing, editing)
+
+    def status(self) -> Status:
+        run, settings = self.slot.run, self.slot.run.settings
+        word, ink = (
+            ("playing", "special")
+            if self.playing
+            else ("training", "running")
+            if self.pace.goals
+            else ("paused", "paused")
+        )
+        rates = {"γ": settings.gamma}
+        if isinstance(run, LearningRun):
+            rates = {"α": run.now["alpha"]} if not settings.averages else {}
+            rates |= {"γ": settings.gamma} | ({"ε": run.now["epsilon"]} if settings.explores else {})
+        extras = {"n": settings.n, "λ": settings.lambda_, "planning": settings.planning}
+        rates |= {
+            name: value
+            for name, value in extras.items()
+            if {"λ": "lambda"}.get(name, name) in settings.algorithm.options
+        }
+        details: list[Line] = [
+            *([[(self.mode.title, "key")]] if self.mode else []),
+            [
+                span
+                for name, value in rates.items()
+                for span in ((f" {name} ", "dim"), (number(value, 5 if name == "γ" else 2), ""))
+            ],
+            [("speed ", "dim"), (self.pace.name, "")],
+            [("sweep " if run.unit == "sweep" else "step ", "dim"), (f"{run.steps:,}", "")],
+        ]
+        if self.pace.goals and self.pace.rate > 200:
+            details.append([(brief(self.pace.rate), ""), (" steps/s", "dim")])
+        if "seed" in settings.names():
+            details.append([("seed ", "dim"), (str(settings.seed), "")])
+        return Status(word, ink, details)
+
+    def message(self) -> Line:
+        slot, run, facts = self.slot, self.slot.run, self.slot.facts
+        if slot.playback:
+            return _playback_message(slot, slot.playback)
+        for each in (slot, *self.slots):
+            if each.run.problem:
+                return [("Stopped: ", "bad"), (each.run.problem, "")]
+        if waiting := [each for each in self.slots if not each.run.ready]:
+            return [(_waiting_message(waiting[0].run), "warn")]
+        if self.mode:
+            return self.mode.message()
+        if run.steps:
+            facts.score_marks(when_cheap=True)
+        if stall := diagnose(run, facts.score, facts.best, facts.optimum is None or facts.optimum.goal_reachable):
+            return [(stall, "warn")]
+        if run.finished:
+            return [(f"The values settled after {counted(run.steps, 'sweep')}.", "good")]
+        if not run.episodes or run.unit == "sweep":
+            advice = [("Press ", "dim"), ("space", "key"), (" to watch it learn, ", "dim"), (".", "key")]
+            return [*advice, (" for one update, or ", "dim"), ("L", "key"), (" for a lesson.", "dim")] * (not run.steps)
+        count, mean_return, mean_length = run.history.recent()
+        reached = [("Target reached. ", "good")] * (run.episodes == run.settings.episodes and not self.pace.goals)
+        recent = (
+            f"Last {counted(count, 'episode')}: mean return {number(mean_return)}, mean length {number(mean_length)}."
+        )
+        return [*reached, (recent, "dim")]
+
+    def hints(self) -> list[Hint]:
+        if self.mode:
+            return self.mode.hints()
+        if (playback := self.slot.playback) and not playback.ending:
+            return [
+                ("space", "pause" if self.playing else "go on"),
+                (".", "step"),
+                ("f", "skip to the end"),
+                ("esc", "stop"),
+            ]
+        views = [("v", "overlay"), ("c", "chart"), ("tab", "pane"), ("z", "zoom")]
+        setup = [("w", "world"), ("m", "method"), ("o", "settings")]
+        more = [("C", "compare"), ("L", "lessons"), ("d", "drive"), ("E", "edit"), ("r", "reset"), ("s", "save")]
+        if self.pace.goals:
+            return [
+                ("space", "pause"),
+                ("+-", "speed"),
+                ("f", "finish"),
+                *views[:2],
+                setup[2],
+                *views[2:],
+                ("p", "play"),
+            ]
+        leading = [("space", "train")] + [("esc", "follow the agent")] * (self.slot.cursor is not None)
+        if self.shell.cramped or self.zoomed:
+            leading += [views.pop(2), *[("z", "unzoom")] * self.zoomed]
+        if self.stepping:
+            return [*leading, (".", "step"), (",", "back"), ("e", "episode"), *views[:2], ("t", "table"), *setup, *more]
+        return [*leading, (".", "step"), ("p", "play"), *setup, *views, *more]
+
+
+def _waiting_message(run: Run) -> str:
+    if isinstance(run, LearningRun) and not run.learner.compiled:
+        return "Compiling the engine… Only the first time takes a few seconds."
+    return "Working out the exact answer…"
+
+
+def _playback_message(slot: Slot, playback: Playback) -> Line:
+    total, steps = number(playback.total), len(playback.moves)
+    if playback.ending:
+        best = slot.facts.optimum.by_state[playback.start] if slot.facts.optimum else float("nan")
+        certain = playback.world.dynamics is not None and playback.world.dynamics.deterministic
+        beside = f" (the best {'possible' if certain else 'on average'} is {number(best)})" if best == best else ""
+        if playback.ending == "loops":
+            circle = " ⇒ ".join(playback.world.label(state) for state in [*playback.loop[:3], playback.state])
+            circle = circle if len(playback.loop) <= 3 else f"a circle of {len(playback.loop)} steps"
+            return [("Greedy episode loops", "bad"), (f" and can never finish: {circle}", "")]
+        if playback.ending == "timed out":
+            return [("Greedy episode timed out", "bad"), (f" after {steps} steps, return {total}{beside}", "")]
+        return [(f"Greedy episode finished in {steps} steps", "good bold"), (f", return {total}{beside}", "")]
+    if not steps:
+        return [(f"Greedy episode from {playback.world.label(playback.start)}", "")]
+    move = playback.moves[-1]
+    action = playback.world.action_name(move.state, move.action)
+    events = "".join(f", {word}" for word in happenings(move.cause))
+    return [
+        (f"Greedy step {steps}: ", "dim"),
+        (action, "bold"),
+        (f", reward {number(move.reward)}{events}; return {total}", ""),
+    ]

@@ -1,0 +1,138 @@
+"""Line charts. This is the only file that knows plotext."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tdtui.text import brief, number
+from tdtui.ui.canvas import Canvas
+from tdtui.worlds.dynamics import Floats
+
+_COLOURED = re.compile(r"\x1b\[([\d;]*)m|([^\x1b]+)")
+_FIRST_CODE = 16
+
+
+@dataclass(frozen=True)
+class Curve:
+    x: Floats
+    y: Floats
+    ink: str
+    joined: bool = True
+    letter: str = ""
+    """Drawn along the curve, so that curves can be told apart without colour."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    curves: Sequence[Curve] = ()
+    x_range: tuple[float, float] = (0, 1)
+    y_range: tuple[float, float] = (0, 1)
+    """Values outside it are drawn along its edge."""
+    level: float | None = None
+    """A dashed line across the chart."""
+    x_names: dict[float, str] = field(default_factory=dict)
+    """Ticks to use in place of round ones."""
+    whole_x: bool = True
+
+
+def round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten: as many as fit, and at least two."""
+    power = 10.0 ** math.floor(math.log10((high - low) / max(2, most)))
+    ticks: list[float] = []
+    for factor in (0.5, 1, 2, 5, 10, 20):
+        step = max(1.0, power * factor) if whole else power * factor
+        spaced = [count * step for count in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+        if len(spaced) < 2 <= len(ticks):
+            break
+        ticks = spaced
+        if len(ticks) <= most:
+            break
+    return ticks
+
+
+def thinned(x: Floats, y: Floats, columns: int) -> tuple[Floats, Floats]:
+    """At most two points for each column: its lowest and its highest."""
+    if len(x) <= 2 * columns:
+        return x, y
+    size = -(-len(x) // columns)
+    groups = np.pad(y, (0, -len(y) % size), mode="edge").reshape(-1, size)
+    offsets = np.arange(len(groups)) * size
+    kept = np.unique(np.concatenate([offsets + groups.argmin(1), offsets + groups.argmax(1), [0, len(x) - 1]]))
+    return x[kept], y[kept]
+
+
+def _labels(ticks: list[float]) -> list[str]:
+    for style in (lambda tick: brief(tick) if abs(tick) >= 1000 else number(tick, 3), lambda tick: number(tick, 8)):
+        labels = [style(round(tick, 12)) for tick in ticks]
+        if len(set(labels)) == len(labels):
+            break
+    return labels
+
+
+def _widened(low: float, high: float) -> tuple[float, float]:
+    if not (math.isfinite(low) and math.isfinite(high)):
+        return 0, 1
+    margin = max(abs(high) * 0.1, 0.5) if high - low <= 1e-6 * max(abs(low), abs(high), 1e-3) else 0
+    return low - margin, high + margin
+
+
+def draw_chart(canvas: Canvas, chart: Chart) -> None:
+    import plotext
+
+    if canvas.width < 16 or canvas.height < 4:
+        return
+    (left, right), (low, high) = _widened(*chart.x_range), _widened(*chart.y_range)
+    has_floor = canvas.height > 9
+    rows = canvas.height - 1 - has_floor
+    figure = plotext.figure
+    figure.clear()
+    plotext.terminal.limit(False, False)
+    figure.plot_size(canvas.width, canvas.height)
+    figure.theme("colorless")
+    figure.axes(False, side=1)
+    figure.axes(has_floor, axis=0, side=0)
+    y_ticks = round_ticks(low, high, max(3, min(rows // 2 + 1, 8)))
+    x_ticks = list(chart.x_names) or round_ticks(left, right, max(2, canvas.width // 10), chart.whole_x)
+    figure.ruler("y").lim(low, high).ticks(y_ticks, _labels(y_ticks))
+    figure.ruler("x").lim(left, right).ticks(x_ticks, list(chart.x_names.values()) or _labels(x_ticks))
+    inks: list[str] = []
+
+    def draw(x: Any, y: Any, symbol: str, ink: str, joined: bool) -> None:
+        if ink not in inks:
+            inks.append(ink)
+        marker = plotext.marker(symbol, plotext.pixel(foreground=_FIRST_CODE + inks.index(ink)))
+        figure.draw(figure.signal(x.tolist(), np.clip(y, low, high).tolist(), marker=marker).lines(joined))
+
+    # plotext aborts the whole process on a NaN.
+    finite = [(curve, np.isfinite(curve.x) & np.isfinite(curve.y)) for curve in chart.curves]
+    curves = [(curve, curve.x[kept], curve.y[kept]) for curve, kept in finite if kept.any()]
+    ascii_only = canvas.look.ascii
+    if chart.level is not None and low <= chart.level <= high:
+        draw(np.array([left, right]), np.full(2, chart.level), "-" if ascii_only else "╌", "good", True)
+    for curve, x, y in curves:
+        symbol = "braille" if not ascii_only else (curve.letter.lower() or "*") if curve.joined else "."
+        draw(*thinned(x, y, canvas.width), symbol, curve.ink, curve.joined)
+    lettered = [each for each in curves if each[0].letter]
+    for place, (curve, x, y) in enumerate(lettered):
+        repeats = 2 if canvas.width < 100 or len(lettered) > 5 else 3
+        at = x[0] + (x[-1] - x[0]) * (np.arange(repeats) + (place + 0.7) / (len(lettered) + 0.4)) / repeats
+        draw(at, np.interp(at, x, y), curve.letter, f"{curve.ink} bold", False)
+    _copy(figure.build().string(), canvas, inks)
+
+
+def _copy(picture: str, canvas: Canvas, inks: list[str]) -> None:
+    """plotext was given a colour number for each ink; this turns them back."""
+    for y, row in enumerate(picture.splitlines()):
+        x, ink = 0, ""
+        for code, text in _COLOURED.findall(row):
+            if not text:
+                ink = inks[int(code.split(";")[2]) - _FIRST_CODE] if code.startswith("38;5;") else ""
+            elif ink:
+                x = canvas.put(x, y, text, ink)
+            else:
+                for label, rule, blank in re.findall(r"([^\s\u2500-\u257f]+)|([\u2500-\u257f]+)|(\s+)", text):
+                    x = canvas.put(x, y, label or rule or blank, "dim" if label else "faint" if rule else "")
