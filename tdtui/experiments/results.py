@@ -107,13 +107,11 @@ class Comparison:
 
     @cached_property
     def varied(self) -> list[str]:
-        """The settings that tell results of one method apart."""
-        by_method: dict[tuple[str, str], set[Any]] = {}
-        for result in self.results:
-            for name in result.settings.names():
-                by_method.setdefault((result.method, name), set()).add(result.settings[name])
-        differing = {name for (_, name), values in by_method.items() if len(values) > 1}
-        return [name for name in OPTIONS if name in differing]
+        """The settings in which the results differ. Decays are named only where nothing else tells two apart."""
+        arms = [result.settings for result in self.results]
+        names = [name for name in OPTIONS if len({arm[name] for arm in arms if name in arm.names()}) > 1]
+        plain = [name for name in names if not name.endswith(("_decay", "_min"))]
+        return plain if len({(arm.method, *(arm[name] for name in plain)) for arm in arms}) == len(arms) else names
 
     def label(self, result: Result, leaving_out: str = "") -> str:
         settings = result.settings
@@ -162,7 +160,7 @@ class Comparison:
             words += ["--env-arg", f"{key}={value!r}"]
         for method in experiment.contenders():
             words += ["--method", method]
-        words += ["--runs", str(experiment.runs), *as_flags(checked(experiment.given))]
+        words += ["--runs", str(experiment.runs), *as_flags(dict(sorted(checked(experiment.given).items())))]
         for name, values in experiment.checked_sweeps().items():
             words += ["--sweep", f"{name}={','.join(map(shown, values))}"]
         return shlex.join([*words, "--metric", experiment.metric] if experiment.metric else words)

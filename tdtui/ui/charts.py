@@ -65,6 +65,8 @@ def _x_range(run: Run) -> tuple[float, float]:
     """Up to the target, unless that is so far off that the curve would be lost in the corner."""
     if run.unit == "sweep":
         return 0, max(10, run.episodes)
+    if not run.episodes:
+        return 0, run.settings.episodes
     roomy = 4.0 ** np.ceil(np.log(max(run.episodes, 16)) / np.log(4))
     return 0, run.episodes if run.episodes > run.settings.episodes else min(run.settings.episodes, roomy)
 
@@ -127,11 +129,9 @@ def marks_figure(name: str, run: Run, episodes: Floats, values: Floats, optimum:
     # A looping policy scores hundreds of times worse than any other, so the scale is set by the better ones.
     scores = np.append(values, [] if optimum is None else [optimum])
     top, bottom = (scores.max(), scores.min()) if len(scores) else (1.0, 0.0)
-    low = (
-        max(bottom, top - max(3 * abs(top), 1.0), -np.inf)
-        if top - np.percentile(np.append(scores, top), 60) < 3 * abs(top)
-        else bottom
-    )
+    reach = max(3 * abs(top), 1.0)
+    mostly_good = top - np.percentile(np.append(scores, top), 60) < reach
+    low = max(bottom, top - reach) if mostly_good else bottom
     y_range = float(low - 0.03 * (top - low)), float(top + 0.05 * (top - low))
     chart = Chart([Curve(episodes, values, "series0")], _x_range(run), y_range, optimum)
     return Figure(chart, _best(optimum) + _off_scale(values, y_range))
@@ -154,7 +154,7 @@ def curves_figure(comparison: Comparison, results: Sequence[Result]) -> Figure:
     """The mean of each result over training, dotted above and below at its 95% interval."""
     bands, lines, legend = [], [], []
     episodes = comparison.episodes.astype(np.float64)
-    size = -(-len(episodes) // 125)
+    size = -(-len(episodes) // 60)
     edges = np.arange(0, len(episodes), size)
 
     def smoothed(values: Floats) -> Floats:
@@ -167,7 +167,7 @@ def curves_figure(comparison: Comparison, results: Sequence[Result]) -> Figure:
             x, mean, margin = smoothed(episodes), smoothed(result.curve.mean), smoothed(result.curve.margin)
             lines.append(Curve(x, mean, series_ink(place), letter=LETTERS[place]))
             if len(results) <= 4:
-                bands += [Curve(x[::3], (mean + side * margin)[::3], "faint", joined=False) for side in (-1, 1)]
+                bands += [Curve(x[::2], (mean + side * margin)[::2], "faint", joined=False) for side in (-1, 1)]
     y_range = readable_range([line.y for line in lines])
     if comparison.experiment.measure().name in ("rms", "left"):
         y_range = 0.0, 1.03 * max((float(line.y.max()) for line in lines), default=1.0)
@@ -198,7 +198,8 @@ def sweep_figure(comparison: Comparison, late: bool) -> Figure:
         # A setting at which a method collapses runs off the edge.
         sign = 1 if comparison.experiment.measure().higher_is_better else -1
         best, middle, worst = np.percentile(sign * values, [100, 35, 0])
-        worst = max(worst, best - max(2 * (best - middle), 1.5 * abs(best) * (sign > 0)))
+        reach = max(2 * (best - middle), 1.5 * abs(best) * (sign > 0))
+        worst = worst if best - worst <= 1.5 * reach else best - reach
         y_range = tuple(sorted((sign * (best + 0.04 * (best - worst)), sign * worst)))
     names = {} if numeric else {place: shown(point) for point, place in places.items()}
     x_range = min(places.values()), max(places.values())

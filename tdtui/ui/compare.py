@@ -284,7 +284,7 @@ class Compare(View):
                 )
             ]
         if self.busy and not self.runner.compiled:
-            return [("Compiling the engine… The first time takes a few seconds.", "warn")]
+            return [("Loading the engine… The first time, compiling it takes a few seconds.", "warn")]
         filled = 20 * latest.done // latest.total
         progress = [
             ("█" * filled, "accent"),

@@ -73,7 +73,7 @@ class Dialog(View):
             text = text[1:]
         return [
             ("> ", "accent"),
-            (text, "source" if self.suggested else "bold"),
+            (text, "selected" if self.suggested else "bold"),
             ("_", "accent"),
             (placeholder * (not text), "dim"),
         ]

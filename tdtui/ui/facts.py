@@ -9,7 +9,7 @@ import numpy as np
 from tdtui.planning.score import Score
 from tdtui.runs.diagnosis import goal_reachable
 from tdtui.runs.run import Mark, Run, action_values, score_of
-from tdtui.ui.background import Later
+from tdtui.ui.background import Later, libraries_loaded
 from tdtui.worlds.dynamics import Floats
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Facts:
             table = run.table.copy()
             return lambda: score_of(world, action_values(world, table, settings).argmax(1), settings.max_steps)
 
-        if not run.ready:
+        if not (run.ready and libraries_loaded.is_set()):
             self._engine.ask(object(), lambda: prepare)
         self.optimum = self.truth = None
         self.settled = run.ready

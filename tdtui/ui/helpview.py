@@ -81,7 +81,7 @@ class Help(View):
         columns = 2 if width >= 72 else 1
         room = width // columns
         listed = [
-            ("←↑↓→", "Move the cursor (also h j k l)"),
+            ("←↑↓→", "Move the cursor (or hjkl)"),
             *((key_name(command), command.help) for command in self.listed),
         ]
         cells: list[Line] = []

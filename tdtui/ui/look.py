@@ -35,10 +35,10 @@ _ROLES = {
     "trail":    ("bold 220",       "bold 166",        "bold 11",             "bold 1",              "bold"),
     "updated":  ("bold 16 on 213", "bold 231 on 127", "bold 15 on 5",        "bold 15 on 5",        "reverse"),
     "changed":  ("231 on 96",      "16 on 219",       "underline 15 on 5",   "underline 15 on 5",   "underline"),
-    "source":   ("bold 16 on 117", "bold 16 on 123",  "0 on 14",             "0 on 14",             "bold underline"),
-    "cursor":   ("bold 16 on 231", "bold 231 on 16",  "0 on 15",             "15 on 0",             "reverse underline"),
+    "source":   ("bold 16 on 209", "bold 16 on 228",  "0 on 3",              "0 on 3",              "bold underline"),
+    "cursor":   ("bold 231 on 93", "bold 231 on 16",  "0 on 15",             "15 on 0",             "reverse"),
     "wall":     ("243 on 239",     "244 on 240",      "7 on 8",              "0 on 8",              ""),
-    "goal":     ("bold 16 on 120", "bold 231 on 28",  "0 on 10",             "0 on 10",             "bold"),
+    "goal":     ("bold 16 on 77" , "bold 231 on 28",  "0 on 10",             "0 on 10",             "bold"),
     "hazard":   ("bold 217 on 52", "bold 88 on 217",  "bold 15 on 1",        "bold 15 on 1",        "bold"),
     "R":        ("bold 203",       "bold 160",        "bold 9",              "bold 1",              "bold"),
     "G":        ("bold 84",        "bold 28",         "bold 10",             "bold 2",              "bold"),
@@ -52,20 +52,20 @@ _ROLES = {
     "series5":  ("141",            "30",              "12",                  "6",                   ""),
     # The heat ramps change steadily in lightness, so they read without telling hues apart.
     "heat0":    ("252 on 17",      "231 on 18",       "15 on 4",             "15 on 4",             ""),
-    "heat1":    ("254 on 18",      "231 on 25",       "15 on 4",             "15 on 4",             ""),
-    "heat2":    ("231 on 24",      "231 on 31",       "15 on 4",             "15 on 4",             ""),
-    "heat3":    ("231 on 30",      "16 on 74",        "0 on 6",              "0 on 6",              ""),
-    "heat4":    ("16 on 36",       "16 on 80",        "0 on 6",              "0 on 6",              ""),
-    "heat5":    ("16 on 72",       "16 on 116",       "0 on 6",              "0 on 6",              ""),
-    "heat6":    ("16 on 114",      "16 on 152",       "0 on 7",              "0 on 7",              ""),
-    "heat7":    ("16 on 150",      "16 on 194",       "0 on 7",              "0 on 7",              ""),
-    "heat8":    ("16 on 193",      "16 on 230",       "0 on 7",              "0 on 7",              ""),
+    "heat1":    ("254 on 18",      "231 on 19",       "15 on 4",             "15 on 4",             ""),
+    "heat2":    ("231 on 24",      "231 on 25",       "15 on 4",             "15 on 4",             ""),
+    "heat3":    ("231 on 25",      "231 on 32",       "0 on 6",              "0 on 6",              ""),
+    "heat4":    ("231 on 31",      "16 on 74",        "0 on 6",              "0 on 6",              ""),
+    "heat5":    ("16 on 74",       "16 on 111",       "0 on 6",              "0 on 6",              ""),
+    "heat6":    ("16 on 110",      "16 on 117",       "0 on 7",              "0 on 7",              ""),
+    "heat7":    ("16 on 153",      "16 on 153",       "0 on 7",              "0 on 7",              ""),
+    "heat8":    ("16 on 195",      "16 on 195",       "0 on 7",              "0 on 7",              ""),
 }
 # fmt: on
 
 _ASCII = str.maketrans(
-    dict(zip("─━│┃", "-=|#", strict=True))
-    | dict.fromkeys("╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛", "+")
+    dict(zip("─━│┃║", "-=|#|", strict=True))
+    | dict.fromkeys("╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛╥╨", "+")
     | dict(zip("↑→↓←↗↘↙↖↔↕▲▼▶◀", "^>v<9317-|^v><", strict=True))
     | dict(zip("·•◆○█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".*ooHH#:__===HH:--*'|", strict=True))
     | {"α": "alpha", "γ": "gamma", "ε": "eps", "λ": "lambda", "δ": "delta", "ρ": "rho", "π": "pi", "Σ": "sum"}

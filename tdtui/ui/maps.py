@@ -128,7 +128,7 @@ def _taxi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     bottom = y0 + 5 * tall + 1
     states = {cell: shown._replace(row=cell[0], column=cell[1]).number for cell in product(range(5), repeat=2)}
     overlay = Overlay(slot, list(states.values()), detailed)
-    for y, row, (first, joint, last) in ((y0, 0, "┌┬┐"), (bottom, 4, "└┴┘")):
+    for y, row, (first, joint, last) in ((y0, 0, "┌╥┐"), (bottom, 4, "└╨┘")):
         joints = [first, *(joint if (row, column) in TAXI_WALLS else "─" for column in range(1, 5))]
         canvas.put(x0, y, "".join(each + "─" * wide for each in joints) + last, "dim")
     canvas.fill(Rect(x0 + 5 * wide + 5, y0 + 1, 1, 5 * tall), "dim", "│")
@@ -136,15 +136,13 @@ def _taxi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     for (row, column), state in states.items():
         cell = Rect(x0 + 1 + column * (wide + 1), y0 + 1 + row * tall, wide, tall)
         walled = column == 0 or (row, column) in TAXI_WALLS
-        canvas.fill(
-            Rect(cell.x - 1, cell.y, 1, tall),
-            "title" if walled and column else "dim" if walled else "faint",
-            "│" if walled else " ",
-        )
-        overlay.draw(canvas, cell, state, "tile", agent=taxi)
-        middle = cell.y + (tall - 1) // 2
-        if not walled and canvas.look.colours < 256:
-            canvas.put(cell.x - 1, middle, ":", "faint")
+        overlay.draw(canvas, cell, state, "tile" if (row + column) % 2 else "", agent=taxi)
+        gap = Rect(cell.x - 1, cell.y, 1, tall)
+        if walled:
+            canvas.fill(gap, "title" if column else "dim", "║" if column else "│")
+        else:
+            canvas.fill(gap, overlay.ink(state, "tile" if (row + column) % 2 else ""))
+            canvas.put(gap.x, gap.y + (tall - 1) // 2, ":" * (not canvas.look.colours), "faint")
     for stop, (row, column) in enumerate(STOP_CELLS):
         # Every stop is by the top or bottom edge, where its sign leaves the cell free for the overlay.
         signs = "@" * (shown.passenger == stop) + "*" * (shown.destination == stop)

@@ -150,13 +150,14 @@ class Overlay:
                 canvas.put(x, y, label or mark, f"{ink} bold")
             return
         if height > 1:
-            text = self.value(state, width - (width > 3))
+            text = self.value(state, width - (width > 3) - (width > 6))
             canvas.put(x + (width - len(text) + 1) // 2, middle + 1, text, ink)
             canvas.put(x, y, label, f"{ink} bold")
             label = ""
         if is_agent:
             arrow = self.arrows(state, 1)
             body = agent.replace(" ", arrow or " ") if " " in agent else agent + arrow * (len(agent) < width)
+            body = label + body if len(label + body) <= width else body
             if height >= 3:
                 ink = "agent"
                 canvas.fill(Rect(x + 1, middle, width - 2, 1), ink)
@@ -211,14 +212,14 @@ class Overlay:
         if self.name == "wrong":
             return [*name, (f"! {int(self.wrong.sum())} not optimal", "dim")]
         if self.name == "actions":
-            return [*name, ("best in bold" if self.fits_actions(cell) else "need more room: z", "dim")]
+            return [*name, ("best in bold" if self.fits_actions(cell) else "need larger cells", "dim")]
         if not self.seen.any():
-            return [*name, ("" if self.name == "plain" else "none yet", "dim")]
+            return [*name, ("" if self.name == "plain" else "shows here" if self.name == "policy" else "none yet", "dim")]
         ramp: Line = [(" " if canvas.look.colours else _SHADES[level], f"heat{level}") for level in range(HEAT_LEVELS)]
         low, high = (brief(end) if self.name == "visits" else number(end, 3) for end in (self.low, self.high))
         if not canvas.look.colours:
             ramp = [("to", "dim")]
-        scale = [(f"{low} ", "dim"), *ramp, (f" {high}", "dim")]
+        scale = [(f"{'V ' * (self.name == 'policy')}{low} ", "dim"), *ramp, (f" {high}", "dim")]
         ties = [("  + tie", "dim")] if self.best is not None else []
         thin = [scale[0], *ramp[::2], scale[-1]]
         return canvas.first_fitting(canvas.width, name + scale + ties, name + scale, name + thin, thin)

@@ -16,6 +16,7 @@ AUTO_SECONDS = 25.0
 """The default speed starts slowly enough to follow, then gathers pace to reach the target in this time."""
 AUTO_STEPS = 15
 AUTO_SWEEPS = 3
+AUTO_SWEEP_TARGET = 500
 FRAME_WORK = 0.012
 """The most seconds of training between two frames, below full speed."""
 
@@ -84,25 +85,27 @@ class Pace:
             due, self._owed = int(self._owed), self._owed % 1
             for slot in ready:
                 goal, budget = self.goals[slot], FRAME_WORK / len(ready)
-                if self.speed == AUTO and (ahead := min(_auto_episodes(slot, seconds), goal - slot.run.episodes)) > 0:
-                    slot.run.advance(episodes=ahead, seconds=budget)
-                walk(slot, due, goal, budget)
+                walk(slot, due + (_gather_pace(slot, goal, seconds, budget) if self.speed == AUTO else 0), goal, budget)
         self.goals = {slot: goal for slot, goal in self.goals.items() if can_go_on(slot.run, goal)}
         self._steps = steps if self.sprinting or self.goals else 0
         self.hurrying &= bool(self.goals)
 
 
-def _auto_episodes(slot: Slot, seconds: float) -> int:
-    """The episodes due now, if their count is to grow as the fourth power of time."""
+def _gather_pace(slot: Slot, goal: int, seconds: float, budget: float) -> int:
+    """Keeps the count of episodes growing as the cube of time. Returns the further steps that this frame should take."""
     run = slot.run
-    target = run.settings.episodes if run.unit == "episode" else max(300, 2 * run.episodes)
-    share = min(1.0, run.episodes / target)
-    if not slot.auto_clock or not share - 0.02 <= slot.auto_clock**4 <= share + 0.05:
-        slot.auto_clock = share**0.25
+    target = run.settings.episodes if run.unit == "episode" else AUTO_SWEEP_TARGET
+    if abs(target * slot.auto_clock**3 - run.episodes) > 3 + 0.05 * max(target, run.episodes):
+        slot.auto_clock = (run.episodes / target) ** (1 / 3)
     slot.auto_clock += seconds / AUTO_SECONDS
-    if run.episodes >= target:
-        return max(1, int(4 * target * seconds / AUTO_SECONDS))
-    return int(target * slot.auto_clock**4) - run.episodes
+    behind = min(target * slot.auto_clock**3, goal) - run.episodes
+    if behind > 2:
+        run.advance(episodes=int(behind) - 1, seconds=budget)
+    if behind < -1 or run.unit == "sweep":
+        return 0
+    # Steps, not whole episodes, so that the agent is seen on its way.
+    length = max(run.history.recent(5)[2] if run.episodes else 0, run.steps / (run.episodes + 1) / 2)
+    return int(length * 3 * target * slot.auto_clock**2 * seconds / AUTO_SECONDS)
 
 
 def walk(slot: Slot, steps: int, goal: int = FOREVER, seconds: float = FULL) -> None:

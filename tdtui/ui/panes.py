@@ -10,6 +10,7 @@ from tdtui.ui.canvas import Canvas, Line, Rect
 from tdtui.ui.plot import draw_chart
 from tdtui.ui.slot import Slot
 from tdtui.ui.update import draw_update
+from tdtui.worlds.catalog import WORLDS
 
 CHART_SECONDS = 0.3
 """A chart changes slowly and costs the most to draw, so a running one is drawn this often."""
@@ -18,6 +19,10 @@ CHART_SECONDS = 0.3
 def _filled(canvas: Canvas, rect: Rect, inner: Canvas) -> None:
     canvas.paste(inner, rect.x + 1, rect.y + 1)
     canvas.bulky.append(rect.inner._replace(height=rect.height - 1))
+
+
+def short_title(run: Run) -> str:
+    return min(run.world.title, run.world.name.capitalize() if run.world.name in WORLDS else run.world.title, key=len)
 
 
 def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
@@ -44,14 +49,15 @@ def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
     )
 
 
-def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bool, editing: bool) -> None:
+def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bool, editing: bool, twin: bool) -> None:
+    """`twin` is whether the other run has the same world, so that the method is what tells them apart."""
     run, inner = slot.run, canvas.blank(rect.inner)
     maps.draw_map(inner, slot, detailed, editing)
     count, method = f"{run.unit} {run.episodes}", run.settings.algorithm.title
     target = f" of {run.settings.episodes}" if run.unit == "episode" and run.episodes <= run.settings.episodes else ""
     edited = " (edited)" * run.world.edited
-    long, short = f"{run.world.title}{edited} ∙ {method}", f"{run.world.title.split()[0].strip(',')} ∙ {method}"
-    options = ((long, count + target), (long, count), (short, count + target), (short, count), (method, count))
+    long, short = f"{run.world.title}{edited} ∙ {method}", f"{short_title(run)} ∙ {method}"
+    options = ((long, count + target), (long, count), (short, count + target), (short, count), (method if twin else short_title(run), count))
     title, note = next((pair for pair in options if canvas.measure("".join(pair)) + 7 <= rect.width), options[-1])
     canvas.frame(rect, title, focused, note, score_line(canvas, slot, rect.width))
     _filled(canvas, rect, inner)
@@ -62,14 +68,14 @@ def table_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: 
     states = table.draw_table(inner, slot, detailed)
     view = {"estimates": "", "exact": "exact values", "error": "estimate − exact", "visits": "visits"}[slot.table_view]
     whose = (
-        f"{run.world.title.split()[0].strip(',')} ∙ {run.settings.algorithm.title}"
+        f"{short_title(run)} ∙ {run.settings.algorithm.title}"
         if one_of_two
-        else f"{run.world.n_states:,} states"
+        else f"{run.world.n_states:,} states" if run.has_actions else "state values"
     )
     key = [("*", "good bold"), (" best  ", "dim")] * run.has_actions + [("<", "updated"), (" updated", "dim")]
     if slot.table_view in ("exact", "error") and slot.facts.truth:
         key = [(slot.facts.truth.name, "dim")]
-    canvas.frame(rect, table.title(slot), focused, view or whose, key)
+    canvas.frame(rect, "Q-table", focused, view or whose, key)
     if len(states) < run.world.n_states:
         thumb = round(states.start / (run.world.n_states - len(states)) * (inner.height - 1))
         canvas.put(rect.x + rect.width - 1, rect.y + 1 + thumb, "█", "accent" if focused else "dim")

@@ -13,7 +13,7 @@ from tdtui.ui import layout, menus, modes, panes
 from tdtui.ui.background import load_libraries
 from tdtui.ui.canvas import Canvas, Line, Rect
 from tdtui.ui.charts import chart_names
-from tdtui.ui.pace import Pace, walk
+from tdtui.ui.pace import FRAME_WORK, Pace, walk
 from tdtui.ui.slot import Slot
 from tdtui.ui.update import happenings
 from tdtui.ui.view import ARROWS, VI_KEYS, Action, Command, Hint, Shell, Status, View
@@ -27,33 +27,33 @@ class Playground(View):
         Command(".", "step", "One step forward"),
         Command(",", "rewind", "One step back"),
         Command("e", "end_episode", "To the end of the episode"),
-        Command("f", "finish", "At full speed to the episode target"),
+        Command("f", "finish", "Full speed to the target"),
         Command("+ =", "shift_speed", "Faster", (1,)),
         Command("- _", "shift_speed", "Slower", (-1,)),
-        Command("p", "play", "Play a greedy episode (from the cursor, if it is out)"),
-        Command("d", "drive", "Drive by hand while it learns"),
+        Command("p", "play", "Play a greedy episode"),
+        Command("d", "drive", "Drive by hand"),
         Command("r", "menu", "Reset the run", (menus.reset,)),
         Command("w", "menu", "Pick the world", (menus.pick_world,)),
         Command("m", "menu", "Pick the method", (menus.pick_method,)),
-        Command("o", "menu", "Settings: alpha, gamma, epsilon and the rest", (menus.edit_settings,)),
-        Command("b", "menu", "Open or close a second run beside this one", (menus.second_run,)),
+        Command("o", "menu", "Settings, such as alpha", (menus.edit_settings,)),
+        Command("b", "menu", "Second run, or close it", (menus.second_run,)),
         Command("x", "switch_run", "Switch to the other run"),
         Command("v", "cycle", "Next map overlay", ("overlay", 1)),
         Command("V", "cycle", "Previous map overlay", ("overlay", -1)),
         Command("c", "cycle", "Next chart", ("chart", 1)),
-        Command("t", "cycle", "Next table view: estimates, exact, error, visits", ("table_view", 1)),
-        Command("u", "toggle_update", "Show the update pane or the chart"),
+        Command("t", "cycle", "Table: exact, error, visits", ("table_view", 1)),
+        Command("u", "toggle_update", "Update pane or chart"),
         Command("tab", "next_pane", "Next pane", (1,)),
         Command("shift+tab", "next_pane", "Previous pane", (-1,)),
         Command("z", "toggle_zoom", "Zoom the pane in focus"),
-        Command("[", "next_fare", "Taxi: show the next passenger", ("passenger",)),
-        Command("]", "next_fare", "Taxi: show the next destination", ("destination",)),
+        Command("[", "next_fare", "Taxi: next passenger", ("passenger",)),
+        Command("]", "next_fare", "Taxi: next destination", ("destination",)),
         Command("E", "edit", "Edit the map"),
-        Command("C", "menu", "Compare methods over many seeds", (menus.compare,)),
+        Command("C", "menu", "Compare over many seeds", (menus.compare,)),
         Command("L", "menu", "Lessons", (menus.pick_lesson,)),
         Command("s", "menu", "Save the run", (menus.save,)),
-        Command("X", "menu", "Export the table, the history, the map or the screen", (menus.export,)),
-        Command("O", "menu", "Open kept work or a saved run", (menus.open_kept,)),
+        Command("X", "menu", "Export CSV, SVG or the map", (menus.export,)),
+        Command("O", "menu", "Open kept or saved work", (menus.open_kept,)),
         Command("escape", "back", "Back"),
     )
 
@@ -172,7 +172,11 @@ class Playground(View):
 
     def end_episode(self) -> None:
         self.leave()
-        self.pace.start({self.slot: self.slot.run.episodes + 1}, hurrying=True)
+        run, goal = self.slot.run, self.slot.run.episodes + 1
+        if run.ready:
+            run.advance(episodes=1, seconds=FRAME_WORK)
+        if run.episodes < goal:
+            self.pace.start({self.slot: goal}, hurrying=True)
 
     def shift_speed(self, direction: int) -> None:
         self.pace.shift(direction)
@@ -331,6 +335,7 @@ class Playground(View):
             {self._name(self.pane): canvas.rect} if alone else layout.arrange(canvas.rect, self.slots, slot, names)
         )
         detailed = self.pace.slow if running else self.stepping or "update" in self.places
+        twin = next((each.run for each in self.slots if each is not slot and each.run.world is slot.run.world), None)
         for name, rect in self.places.items():
             focused = name == self._name(self.pane)
             if name == "table":
@@ -338,16 +343,11 @@ class Playground(View):
             elif name == "update":
                 panes.update_pane(canvas, rect, slot, focused)
             elif name == "chart":
-                rival = next(
-                    (each.run for each in self.slots if each is not slot and each.run.world is slot.run.world), None
-                )
-                self._chart.draw(
-                    canvas, rect, slot, rival if rival and rival.unit == "episode" else None, focused, running
-                )
+                self._chart.draw(canvas, rect, slot, twin if twin and twin.unit == "episode" else None, focused, running)
             else:
                 shown = self.slots[int(name[3])]
                 editing = isinstance(self.mode, modes.Editor) and shown is slot
-                panes.map_pane(canvas, rect, shown, focused, detailed and not editing, editing)
+                panes.map_pane(canvas, rect, shown, focused, detailed and not editing, editing, twin is not None)
 
     def status(self) -> Status:
         run, settings = self.slot.run, self.slot.run.settings
@@ -439,12 +439,14 @@ class Playground(View):
             leading += [views.pop(2), *[("z", "unzoom")] * self.zoomed]
         if self.stepping:
             return [*leading, (".", "step"), (",", "back"), ("e", "episode"), *views[:2], ("t", "table"), *setup, *more]
+        if self.slot.run.episodes:
+            return [*leading, ("p", "play"), (".", "step"), *views[:2], ("r", "reset"), *setup, *views[2:], *more[:4], more[5]]
         return [*leading, (".", "step"), ("p", "play"), *setup, *views, *more]
 
 
 def _waiting_message(run: Run) -> str:
     if isinstance(run, LearningRun) and not run.learner.compiled:
-        return "Compiling the engine… Only the first time takes a few seconds."
+        return "Loading the engine… The first time, compiling it takes a few seconds."
     return "Working out the exact answer…"
 
 

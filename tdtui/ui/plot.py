@@ -31,7 +31,7 @@ class Chart:
     curves: Sequence[Curve] = ()
     x_range: tuple[float, float] = (0, 1)
     y_range: tuple[float, float] = (0, 1)
-    """Values outside it are drawn along its edge."""
+    """Where a line is outside it, small arrows along the edge say so."""
     level: float | None = None
     """A dashed line across the chart."""
     x_names: dict[float, str] = field(default_factory=dict)
@@ -101,11 +101,20 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
     figure.ruler("x").lim(left, right).ticks(x_ticks, list(chart.x_names.values()) or _labels(x_ticks))
     inks: list[str] = []
 
-    def draw(x: Any, y: Any, symbol: str, ink: str, joined: bool) -> None:
+    def draw(x: Any, y: Any, symbol: str, ink: str, joined: bool = False) -> None:
         if ink not in inks:
             inks.append(ink)
-        marker = plotext.marker(symbol, plotext.pixel(foreground=_FIRST_CODE + inks.index(ink)))
-        figure.draw(figure.signal(x.tolist(), np.clip(y, low, high).tolist(), marker=marker).lines(joined))
+        inside = (low <= y) & (y <= high)
+        # A line is drawn up to the edge where it leaves the chart, and not along it.
+        linked = joined & (inside | np.roll(inside, 1) | ((y > high) != np.roll(y > high, 1)))
+        linked[0] = False
+        kept = inside | linked | np.roll(linked, -1)
+        if kept.any():
+            marker = plotext.marker(symbol, plotext.pixel(foreground=_FIRST_CODE + inks.index(ink)))
+            signal = figure.signal(x[kept].tolist(), np.clip(y[kept], low, high).tolist(), marker=marker).lines(joined)
+            for index in np.flatnonzero(~linked[kept])[1:].tolist() if joined else ():
+                signal.line(index, False)
+            figure.draw(signal)
 
     # plotext aborts the whole process on a NaN.
     finite = [(curve, np.isfinite(curve.x) & np.isfinite(curve.y)) for curve in chart.curves]
@@ -116,11 +125,15 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
     for curve, x, y in curves:
         symbol = "braille" if not ascii_only else (curve.letter.lower() or "*") if curve.joined else "."
         draw(*thinned(x, y, canvas.width), symbol, curve.ink, curve.joined)
+        for off_scale, edge, sign in ((y < low, low, "▼"), (y > high, high, "▲")) if curve.joined else ():
+            _, spaced = np.unique(((x[off_scale] - left) / (right - left) * canvas.width) // 3, return_index=True)
+            if len(spaced):
+                draw(x[off_scale][spaced], np.full(len(spaced), edge), canvas.look.spell(sign), curve.ink)
     lettered = [each for each in curves if each[0].letter]
     for place, (curve, x, y) in enumerate(lettered):
         repeats = 2 if canvas.width < 100 or len(lettered) > 5 else 3
         at = x[0] + (x[-1] - x[0]) * (np.arange(repeats) + (place + 0.7) / (len(lettered) + 0.4)) / repeats
-        draw(at, np.interp(at, x, y), curve.letter, f"{curve.ink} bold", False)
+        draw(at, np.interp(at, x, y), curve.letter, f"{curve.ink} bold")
     _copy(figure.build().string(), canvas, inks)
 
 

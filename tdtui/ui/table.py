@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from tdtui.text import brief, fitted
+from tdtui.text import fitted
 from tdtui.ui.canvas import Canvas, Rect
 from tdtui.ui.overlay import sign
 from tdtui.ui.slot import Slot, Touched
@@ -24,10 +24,6 @@ def label_width(world: World) -> int:
 def wanted_width(slot: Slot) -> int:
     columns = slot.run.world.n_actions if slot.run.has_actions else 3
     return label_width(slot.run.world) + 3 + columns * (7 if columns <= 4 else 6 if columns <= 6 else NARROWEST)
-
-
-def title(slot: Slot) -> str:
-    return "Q-table" if slot.run.has_actions else "Q-table: state values"
 
 
 def _scroll(slot: Slot, rows: int, detailed: bool) -> range:
@@ -82,6 +78,8 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
     names, values = _columns(slot, states)
     touched = slot.touched() if detailed or run.unit != "sweep" else Touched()
     left = label_width(world) + 1
+    if not run.has_actions:
+        names = names[: max(1, (canvas.width - left) // 7)]
     wide = max(NARROWEST, min(14, (canvas.width - left) // len(names)))
     shown = max(1, min(len(names), (canvas.width - left) // wide))
     first = 0
@@ -112,7 +110,7 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
         for place, column in enumerate(columns[: max(0, len(offered) - first)], 1):
             value, mark = row[column], touched.ink(state, column) if run.has_actions or not column else ""
             counts = "visits" in (slot.table_view, names[column])
-            text = brief(value) if counts else "" if np.isnan(value) else fitted(value, min(wide - 1 - (wide > 5), 8))
+            text = fitted(value, wide - 1).partition(".")[0] if counts else "" if np.isnan(value) else fitted(value, min(wide - 1 - (wide > 5), 8))
             best = ranked and value == max(offered)
             ink = mark or f"{base} {'good bold' if best else 'faint' if value == 0 else ''}"
             suffix = "<" if mark == "updated" and not best else "*" if best else " "

@@ -20,7 +20,7 @@ def grid_world(grid: GridMap, name: str, defaults: str = "", edited: bool = Fals
         grid_dynamics(grid),
         grid=grid,
         defaults=defaults,
-        state_names=("left end", *(chr(65 + k) for k in range(grid.width - 2)), "right end") if lettered else (),
+        state_names=("left", *(chr(65 + k) for k in range(grid.width - 2)), "right") if lettered else (),
         edited=edited,
     )
 

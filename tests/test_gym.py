@@ -1,0 +1,104 @@
+import gymnasium
+import numpy as np
+import pytest
+
+import tdtui
+from tdtui import InputError
+from tdtui.api import new_run
+from tdtui.worlds.lookup import open_world
+from tests.environments import Corridor, GenerousLake, Unseeded
+from tests.helpers import LEARNERS, fingerprint
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        lambda: gymnasium.make("Taxi-v4", fickle_passenger=True),
+        lambda: gymnasium.wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), lambda reward: reward - 1),
+        GenerousLake,
+        Corridor,
+    ],
+)
+def test_p_is_not_trusted_where_step_may_do_something_else(env):
+    run = tdtui.train(env(), episodes=5, max_steps=50)
+    assert run.optimal_return is None
+    assert run.score().sampled
+    with pytest.raises(InputError, match="not known"):
+        tdtui.solve(env())
+
+
+def test_a_wrapper_s_rewards_are_the_ones_learned():
+    run = tdtui.train(GenerousLake(), episodes=20)
+    assert (run.returns >= run.lengths).all()
+
+
+def test_a_plain_environment_object_gets_the_fast_tables():
+    assert tdtui.solve(gymnasium.make("FrozenLake-v1", max_episode_steps=5)).optimal_return == 0
+    world = open_world("FrozenLake-v1", {"desc": ["SFH", "FFG"], "is_slippery": False})
+    assert (world.grid.rows, tdtui.train(world).greedy_return) == (("S.H", "..G"), 1)
+
+
+def test_spaces_need_not_start_at_zero():
+    run = tdtui.train(Corridor(), episodes=200)
+    assert (run.q.shape, run.world.label(0), run.world.actions, run.greedy_return) == ((5, 2), "10", ("a-1", "a0"), 2)
+
+
+def test_blackjack_learns_to_stick_on_20():
+    run = tdtui.train("Blackjack-v1", episodes=5000)
+    assert run.q.shape == (32 * 11 * 2, 2)
+    assert (run.q.reshape(32, 11, 2, 2)[20, 2:, 0].argmax(1) == 0).all()
+
+
+@pytest.mark.parametrize("method", ["q-learning", "sarsa", "sarsa-lambda", "n-step-q", "td0"])
+def test_stepping_the_environment_uses_the_same_rules(method):
+    def lake():
+        return gymnasium.make("FrozenLake-v1", is_slippery=False)
+
+    runs = [tdtui.train(env, method, episodes=150, q0=0, max_steps=12) for env in (lake(), gymnasium.Wrapper(lake()))]
+    assert [run.world.dynamics is None for run in runs] == [False, True]
+    assert fingerprint(runs[0]) == fingerprint(runs[1])
+
+
+@pytest.mark.parametrize("method", LEARNERS)
+def test_such_a_run_rewinds_and_saves_exactly(method):
+    run, witness = (new_run(Corridor(slip=0.3), {"method": method, "max_steps": 20}) for _ in range(2))
+    run.advance(300)
+    run.back(77)
+    run.save("run.npz")
+    opened = tdtui.load("run.npz", Corridor(slip=0.3))
+    for each in (run, opened, witness):
+        each.advance(400 - each.steps)
+    assert fingerprint(run) == fingerprint(opened) == fingerprint(witness)
+
+
+def test_an_environment_that_ignores_its_seed_starts_the_episode_again():
+    run = new_run(Unseeded(), {"method": "td0"})
+    for _ in range(300):
+        run.advance(5)
+        run.feed.in_step = False
+    assert "does not repeat itself" in run.notice
+    assert run.steps == 1500 and np.isfinite(run.table).all()
+
+
+def test_a_failing_environment_is_blamed():
+    with pytest.raises(InputError, match="Corridor failed in step: RuntimeError: the floor gave way"):
+        tdtui.train(Corridor(fails_at=13))
+
+
+@pytest.mark.parametrize(("old", "new"), [("Taxi-v3", "Taxi-v4"), ("CliffWalking-v0", "CliffWalking-v1"), ("FrozenLake-v0", "FrozenLake-v1")])
+def test_ids_from_tutorials_open_the_current_version(old, new):
+    world = open_world(old)
+    assert (world.name, world.dynamics is None) == (new, False)
+    assert old in world.note and new in world.note
+
+
+def test_cartpole_is_explained():
+    with pytest.raises(InputError, match="no Q-table: its observations are continuous"):
+        open_world("CartPole-v1")
+
+
+def test_a_table_past_the_limit_is_refused():
+    env = Corridor()
+    env.observation_space = gymnasium.spaces.Discrete(10**12)
+    with pytest.raises(InputError, match="limit"):
+        open_world(env)
