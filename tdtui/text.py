@@ -53,7 +53,7 @@ def fitted(value: float, width: int) -> str:
 def brief(count: float) -> str:
     """A count in a few characters: 950, 12k, 3.4M."""
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(count) >= size * 0.9995:
+        if size * 0.9995 <= abs(count) < 1e15:
             return f"{count / size:.3g}{suffix}"
     return f"{count + 0.0:.3g}"
 

@@ -31,7 +31,9 @@ def world_of(text):
 
 
 def run_on(world, method=None, table=None, **settings):
-    run = new_run(world_of(world) if "S" in str(world)[:200] and isinstance(world, str) else world, {"method": method, **settings})
+    run = new_run(
+        world_of(world) if "S" in str(world)[:200] and isinstance(world, str) else world, {"method": method, **settings}
+    )
     if table is not None:
         run.load_table(np.array(table, float).reshape(run.table.shape))
     return run

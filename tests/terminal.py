@@ -13,7 +13,9 @@ import time
 import pyte
 
 TDTUI = [sys.executable, "-m", "tdtui"]
-_TAKE_TERMINAL = "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); os.execvp(sys.argv[1], sys.argv[1:])"
+_TAKE_TERMINAL = (
+    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); os.execvp(sys.argv[1], sys.argv[1:])"
+)
 
 
 class Pty:
@@ -23,7 +25,9 @@ class Pty:
         self.resize(size)
         self.modes = termios.tcgetattr(self.slave)
         self.received, self._shown, self._stream = b"", 0, pyte.ByteStream(self.screen)
-        inherited = {name: value for name, value in os.environ.items() if not re.match("LC_|COL|LINES|NO_COLOR|SSH_", name)}
+        inherited = {
+            name: value for name, value in os.environ.items() if not re.match("LC_|COL|LINES|NO_COLOR|SSH_", name)
+        }
         self.process = subprocess.Popen(
             [sys.executable, "-S", "-c", _TAKE_TERMINAL, *program, *words],
             stdin=self.slave,

@@ -127,5 +127,7 @@ assert not {"textual", "plotext"} & set(sys.modules)
 
 
 def test_a_closed_pipe_ends_quietly():
-    done = subprocess.run(f"{sys.executable} -m tdtui train taxi --json | head -c 5", shell=True, capture_output=True, text=True)
+    done = subprocess.run(
+        f"{sys.executable} -m tdtui train taxi --json | head -c 5", shell=True, capture_output=True, text=True
+    )
     assert (done.stdout, done.stderr) == ('{"wor', "")

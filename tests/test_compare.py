@@ -16,7 +16,11 @@ from tests.environments import Corridor
 from tests.helpers import VARIANTS, cli_json, variant_name
 
 
-@pytest.mark.parametrize("settings", [each for each in VARIANTS if "-iter" not in each["method"] and "eval" not in each["method"]], ids=variant_name)
+@pytest.mark.parametrize(
+    "settings",
+    [each for each in VARIANTS if "-iter" not in each["method"] and "eval" not in each["method"]],
+    ids=variant_name,
+)
 def test_each_seed_is_exactly_that_run(settings):
     rest = {name: value for name, value in settings.items() if name != "method"} | {"episodes": 20}
     comparison = tdtui.compare("lake", settings["method"], 70, seed=5, metric="length", **rest)
@@ -30,16 +34,23 @@ def test_each_seed_is_exactly_that_run(settings):
 
 def test_the_greedy_curve_is_the_exact_score():
     (result,) = tdtui.compare("taxi", "sarsa", 3, metric="greedy", episodes=730).results
-    assert result.curve.mean[-1] == pytest.approx(np.mean([tdtui.train("taxi", "sarsa", seed=seed, episodes=730).greedy_return for seed in range(3)]))
+    assert result.curve.mean[-1] == pytest.approx(
+        np.mean([tdtui.train("taxi", "sarsa", seed=seed, episodes=730).greedy_return for seed in range(3)])
+    )
 
 
 def test_an_environment_without_tables_can_be_compared():
     (result,) = tdtui.compare(Corridor(slip=0.2), "sarsa", 2, episodes=9).results
-    assert result.mean_returns == pytest.approx(np.mean([tdtui.train(Corridor(slip=0.2), "sarsa", seed=seed, episodes=9).returns for seed in (0, 1)], 0))
+    assert result.mean_returns == pytest.approx(
+        np.mean([tdtui.train(Corridor(slip=0.2), "sarsa", seed=seed, episodes=9).returns for seed in (0, 1)], 0)
+    )
 
 
 def test_the_result_does_not_depend_on_the_cores():
-    assert len({to_json(tdtui.compare("lake", runs=90, episodes=200, threads=count).as_json()) for count in (1, 2, 7)}) == 1
+    assert (
+        len({to_json(tdtui.compare("lake", runs=90, episodes=200, threads=count).as_json()) for count in (1, 2, 7)})
+        == 1
+    )
 
 
 def test_memory_does_not_grow_with_seeds():
@@ -68,12 +79,23 @@ def test_cancelling_keeps_what_is_done():
 
 
 def test_a_setting_that_diverges_is_marked_and_the_rest_stand():
-    calm, wild = tdtui.compare("random-walk-19", "td-lambda", 20, sweep={"alpha": [0.01, 1]}, lambda_=1, traces="accumulating").results
+    calm, wild = tdtui.compare(
+        "random-walk-19", "td-lambda", 20, sweep={"alpha": [0.01, 1]}, lambda_=1, traces="accumulating"
+    ).results
     assert calm.measured and not wild.measured and "diverged" in wild.problem
 
 
 def test_the_command_shown_reproduces_the_results(capsys):
-    comparison = tdtui.compare("FrozenLake-v1", ["sarsa:epsilon=0.3", "q-lambda"], 4, sweep={"alpha": [0.1, 0.5]}, lambda_=0.3, episodes=60, env_args={"map_name": "8x8"}, metric="length")
+    comparison = tdtui.compare(
+        "FrozenLake-v1",
+        ["sarsa:epsilon=0.3", "q-lambda"],
+        4,
+        sweep={"alpha": [0.1, 0.5]},
+        lambda_=0.3,
+        episodes=60,
+        env_args={"map_name": "8x8"},
+        metric="length",
+    )
     again = cli_json(capsys, *shlex.split(comparison.command())[1:], "--csv", "out.csv")
     assert to_json(again) == to_json(comparison.as_json())
     rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))

@@ -19,7 +19,10 @@ def test_the_wire_leaves_the_terminal_as_the_full_output_would():
     for _ in range(300):
         data = ""
         for row in sorted(rng.sample(range(1, 4), 2)):
-            pieces = (f"\x1b[{rng.choice(styles[: rng.choice([1, 1, 7])])}m{rng.choice(['  ', '  ', 'a→', '迷'])}\x1b[0m" for _ in range(14))
+            pieces = (
+                f"\x1b[{rng.choice(styles[: rng.choice([1, 1, 7])])}m{rng.choice(['  ', '  ', 'a→', '迷'])}\x1b[0m"
+                for _ in range(14)
+            )
             data += f"\x1b[{row};1H{''.join(pieces)}\n"
         pyte.Stream(full).feed(data)
         pyte.Stream(lean).feed(wire.filter(data))
@@ -49,7 +52,10 @@ def test_terrible_first_episodes_do_not_set_the_scale():
     assert -100 < low < -40 and high > -15
 
 
-@pytest.mark.parametrize(("value", "width", "text"), [(-13.94, 5, "-13.9"), (-13.94, 3, "-14"), (0.542, 3, ".54"), (-12_345, 4, "-12k"), (-150, 3, "###")])
+@pytest.mark.parametrize(
+    ("value", "width", "text"),
+    [(-13.94, 5, "-13.9"), (-13.94, 3, "-14"), (0.542, 3, ".54"), (-12_345, 4, "-12k"), (-150, 3, "###")],
+)
 def test_numbers_are_never_cut_into_wrong_ones(value, width, text):
     assert fitted(value, width) == text
 

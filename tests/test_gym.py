@@ -85,7 +85,9 @@ def test_a_failing_environment_is_blamed():
         tdtui.train(Corridor(fails_at=13))
 
 
-@pytest.mark.parametrize(("old", "new"), [("Taxi-v3", "Taxi-v4"), ("CliffWalking-v0", "CliffWalking-v1"), ("FrozenLake-v0", "FrozenLake-v1")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("Taxi-v3", "Taxi-v4"), ("CliffWalking-v0", "CliffWalking-v1"), ("FrozenLake-v0", "FrozenLake-v1")]
+)
 def test_ids_from_tutorials_open_the_current_version(old, new):
     world = open_world(old)
     assert (world.name, world.dynamics is None) == (new, False)

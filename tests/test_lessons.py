@@ -22,7 +22,9 @@ async def test_a_lesson_runs_to_its_end_at_80x24_with_the_figures_of_its_json(na
         object.__setattr__(step, "play", False)
     async with screen_of("windy", first_view=lambda shell: LessonView(shell, lesson)) as screen:
         for step in perform(lesson)["steps"]:
-            await screen.until(lambda caption=step["caption"]: caption in " ".join(screen.text.replace("│", " ").split()))
+            await screen.until(
+                lambda caption=step["caption"]: caption in " ".join(screen.text.replace("│", " ").split())
+            )
             await screen.press("pagedown")
         assert "end of the lesson" in screen.text
         await screen.press("pageup")
@@ -31,11 +33,17 @@ async def test_a_lesson_runs_to_its_end_at_80x24_with_the_figures_of_its_json(na
 
 def test_what_the_captions_claim_is_what_happens():
     home, ab, taxi = figures("driving-home"), figures("ab"), figures("taxi")
-    assert (home["mc.errors"], home["td.errors"], home["td.error_sums"]) == ([13, 3, 8, 3, 0], [10, -5, 5, 3, 0], [13, 3, 8, 3, 0])
+    assert (home["mc.errors"], home["td.errors"], home["td.error_sums"]) == (
+        [13, 3, 8, 3, 0],
+        [10, -5, 5, 3, 0],
+        [13, 3, 8, 3, 0],
+    )
     assert [ab["mc.v A"], ab["td.v A"], ab["td.fitted A"], ab["td.v B"]] == pytest.approx([0, 0.75, 0.75, 0.75])
     assert taxi["sarsa.sample_return 100"] > taxi["sarsa.optimal_return"] and taxi["q.failing_starts"] > 0
     windy, cliff = figures("windy"), figures("cliff")
-    assert (round(windy["patient.mean_length 2000"]), windy["patient.greedy_steps"]) == (17, 15) and windy["mc.timed_out"] > 0
+    assert (round(windy["patient.mean_length 2000"]), windy["patient.greedy_steps"]) == (17, 15) and windy[
+        "mc.timed_out"
+    ] > 0
     assert (cliff["q.greedy_steps"], cliff["sarsa.greedy_steps"]) == (13, 17)
     assert (figures("n-step")["figure.n"], figures("traces")["walk.lambda"]) == (4, 0.8)
 
@@ -55,7 +63,9 @@ say = "It takes {a.greedy_steps} steps, and finishes {a.finish_probability%} of 
 
 def test_a_lecturer_s_own_lesson():
     Path("mine.toml").write_bytes(b"\xef\xbb\xbf" + OWN.replace("\n", "\r\n").encode())
-    assert perform(open_lesson("mine.toml"))["steps"][0]["caption"] == "It takes 3 steps, and finishes 100% of the time."
+    assert (
+        perform(open_lesson("mine.toml"))["steps"][0]["caption"] == "It takes 3 steps, and finishes 100% of the time."
+    )
 
 
 async def test_taking_over_changes_the_caption():

@@ -88,7 +88,17 @@ def test_other_encodings_are_named():
         read_map("a.map")
 
 
-PIECES = [*"SSGHCFm..##\n\n\n ,;\t\"'[]()=:-01\0é", "step", "wind = ", "slip=0.5\n", "moves=8\n", "gusts=yes\n", "M=2 end\n", "name", "\r"]
+PIECES = [
+    *"SSGHCFm..##\n\n\n ,;\t\"'[]()=:-01\0é",
+    "step",
+    "wind = ",
+    "slip=0.5\n",
+    "moves=8\n",
+    "gusts=yes\n",
+    "M=2 end\n",
+    "name",
+    "\r",
+]
 
 
 @settings(max_examples=1500, deadline=None, derandomize=True, database=None)

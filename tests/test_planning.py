@@ -30,15 +30,22 @@ def test_known_answers(world, method):
 
 
 @pytest.mark.parametrize("method", SOLVERS)
-@pytest.mark.parametrize(("world", "value"), [("taxi", 7.93), ("four-by-three", 0.7453), ("lake", 14 / 17), ("lake-8x8", 1), ("maze", 1)])
+@pytest.mark.parametrize(
+    ("world", "value"), [("taxi", 7.93), ("four-by-three", 0.7453), ("lake", 14 / 17), ("lake-8x8", 1), ("maze", 1)]
+)
 def test_at_gamma_1_the_policy_finishes_and_earns_the_value(world, value, method):
     solution = tdtui.solve(world, 1, method)
     score = score_policy(solution.world.known, solution.policy, 100_000)
-    assert [solution.start_value, score.greedy_return, score.finish_probability] == pytest.approx([value, value, 1], abs=1e-4)
+    assert [solution.start_value, score.greedy_return, score.finish_probability] == pytest.approx(
+        [value, value, 1], abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("method", SOLVERS)
-@pytest.mark.parametrize(("text", "cause"), [("M = 5\nS.M.G", "collect rewards"), ("step = 0.001\nS.G", "collect rewards"), ("S#G", "no policy is sure")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("M = 5\nS.M.G", "collect rewards"), ("step = 0.001\nS.G", "collect rewards"), ("S#G", "no policy is sure")],
+)
 def test_unbounded_values_are_named(text, cause, method):
     with pytest.raises(InputError, match=f"unbounded.*{cause}"):
         tdtui.solve(world_of(text), 1, method)
@@ -56,7 +63,9 @@ def test_staying_for_ever_is_best_where_it_is_free_and_ending_is_not():
 def random_world(rng):
     cells = rng.choice(list("....#HCMG"), (4, 5))
     cells[0, 0] = "S"
-    head = f"step={rng.choice([-1, 0])}\nslip={rng.choice([0, 0.3])}\nM=-3\nG=5\nH=-2\nC=-4\nmoves={rng.choice([4, 8])}\n"
+    head = (
+        f"step={rng.choice([-1, 0])}\nslip={rng.choice([0, 0.3])}\nM=-3\nG=5\nH=-2\nC=-4\nmoves={rng.choice([4, 8])}\n"
+    )
     return world_of(head + "\n".join(map("".join, cells)))
 
 
@@ -78,13 +87,19 @@ def test_against_plain_dense_arithmetic(seed):
     for method in SOLVERS:
         assert tdtui.solve(world, 0.9, method).v == pytest.approx(values, abs=1e-9)
 
-    policy, limit, states = rng.integers(world.n_actions, size=world.n_states), int(rng.integers(1, 700)), np.arange(world.n_states)
+    policy, limit, states = (
+        rng.integers(world.n_actions, size=world.n_states),
+        int(rng.integers(1, 700)),
+        np.arange(world.n_states),
+    )
     where, total, steps = world.known.start, 0, 0
     for _ in range(limit):
         total, steps = total + where @ reward[states, policy], steps + where.sum()
         where = where @ onward[states, policy]
     score = score_policy(world.known, policy, limit)
-    assert [score.greedy_return, score.finish_probability, score.greedy_steps] == pytest.approx([total, 1 - where.sum(), steps], abs=1e-8)
+    assert [score.greedy_return, score.finish_probability, score.greedy_steps] == pytest.approx(
+        [total, 1 - where.sum(), steps], abs=1e-8
+    )
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -97,7 +112,9 @@ def test_both_solvers_agree_at_gamma_1(seed):
             answers.append(-1e9)
         else:
             answers.append(solution.start_value)
-            assert score_policy(world.known, solution.policy, 10**6).greedy_return == pytest.approx(answers[-1], abs=1e-4)
+            assert score_policy(world.known, solution.policy, 10**6).greedy_return == pytest.approx(
+                answers[-1], abs=1e-4
+            )
     assert answers[0] == pytest.approx(answers[1], abs=1e-7)
 
 

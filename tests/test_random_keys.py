@@ -27,7 +27,11 @@ async def test_random_keys_never_break_the_screen(ascii_only):
             if roll < 0.01:
                 await screen.pilot.resize_terminal(*rng.choice(SIZES))
             if top.title in ("World", "Method") and roll < 0.4:
-                names = [*WORLDS, "Blackjack-v1", "tests.environments:Corridor-v0"] if top.title == "World" else list(METHODS)
+                names = (
+                    [*WORLDS, "Blackjack-v1", "tests.environments:Corridor-v0"]
+                    if top.title == "World"
+                    else list(METHODS)
+                )
                 app.act(lambda names=names, top=top: top.paste(rng.choice(names)))
                 key = "enter"
             elif top.is_dialog and roll > 0.75:

@@ -43,7 +43,9 @@ def test_double_q_picks_with_one_table_and_judges_with_the_other():
         run.learner.agent.twins.reshape(4, 4, 2)[1] = [[5, 1], [2, 7], [0, 0], [0, 0]]
         run.drive(RIGHT)
         results[int(run.report["table"])] = run.table[0, RIGHT]
-    assert results == pytest.approx({0: (2 + 2 + 0.5 * (-1 + 0.9 * 1 - 2)) / 2, 1: (2 + 2 + 0.5 * (-1 + 0.9 * 2 - 2)) / 2})
+    assert results == pytest.approx(
+        {0: (2 + 2 + 0.5 * (-1 + 0.9 * 1 - 2)) / 2, 1: (2 + 2 + 0.5 * (-1 + 0.9 * 2 - 2)) / 2}
+    )
 
 
 def test_n_step_sarsa_discounts_its_bootstrap():
@@ -148,7 +150,20 @@ def test_a_terminal_step_does_not_bootstrap():
     assert run.table[2, RIGHT] == 6 + 0.5 * (10 - 6)
 
 
-@pytest.mark.parametrize("method", ["q-learning", "sarsa", "expected-sarsa", "double-q", "n-step-sarsa", "n-step-q", "sarsa-lambda", "q-lambda", "monte-carlo"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "q-learning",
+        "sarsa",
+        "expected-sarsa",
+        "double-q",
+        "n-step-sarsa",
+        "n-step-q",
+        "sarsa-lambda",
+        "q-lambda",
+        "monte-carlo",
+    ],
+)
 def test_a_time_limit_still_bootstraps_and_clears_what_is_kept(method):
     run = driven(method, [RIGHT], [[0] * 4, [8] * 4, [0] * 4, [0] * 4], max_steps=1, alpha=1)
     assert run.changes["target"].tolist() == pytest.approx([-1 + 0.9 * 8])
@@ -201,7 +216,10 @@ def test_q_learning_picks_its_next_action_after_its_update():
     ids=lambda settings: settings["method"],
 )
 def test_one_method_reduces_to_another(world, one, other):
-    runs = [run_on(world, **settings, alpha=0.3, epsilon=0.2, gamma=0.95, q0=0.5, max_steps=60, seed=4) for settings in (one, other)]
+    runs = [
+        run_on(world, **settings, alpha=0.3, epsilon=0.2, gamma=0.95, q0=0.5, max_steps=60, seed=4)
+        for settings in (one, other)
+    ]
     for run in runs:
         run.train(200)
     assert fingerprint(runs[0]) == fingerprint(runs[1])
@@ -222,5 +240,3 @@ def test_traces_touch_only_the_entries_that_are_alive():
     run = run_on("taxi", "sarsa-lambda", lambda_=0.5, epsilon=1)
     run.advance(150)
     assert 1 < len(run.changes) <= 21
-
-

@@ -130,4 +130,9 @@ def test_old_kept_work_is_tidied_but_edited_maps_stay(monkeypatch):
     for _ in range(5):
         run.train(1)
         keeping.keep(keeping.packed_for_keeping([run]))
-    assert [kept.description.split(", ")[-1] for kept in keeping.kept_work()] == ["episode 5", "episode 4", "episode 3", "edited map"]
+    assert [kept.description.split(", ")[-1] for kept in keeping.kept_work()] == [
+        "episode 5",
+        "episode 4",
+        "episode 3",
+        "edited map",
+    ]

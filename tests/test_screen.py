@@ -44,9 +44,25 @@ async def test_playback_can_be_paused_stepped_and_shows_a_loop():
 
 
 async def test_the_update_pane_shows_the_real_numbers_and_rewinds():
-    async with screen_of(run_on("G = 10\nS..G", "q-learning", [[1, 2, 0, 0], [3, 4, 8, 1], [0] * 4, [0] * 4], alpha=0.5, gamma=0.9, epsilon=0)) as screen:
+    async with screen_of(
+        run_on(
+            "G = 10\nS..G",
+            "q-learning",
+            [[1, 2, 0, 0], [3, 4, 8, 1], [0] * 4, [0] * 4],
+            alpha=0.5,
+            gamma=0.9,
+            epsilon=0,
+        )
+    ) as screen:
         await screen.press(".")
-        for words in ("took A = right (greedy)", "γ max Q(S',a)", "2 + 0.5 × [-1 + 0.9 × 8 − 2]", "target 6.2", "TD error 4.2", "2 → 4.1"):
+        for words in (
+            "took A = right (greedy)",
+            "γ max Q(S',a)",
+            "2 + 0.5 × [-1 + 0.9 × 8 − 2]",
+            "target 6.2",
+            "TD error 4.2",
+            "2 → 4.1",
+        ):
             assert words in screen.text
         await screen.press(",")
         assert (screen.run.steps, screen.run.table[0, RIGHT]) == (0, 2)
@@ -73,7 +89,10 @@ async def test_a_second_run_learns_beside_the_first_from_the_same_seed():
     async with screen_of(run_on("cliff", seed=3)) as screen:
         await screen.press("b", "f")
         await screen.settle()
-        assert [(slot.run.settings.method, slot.run.settings.seed, slot.run.episodes) for slot in screen.app.playground.slots] == [("q-learning", 3, 500), ("sarsa", 3, 500)]
+        assert [
+            (slot.run.settings.method, slot.run.settings.seed, slot.run.episodes)
+            for slot in screen.app.playground.slots
+        ] == [("q-learning", 3, 500), ("sarsa", 3, 500)]
         await screen.press("b")
         assert "Q-learning" not in screen.text
 
@@ -167,7 +186,10 @@ async def test_a_long_comparison_shows_progress_and_cancels():
 async def test_every_world_overlay_chart_and_method_draws(size):
     async with screen_of("windy", size=size, ascii=size[0] == 80) as screen:
         playground = screen.app.playground
-        pairs = [*((world, None) for world in (*WORLDS, "Blackjack-v1", "tests.environments:Corridor-v0")), *(("four-by-three", method) for method in METHODS)]
+        pairs = [
+            *((world, None) for world in (*WORLDS, "Blackjack-v1", "tests.environments:Corridor-v0")),
+            *(("four-by-three", method) for method in METHODS),
+        ]
         for world, method in pairs:
             run = tdtui.train(world, method, episodes=20)
             playground.show_runs([type(playground.slot)(run, screen.app.wake)])

@@ -16,7 +16,10 @@ TABLE[0] = [0, 1, 2, 3]
 
 
 def written(separator=",", header=None, index=None, table=TABLE):
-    rows = [([] if index is None else [str(index[state])]) + [repr(value) for value in row] for state, row in enumerate(table.tolist())]
+    rows = [
+        ([] if index is None else [str(index[state])]) + [repr(value) for value in row]
+        for state, row in enumerate(table.tolist())
+    ]
     return "\n".join(separator.join(row) for row in ([header] if header else []) + rows) + "\n"
 
 

@@ -49,7 +49,9 @@ def test_two_copies_keep_their_own_work():
     assert {tdtui.load(kept.paths[0]).world.name for kept in kept_work()} == {"windy", "cliff"}
 
 
-@pytest.mark.parametrize(("words", "variables"), [(["--ascii"], {}), ([], {"LC_ALL": "C"}), ([], {"TERM": "linux"})], ids=str)
+@pytest.mark.parametrize(
+    ("words", "variables"), [(["--ascii"], {}), ([], {"LC_ALL": "C"}), ([], {"TERM": "linux"})], ids=str
+)
 def test_ascii_only(words, variables):
     with Pty(*words, **variables) as pty:
         pty.expect("Q-table")
@@ -89,7 +91,9 @@ def test_over_ssh_it_keeps_to_its_budget_and_is_silent_when_paused():
 
 
 def test_a_crash_restores_the_terminal_and_exits_non_zero():
-    program = "from tdtui.ui.playground import Playground as P; P.play = None; from tdtui.cli.main import main; main([])"
+    program = (
+        "from tdtui.ui.playground import Playground as P; P.play = None; from tdtui.cli.main import main; main([])"
+    )
     with Pty(program=[sys.executable, "-c", program]) as pty:
         pty.expect("Press space")
         pty.send(".p")

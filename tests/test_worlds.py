@@ -49,7 +49,11 @@ def test_gusts_blow_only_in_windy_columns():
 
 
 def test_slip_goes_sideways_and_walls_hold():
-    assert outcomes(open_world("four-by-three"), 9, UP) == {(9, -0.04, False): 0.8, (8, -0.04, False): 0.1, (10, -0.04, False): 0.1}
+    assert outcomes(open_world("four-by-three"), 9, UP) == {
+        (9, -0.04, False): 0.8,
+        (8, -0.04, False): 0.1,
+        (10, -0.04, False): 0.1,
+    }
 
 
 def test_a_cliff_leads_to_any_start_and_does_not_end():
@@ -88,7 +92,9 @@ def test_our_environments_pass_check_env(env_id):
 
 
 def test_the_engine_samples_the_stated_chances():
-    run = run_on("G=1\nH=0\nstep=0\nslip=0.4\nHHH\nHSG\nHHH", "q-learning", table=np.tile([0, 9, 0, 0], 9), epsilon=0, alpha=1e-9)
+    run = run_on(
+        "G=1\nH=0\nstep=0\nslip=0.4\nHHH\nHSG\nHHH", "q-learning", table=np.tile([0, 9, 0, 0], 9), epsilon=0, alpha=1e-9
+    )
     run.train(20_000)
     assert run.returns.mean() == pytest.approx(0.6, abs=0.015)
 

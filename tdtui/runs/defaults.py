@@ -42,7 +42,36 @@ _CONTROL: dict[str, Values] = {
     "blackjack": _rates(50_000, (0.1, 0.01), (1, 0.1)),
 }
 
-_BY_METHOD: dict[tuple[str, str], Values] = {}
+# Longer targets are noisier, so they need smaller steps and more episodes.
+_BY_METHOD: dict[tuple[str, str], Values] = {
+    (world, method): _rates(episodes, alpha, epsilon)
+    for worlds, methods, episodes, alpha, epsilon in (
+        ("windy", "double-q", 2_000, (0.5, 0.5), (1, 0.1)),
+        ("windy", "n-step-sarsa sarsa-lambda", 20_000, (0.05, 0.003), (0.1, 0.1)),
+        ("windy", "n-step-q", 20_000, (0.5, 0.02), (1, 0.1)),
+        ("windy windy-king cliff", "q-lambda", 500, (0.5, 0.5), (1, 0.1)),
+        ("windy windy-king windy-gusts", "monte-carlo", 20_000, (0.005, 0.001), (0.5, 0.1)),
+        ("windy-king", "double-q", 5_000, (0.2, 0.01), (0.1, 0.1)),
+        ("windy-king", "n-step-sarsa sarsa-lambda", 20_000, (0.02, 0.001), (1, 0.1)),
+        ("windy-king", "n-step-q", 20_000, (0.2, 0.01), (1, 0.1)),
+        ("windy-gusts", "double-q dyna-q", 10_000, (0.1, 0.003), (1, 0.1)),
+        ("windy-gusts", "n-step-sarsa sarsa-lambda", 40_000, (0.005, 0.001), (0.5, 0.1)),
+        ("windy-gusts", "n-step-q", 80_000, (0.2, 0.01), (1, 0.1)),
+        ("taxi taxi-rainy", "n-step-sarsa n-step-q", 15_000, (0.03, 0.003), (1, 0.1)),
+        ("taxi taxi-rainy lake lake-8x8", "monte-carlo", 100_000, (0.005, 0.001), (0.5, 0.1)),
+        ("taxi-rainy", "double-q sarsa-lambda q-lambda", 20_000, (0.3, 0.02), (1, 0.1)),
+        ("cliff", "double-q", 500, (1, 0.1), (1, 0.1)),
+        ("cliff", "monte-carlo", 1_000, (0.5, 0.02), (0.3, 0.03)),
+        ("four-by-three", "monte-carlo", 2_000, (0.03, 0.003), (1, 0.1)),
+        ("small-grid", "double-q", 1_000, (0.5, 0.02), (1, 0.1)),
+        ("small-grid", "n-step-sarsa sarsa-lambda", 1_000, (0.2, 0.01), (0.3, 0.03)),
+        ("small-grid", "monte-carlo", 5_000, (0.5, 0.1), (0.3, 0.03)),
+        ("random-walk", "monte-carlo", 200, (0.5, 0.1), (1, 0.1)),
+        ("random-walk-19", "dyna-q", 200, (0.5, 0.1), (0.1, 0.1)),
+    )
+    for world in worlds.split()
+    for method in methods.split()
+}
 
 _PREDICTION: dict[str, Values] = {
     "random-walk": {"episodes": 200, "alpha": 0.05},

@@ -76,9 +76,10 @@ def _best(optimum: float | None) -> list[Line]:
 
 
 def _off_scale(values: Floats, y_range: tuple[float, float]) -> list[Line]:
-    if len(values) and values.min() < y_range[0]:
-        return [[(f"▼ to {brief(values.min())}", "dim")]]
-    return [[(f"▲ to {brief(values.max())}", "dim")]] if len(values) and values.max() > y_range[1] else []
+    under, over = y_range[0] - values.min(initial=np.inf), values.max(initial=-np.inf) - y_range[1]
+    if max(under, over) <= 0.1 * (y_range[1] - y_range[0]):
+        return []
+    return [[(f"▼ to {brief(values.min())}" if under > over else f"▲ to {brief(values.max())}", "dim")]]
 
 
 def history_figure(name: str, run: Run, optimum: float | None, rival: Run | None = None) -> Figure:

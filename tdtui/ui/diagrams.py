@@ -35,7 +35,7 @@ def walk(canvas: Canvas, slot: Slot) -> None:
         if is_end:
             text, ink = (
                 f"{pays[state > 0]:+g}".replace("+0", "0", pays[state > 0] == 0),
-                "goal" if pays[state > 0] > 0 else "wall",
+                "goal" if pays[state > 0] > 0 else "hazard",
             )
         else:
             text, ink = world.label(state) + overlay.arrows(state, 1) * (wide > 2), overlay.marks.get(state, "bar")
@@ -100,7 +100,7 @@ def recorded(canvas: Canvas, slot: Slot) -> None:
     if len(world.recording) == 1:
         made = corrections(run)
         room = max(6, min(canvas.width - 25, max(map(len, world.state_names)) + 1))
-        lines += [[(f" {'state':<{room}}{'R':>4}{'V was':>6}{'error':>7}{'V now':>6}", "dim")], []][
+        lines += [[(f" {'state':<{room}}{'R':>3}{'V was':>7}{'error':>7}{'V now':>7}", "dim")], []][
             : 1 + (canvas.height > 9)
         ]
         for state, reward in world.recording[0]:
@@ -108,9 +108,9 @@ def recorded(canvas: Canvas, slot: Slot) -> None:
             value = float(run.table[state, 0])
             lines.append([
                 ("@" if here else " ", "agent" if here else ""),
-                (f"{world.label(state)[:room]:<{room}}{number(reward):>4}{number(was[0] if was else value):>6}", ""),
+                (f"{world.label(state)[:room]:<{room}}{number(reward):>3}{number(was[0] if was else value):>7}", ""),
                 (f"{was[1]:>+7.3g}" if was else " " * 7, "key"),
-                (f"{number(value) if was else '':>6}", "accent"),
+                (f"{number(value) if was else '':>7}", "accent"),
             ])  # fmt: skip
     else:
         lines.append([("recorded episodes", "dim")])

@@ -158,7 +158,7 @@ class LessonView(View):
 
     def status(self) -> Status:
         status = self.inner.status()
-        return status._replace(word="training", ink="running") if self._progress < 1 else status
+        return status._replace(word="training", ink="running") if self._progress < 1 and self.step.seconds else status
 
     def message(self) -> Line:
         inner = self.inner

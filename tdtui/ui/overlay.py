@@ -53,6 +53,8 @@ class Overlay:
         values = self.q.max(1) if run.has_actions and self.q is not None else table[:, 0]
         self.best = None if picks is None else picks == picks.max(1, keepdims=True)
         self.wrong = np.zeros(len(at), np.bool_)
+        self.unlearned = (table == run.settings.q0).all(1) & (self.name == "policy" and run.has_actions)
+        """Visited, but with nothing yet to show for it."""
         self.missing = slot.facts.no_truth if truth is None and self.name in ("exact", "error", "wrong") else ""
 
         if self.name == "visits":
@@ -103,7 +105,7 @@ class Overlay:
 
     def value(self, state: int, width: int) -> str:
         place = self._place[state]
-        if not self.seen[place]:
+        if not self.seen[place] or self.unlearned[place]:
             return ""
         value = float(self.values[place])
         if self.name == "visits" and len(brief(value)) <= width:
@@ -125,6 +127,8 @@ class Overlay:
             return "hazard"
         if self.slot.playback and state in self.trail:
             return "special"
+        if self.unlearned[place]:
+            return f"{plain} faint" if self.seen[place] else plain
         if not self.seen[place] or self.name in ("wrong", "actions") or self.slot.playback:
             return plain
         return f"heat{self.levels[place]}"
@@ -214,13 +218,16 @@ class Overlay:
         if self.name == "actions":
             return [*name, ("best in bold" if self.fits_actions(cell) else "need larger cells", "dim")]
         if not self.seen.any():
-            return [*name, ("" if self.name == "plain" else "shows here" if self.name == "policy" else "none yet", "dim")]
+            return [
+                *name,
+                ("" if self.name == "plain" else "shows here" if self.name == "policy" else "none yet", "dim"),
+            ]
         ramp: Line = [(" " if canvas.look.colours else _SHADES[level], f"heat{level}") for level in range(HEAT_LEVELS)]
         low, high = (brief(end) if self.name == "visits" else number(end, 3) for end in (self.low, self.high))
         if not canvas.look.colours:
             ramp = [("to", "dim")]
         scale = [(f"{'V ' * (self.name == 'policy')}{low} ", "dim"), *ramp, (f" {high}", "dim")]
-        ties = [("  + tie", "dim")] if self.best is not None else []
+        ties = [("  + tie", "dim")] if self.best is not None and (self.name == "policy" or cell.height > 1) else []
         thin = [scale[0], *ramp[::2], scale[-1]]
         return canvas.first_fitting(canvas.width, name + scale + ties, name + scale, name + thin, thin)
 

@@ -57,7 +57,13 @@ def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bo
     target = f" of {run.settings.episodes}" if run.unit == "episode" and run.episodes <= run.settings.episodes else ""
     edited = " (edited)" * run.world.edited
     long, short = f"{run.world.title}{edited} ∙ {method}", f"{short_title(run)} ∙ {method}"
-    options = ((long, count + target), (long, count), (short, count + target), (short, count), (method if twin else short_title(run), count))
+    options = (
+        (long, count + target),
+        (long, count),
+        (short, count + target),
+        (short, count),
+        (method if twin else short_title(run), count),
+    )
     title, note = next((pair for pair in options if canvas.measure("".join(pair)) + 7 <= rect.width), options[-1])
     canvas.frame(rect, title, focused, note, score_line(canvas, slot, rect.width))
     _filled(canvas, rect, inner)
@@ -70,7 +76,9 @@ def table_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: 
     whose = (
         f"{short_title(run)} ∙ {run.settings.algorithm.title}"
         if one_of_two
-        else f"{run.world.n_states:,} states" if run.has_actions else "state values"
+        else f"{run.world.n_states:,} states"
+        if run.has_actions
+        else "state values"
     )
     key = [("*", "good bold"), (" best  ", "dim")] * run.has_actions + [("<", "updated"), (" updated", "dim")]
     if slot.table_view in ("exact", "error") and slot.facts.truth:

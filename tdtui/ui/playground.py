@@ -343,7 +343,9 @@ class Playground(View):
             elif name == "update":
                 panes.update_pane(canvas, rect, slot, focused)
             elif name == "chart":
-                self._chart.draw(canvas, rect, slot, twin if twin and twin.unit == "episode" else None, focused, running)
+                self._chart.draw(
+                    canvas, rect, slot, twin if twin and twin.unit == "episode" else None, focused, running
+                )
             else:
                 shown = self.slots[int(name[3])]
                 editing = isinstance(self.mode, modes.Editor) and shown is slot
@@ -440,7 +442,17 @@ class Playground(View):
         if self.stepping:
             return [*leading, (".", "step"), (",", "back"), ("e", "episode"), *views[:2], ("t", "table"), *setup, *more]
         if self.slot.run.episodes:
-            return [*leading, ("p", "play"), (".", "step"), *views[:2], ("r", "reset"), *setup, *views[2:], *more[:4], more[5]]
+            return [
+                *leading,
+                ("p", "play"),
+                (".", "step"),
+                *views[:2],
+                ("r", "reset"),
+                *setup,
+                *views[2:],
+                *more[:4],
+                more[5],
+            ]
         return [*leading, (".", "step"), ("p", "play"), *setup, *views, *more]
 
 

@@ -65,6 +65,15 @@ def thinned(x: Floats, y: Floats, columns: int) -> tuple[Floats, Floats]:
     return x[kept], y[kept]
 
 
+def _with_crossings(x: Floats, y: Floats, edges: tuple[float, float]) -> tuple[Floats, Floats]:
+    """The line with a point wherever it crosses an edge, so that it leaves the chart at its true slope."""
+    for edge in edges:
+        at = np.flatnonzero((y[:-1] < edge) != (y[1:] < edge))
+        crossings = x[at] + (x[at + 1] - x[at]) * (edge - y[at]) / (y[at + 1] - y[at])
+        x, y = np.insert(x, at + 1, crossings), np.insert(y, at + 1, edge)
+    return x, y
+
+
 def _labels(ticks: list[float]) -> list[str]:
     for style in (lambda tick: brief(tick) if abs(tick) >= 1000 else number(tick, 3), lambda tick: number(tick, 8)):
         labels = [style(round(tick, 12)) for tick in ticks]
@@ -97,23 +106,21 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
     figure.axes(has_floor, axis=0, side=0)
     y_ticks = round_ticks(low, high, max(3, min(rows // 2 + 1, 8)))
     x_ticks = list(chart.x_names) or round_ticks(left, right, max(2, canvas.width // 10), chart.whole_x)
-    figure.ruler("y").lim(low, high).ticks(y_ticks, _labels(y_ticks))
+    figure.ruler("y").lim(low, high).alignment(lim="edge").ticks(y_ticks, _labels(y_ticks))
     figure.ruler("x").lim(left, right).ticks(x_ticks, list(chart.x_names.values()) or _labels(x_ticks))
     inks: list[str] = []
 
     def draw(x: Any, y: Any, symbol: str, ink: str, joined: bool = False) -> None:
         if ink not in inks:
             inks.append(ink)
-        inside = (low <= y) & (y <= high)
-        # A line is drawn up to the edge where it leaves the chart, and not along it.
-        linked = joined & (inside | np.roll(inside, 1) | ((y > high) != np.roll(y > high, 1)))
-        linked[0] = False
-        kept = inside | linked | np.roll(linked, -1)
-        if kept.any():
+        if joined:
+            x, y = _with_crossings(x, y, (low, high))
+        inside = np.flatnonzero((low <= y) & (y <= high))
+        if len(inside):
             marker = plotext.marker(symbol, plotext.pixel(foreground=_FIRST_CODE + inks.index(ink)))
-            signal = figure.signal(x[kept].tolist(), np.clip(y[kept], low, high).tolist(), marker=marker).lines(joined)
-            for index in np.flatnonzero(~linked[kept])[1:].tolist() if joined else ():
-                signal.line(index, False)
+            signal = figure.signal(x[inside].tolist(), y[inside].tolist(), marker=marker).lines(joined)
+            for before_gap in np.flatnonzero(np.diff(inside) > 1).tolist() if joined else ():
+                signal.line(before_gap + 1, False)
             figure.draw(signal)
 
     # plotext aborts the whole process on a NaN.

@@ -110,7 +110,13 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
         for place, column in enumerate(columns[: max(0, len(offered) - first)], 1):
             value, mark = row[column], touched.ink(state, column) if run.has_actions or not column else ""
             counts = "visits" in (slot.table_view, names[column])
-            text = fitted(value, wide - 1).partition(".")[0] if counts else "" if np.isnan(value) else fitted(value, min(wide - 1 - (wide > 5), 8))
+            text = (
+                fitted(value, wide - 1).partition(".")[0]
+                if counts
+                else ""
+                if np.isnan(value)
+                else fitted(value, min(wide - 1 - (wide > 5), 8))
+            )
             best = ranked and value == max(offered)
             ink = mark or f"{base} {'good bold' if best else 'faint' if value == 0 else ''}"
             suffix = "<" if mark == "updated" and not best else "*" if best else " "

@@ -48,7 +48,10 @@ def explain(slot: Slot, canvas: Canvas) -> list[Line]:
     if not isinstance(run, LearningRun):
         return _sweep(slot)
     if run.held is not None:
-        waiting = _row("next", ("its update needs A', your next key." + " The move before it gave:" * (run.report is not None), "warn"))
+        waiting = _row(
+            "next",
+            ("its update needs A', your next key." + " The move before it gave:" * (run.report is not None), "warn"),
+        )
         return [*_step(run, run.held), waiting, *(_learning(run, run.report)[1:] if run.report is not None else [])]
     if run.report is None:
         return [

@@ -1,0 +1,34 @@
+"""python -m tests.benchmarks [PART ...]
+
+Each figure is printed beside its goal. `endurance` takes ten minutes and runs only when named.
+"""
+
+import os
+import sys
+import tempfile
+from contextlib import chdir
+
+from tests.benchmarks import baselines, engine, screen
+from tests.benchmarks.report import finish, report
+
+with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    os.environ.update(XDG_STATE_HOME=folder, XDG_CONFIG_HOME=folder)
+    numpy = baselines.numpy_speed()
+    report("The usual numpy loop over env.step, Taxi, Q-learning", numpy / 1e6, "M/s")
+    parts = {
+        "learning": lambda: engine.learning(numpy),
+        "methods": engine.methods,
+        "experiments": engine.experiments,
+        "planning": engine.planning,
+        "files": engine.files,
+        "commands": engine.commands,
+        "starting": screen.starting,
+        "training": lambda: screen.training(numpy),
+        "ssh": screen.over_ssh,
+        "comparing": screen.comparing,
+        "large": screen.large_map,
+        "endurance": screen.endurance,
+    }
+    for name in sys.argv[1:] or list(parts)[:-1]:
+        parts[name]()
+finish()
