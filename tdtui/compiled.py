@@ -24,6 +24,19 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def entry_point(dispatcher: Any, *examples: Any) -> Callable[..., None]:
+    """The kernel compiled for arguments like these. Calling it skips working out their types each time."""
+    types = tuple(map(numba.typeof, examples))
+    # Loops over a handful of actions only lose by being vectorised.
+    vectorise, numba.config.LOOP_VECTORIZE = numba.config.LOOP_VECTORIZE, False
+    try:
+        with suppress(OSError):  # A cache that cannot be written still leaves the kernel compiled.
+            dispatcher.compile(types)
+        return cast(Callable[..., None], dispatcher.compile(types))
+    finally:
+        numba.config.LOOP_VECTORIZE = vectorise
+
+
 def _pointers(_context: Any, arrays: Any) -> Any:
     def is_plain(member: Any) -> bool:
         return isinstance(member, numba.types.Array) and not isinstance(member.dtype, numba.types.Record)

@@ -104,3 +104,22 @@ def test_a_table_past_the_limit_is_refused():
     env.observation_space = gymnasium.spaces.Discrete(10**12)
     with pytest.raises(InputError, match="limit"):
         open_world(env)
+
+
+class Bandit(gymnasium.Env):
+    observation_space, action_space = gymnasium.spaces.Discrete(1), gymnasium.spaces.Discrete(40)
+
+    def reset(self, *, seed=None, options=None):
+        self.taken = getattr(self, "taken", [])
+        return 0, {}
+
+    def step(self, action):
+        self.taken.append(action)
+        return 0, float(action in (3, 37)), True, False, {}
+
+
+def test_many_actions_and_ties_among_them():
+    env = Bandit()
+    tdtui.train(env, q0=2, alpha=1, epsilon=0, episodes=140)
+    assert sorted(env.taken[:40]) == list(range(40))
+    assert set(env.taken[40:]) == {3, 37}

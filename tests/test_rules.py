@@ -5,7 +5,7 @@ import pytest
 
 from tdtui.runs.start import settings_for, start
 from tdtui.worlds.recorded import recorded_world
-from tests.helpers import DOWN, LEFT, RIGHT, UP, fingerprint, run_on
+from tests.helpers import DOWN, RIGHT, UP, fingerprint, run_on
 
 CORRIDOR = "G = 10\nS..G"
 TABLE = [[1, 2, 0, 0], [3, 4, 8, 1], [0, 6, 2, 0], [0, 0, 0, 0]]
@@ -232,7 +232,10 @@ def test_the_cached_best_actions_are_the_true_ones(method):
         run.advance(37)
         agent, best = run.learner.agent, run.table == run.table.max(1, keepdims=True)
         assert (agent.best == run.table.max(1)).all()
-        cached = [row[:ties].tolist() for row, ties in zip(agent.favourites.reshape(-1, 4), agent.ties, strict=True)]
+        cached = [
+            [packed >> 4 * k & 15 for k in range(ties)]
+            for packed, ties in zip(agent.favourites, agent.ties, strict=True)
+        ]
         assert cached == [np.flatnonzero(row).tolist() for row in best]
 
 

@@ -176,3 +176,10 @@ def test_some_settings_cannot_change_midway():
     run = run_on(world_of("SG"), "n-step-q")
     with pytest.raises(InputError, match="n cannot change"):
         run.change(run.settings.given({"n": 9}))
+
+
+def test_giving_the_first_alpha_again_ends_its_decay():
+    run = tdtui.train("cliff")
+    run.change(run.settings.given({"alpha": run.settings.alpha}))
+    run.train(5)
+    assert run.now["alpha"] == run.settings.alpha

@@ -42,6 +42,8 @@ def savetxt(**options):
         written(header=["state", *LAKE.actions], index=[f"s{state}" for state in range(16)]),
         written(header=["state", *LAKE.actions], index=range(15, -1, -1), table=TABLE[::-1]),
         written(header=list(LAKE.actions[::-1]), table=TABLE[:, ::-1]),
+        written(header=["state", *LAKE.actions, "note"], index=range(16), table=np.hstack([TABLE, TABLE[:, :1]])),
+        written(header=["", "0.0", "1.0", "2.0", "3.0"], index=range(16)),
         written("\t"),
         written(";", ["", *"abcd"], range(16)).replace(".", ","),
         "\ufeff" + written().replace("\n", "\r\n") + ",,,\r\n",

@@ -99,3 +99,11 @@ def test_a_crash_restores_the_terminal_and_exits_non_zero():
         pty.send(".p")
         assert pty.exit_code() == 1 and pty.restored
     assert tdtui.load(kept_work()[0].paths[0]).steps == 1
+
+
+def test_a_long_train_shows_progress_and_ctrl_c_keeps_it():
+    with Pty("train", "windy", "--epsilon", "1", "--episodes", "1e7") as pty:
+        pty.expect("of 10,000,000 episodes")
+        pty.send("\x03")
+        assert pty.exit_code() == 130
+    assert tdtui.load(kept_work()[0].paths[0]).episodes > 0

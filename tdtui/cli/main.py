@@ -6,8 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from tdtui.cli.parser import COMMANDS, parser_for
-from tdtui.errors import DivergedError, InputError
+from tdtui.errors import DivergedError, InputError, unknown
 from tdtui.text import printable
+from tdtui.vocabulary import THEMES
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,10 +19,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = words.pop(flags) if words[flags:] and words[flags] in COMMANDS else ""
     try:
         arguments = parser_for(command).parse_args(words)
+        if arguments.theme not in (None, *THEMES):
+            raise unknown("theme", arguments.theme, THEMES)
+        opens_lesson = command == "lesson" and arguments.name and not arguments.json
+        if not command or opens_lesson or getattr(arguments, "screen", False):
+            from tdtui.cli.screen import run
+        else:
+            from tdtui.cli.headless import run
 
-        from tdtui.cli import commands
-
-        commands.run(command, arguments)
+        run(command, arguments)
         sys.stdout.flush()
     except (InputError, DivergedError) as error:
         message = f"tdtui: {printable(str(error))}"
@@ -29,8 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, InputError) else 1
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except KeyboardInterrupt:
-        print("\ntdtui: interrupted", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print(f"tdtui: interrupted{interrupt}", file=sys.stderr)
         return 130
     return 0
 

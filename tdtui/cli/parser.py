@@ -15,6 +15,7 @@ COMMANDS = {
     "lesson": "list the lessons, or open one",
     "list": "worlds and methods",
 }
+ABOUT = "A terminal playground for temporal-difference learning."
 WORLD = "a built-in name, a Gymnasium id (module:Id too) or a map file"
 
 
@@ -31,7 +32,7 @@ def parser_for(command: str) -> Parser:
         usage=f"%(prog)s {_OPERANDS.get(command, 'WORLD ')}[options]",
         description=COMMANDS[command].capitalize() + "."
         if command
-        else f"A terminal playground for temporal-difference learning.\n\nother commands, each with its own --help:\n{listing}",
+        else f"{ABOUT}\n\nother commands, each with its own --help:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

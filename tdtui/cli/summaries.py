@@ -18,7 +18,9 @@ from tdtui.ui.maps import draw_map
 from tdtui.ui.panes import figure_pane
 from tdtui.ui.printing import printed
 from tdtui.ui.ranking import ranking_lines
+from tdtui.ui.readout import recent_episodes
 from tdtui.ui.slot import Slot
+from tdtui.vocabulary import CHARTS
 from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.world import World
 
@@ -57,10 +59,11 @@ def _scores(run: Run, score: Score | None) -> list[str]:
         return []
     how = f"sampled over {counted(score.sampled, 'episode')}" if score.sampled else "exact"
     best = run.optimal_return
+    optimum = "not known" if best is None else number(best, 5)
+    limit = counted(run.settings.max_steps, "step")
     lines = [
-        f"Greedy return {number(score.greedy_return, 5)} ({how}); "
-        + ("the optimum is not known." if best is None else f"the optimum is {number(best, 5)}."),
-        f"Greedy episodes finish {percent(score.finish_probability)} of the time, within {counted(run.settings.max_steps, 'step')}.",
+        f"Greedy return {number(score.greedy_return, 5)} ({how}); the optimum is {optimum}.",
+        f"Greedy episodes finish {percent(score.finish_probability)} of the time, within {limit}.",
     ]
     if failing := score.failing_starts:
         names = ", ".join(f"{state} {run.world.label(state)}" for state in failing[:LISTED])
@@ -86,14 +89,11 @@ def of_training(run: Run, look: Look) -> str:
         ", ".join(f"{name.replace('_', '-')} {shown(settings[name])}" for name in used),
     ]
     if run.has_actions:
-        lines.append(_chart(charts.TITLES["return"], charts.history_figure("return", run, run.optimal_return), look))
+        lines.append(_chart(CHARTS["return"], charts.history_figure("return", run, run.optimal_return), look))
     else:
         lines += _map(run, look)
     if run.unit == "episode":
-        count, mean_return, mean_length = run.history.recent()
-        lines.append(
-            f"Last {counted(count, 'episode')}: mean return {number(mean_return)}, mean length {number(mean_length)}."
-        )
+        lines.append(recent_episodes(run))
     if "policy" in settings.names() and known:
         from tdtui.planning.solve import UnboundedError
         from tdtui.planning.truth import truth

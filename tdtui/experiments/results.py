@@ -44,8 +44,7 @@ class Moments:
         """Half of Student's 95% interval for the mean."""
         from scipy.special import stdtrit
 
-        margin: Floats = self.stderr * stdtrit(self.count - 1, 0.975) if self.count > 1 else self.mean + np.inf
-        return margin
+        return self.stderr * stdtrit(self.count - 1, 0.975) if self.count > 1 else self.mean + np.inf
 
 
 @dataclass(frozen=True)
@@ -130,16 +129,12 @@ class Comparison:
 
     def winner(self, late: bool = False) -> Result | None:
         """The best result, unless its 95% interval overlaps another's."""
-        best, *others = [result for result in self.ranked(late) if result.measured] or [None]
-        if best is None or not others or self.done < self.total:
+        ranked, at = [result.summary for result in self.ranked(late) if result.measured], int(late)
+        if len(ranked) < 2 or self.done < self.total:
             return None
-        at = int(late)
-        apart = all(
-            abs(best.summary.mean[at] - other.summary.mean[at]) > best.summary.margin[at] + other.summary.margin[at]
-            for other in others
-            if other is not None
-        )
-        return best if apart else None
+        best = ranked[0]
+        apart = all(abs(best.mean[at] - other.mean[at]) > best.margin[at] + other.margin[at] for other in ranked[1:])
+        return self.ranked(late)[0] if apart else None
 
     def verdict(self, late: bool = False) -> str:
         if winner := self.winner(late):

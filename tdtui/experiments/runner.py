@@ -117,6 +117,7 @@ class Runner:
             return Result(settings, steps=steps, problem=learner.problem)
 
         returns, lengths = log.returns.reshape(count, -1), log.lengths.reshape(count, -1)
+        curves: Any
         if self.metric.from_tables:
             curves = self._from_tables(settings, log.tables.reshape(count, len(self.marks), *learner.shape))
         else:
@@ -133,8 +134,7 @@ class Runner:
         if self.metric.name == "rms":
             if settings.aim not in self._truths:
                 self._truths[settings.aim] = truth(self.world, settings)
-            rms: Floats = self._truths[settings.aim].rms(tables)
-            return rms
+            return self._truths[settings.aim].rms(tables)
         flat = tables.reshape(-1, *tables.shape[2:])
         policies = np.array([action_values(self.world, table, settings).argmax(1) for table in flat])
         return expected_returns(self.world.known, policies, settings.max_steps).reshape(tables.shape[:2])

@@ -2,16 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tdtui.learning import chance
-from tdtui.learning.state import CHANGE, GO_ON, MEMO, NO_MARKS, NOW, REPORT, Agent, Halt, Log, Series, Task
+from tdtui.learning.state import CHANGE, GO_ON, MEMO, NO_MARKS, NOW, PACKED, REPORT, Agent, Halt, Log, Series, Task
 from tdtui.settings import OPTIONS, Settings
-from tdtui.worlds.dynamics import Dynamics, Floats, Ints
+from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
 from tdtui.worlds.world import World
 
 FOREVER = 2**62
@@ -69,7 +68,7 @@ class Learner:
             (np.float64, states),
             (np.float64, states),
             (np.int32, states),
-            (np.int16, states * world.n_actions),
+            (np.int64, states),
             (np.int32, states),
             (np.float64, 2 * entries if self.rule == "double_q" else 0),
             (np.int64, entries if settings.averages else 0),
@@ -99,7 +98,8 @@ class Learner:
         """Applies the settings that can change during a run. A rate that was not changed keeps its decay so far."""
         now = self.agent.now
         for rate in ("alpha", "epsilon") if settings.explores else ("alpha",):
-            if before is None or before[rate] != settings[rate]:
+            made_constant = before is not None and before[f"{rate}_decay"] < settings[f"{rate}_decay"] == 1
+            if before is None or before[rate] != settings[rate] or made_constant:
                 now[rate] = settings[rate]
             now[f"{rate}_decay"] = settings[f"{rate}_decay"]
             now[f"{rate}_min"] = min(now[rate], max(settings[f"{rate}_min"], SMALLEST_RATE))
@@ -116,17 +116,24 @@ class Learner:
         """Works out each state's best value and actions, which the loop then keeps up to date."""
         if self.predicts:
             return
-        offered = np.where(np.arange(self.shape[1]) < self.agent.choices[:, None], self.table, -np.inf)
+        offered = np.where(self._offered(), self.table, -np.inf)
         self.agent.best[:] = self.agent.rival[:] = offered.max(1)
-        lesser = offered < self.agent.best[:, None]
-        self.agent.ties[:] = self.shape[1] - lesser.sum(1)
-        self.agent.favourites[:] = lesser.argsort(1, kind="stable").ravel()
+        self._favour(offered == self.agent.best[:, None])
 
     def follow(self, policy: Ints | None) -> None:
         """Fixes how a prediction method acts: by an action for each state, or at random."""
-        favourites = self.agent.favourites.reshape(self.shape[0], -1)
-        favourites[:] = np.arange(favourites.shape[1]) if policy is None else policy[:, None]
-        self.agent.ties[:] = self.agent.choices if policy is None else 1
+        if policy is None:
+            self._favour(self._offered())
+        else:
+            self.agent.ties[:], self.agent.favourites[:] = 1, policy
+
+    def _offered(self) -> Flags:
+        return np.arange(self.agent.now["actions"]) < self.agent.choices[:, None]
+
+    def _favour(self, actions: Flags) -> None:
+        self.agent.ties[:] = actions.sum(1)
+        packed = actions[:, :PACKED]
+        self.agent.favourites[:] = (packed * np.arange(packed.shape[1]) << 4 * (packed.cumsum(1) - packed)).sum(1)
 
     def recall(self, memos: Any, remembered: int) -> None:
         """Puts back what the rule keeps between steps."""
@@ -162,16 +169,10 @@ class Learner:
         if self.key not in _loops:
             with _compiling:
                 if self.key not in _loops:
-                    import numba
-
+                    from tdtui.compiled import entry_point
                     from tdtui.learning.loop import build
 
-                    loop: Any = build(*self.key)
-                    types = tuple(map(numba.typeof, (self.task, self.agent, new_log(1), GO_ON, 0, 0)))
-                    with suppress(OSError):  # A cache that cannot be written still leaves the loop compiled.
-                        loop.compile(types)
-                    # The entry point skips working out the argument types again on each call.
-                    _loops[self.key] = loop.compile(types)
+                    _loops[self.key] = entry_point(build(*self.key), self.task, self.agent, new_log(1), GO_ON, 0, 0)
         return _loops[self.key]
 
     def advance(self, log: Log, steps: int, episodes: int) -> None:

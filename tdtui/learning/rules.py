@@ -6,7 +6,7 @@ A prediction method's table has one column, so SARSA's rules are also TD's: Q(S'
 from tdtui.compiled import inlined
 from tdtui.learning.memory import fit_batch, learn_from_window, remember, spread_error, tally, wipe
 from tdtui.learning.state import Agent
-from tdtui.learning.table import Step, below, draw, importance, note, nudge, one_step_target, store
+from tdtui.learning.table import Step, below, draw, importance, larger, note, nudge, one_step_target, store
 
 
 @inlined
@@ -51,7 +51,7 @@ def double_q(agent: Agent, step: Step) -> None:
     best, index = twins[favourite], row
     while index < row + 2 * choices:
         favourite = index if twins[index] > best else favourite
-        best = max(best, twins[index])
+        best = larger(best, twins[index])
         index += 2
     target = one_step_target(agent, step, twins[favourite ^ 1])
     own = 2 * step.entry + table

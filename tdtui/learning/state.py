@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from tdtui.worlds.dynamics import Dynamics, Floats, Ints, to_thresholds
 
+PACKED = 16
+
 
 class Why(IntEnum):
     """Why an action was taken."""
@@ -71,8 +73,8 @@ class Agent(NamedTuple):
     """No less than its second highest. While the best action stays above this, the others need no look."""
     ties: Ints
     """How many actions each state's policy picks among."""
-    favourites: NDArray[np.int16]
-    """Those actions, from `state * actions` on."""
+    favourites: Ints
+    """Those actions, in four bits each from the lowest up, where there are at most PACKED to choose from."""
     choices: Ints
     twins: Floats
     """Double Q's two tables, interleaved. `q` is their mean."""

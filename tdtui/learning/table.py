@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tdtui.compiled import inlined
 from tdtui.learning import chance
-from tdtui.learning.state import Agent, Halt, Why
+from tdtui.learning.state import PACKED, Agent, Halt, Why
 
 mix, draw, below = inlined(chance.mix), inlined(chance.draw), inlined(chance.below)
 
@@ -36,8 +36,25 @@ def choose(agent: Agent, state: int, stream: Any) -> tuple[int, int, Any]:
     if coin < agent.now.epsilon * 2.0**32:
         return below(agent.choices[state], pick), _EXPLORED, stream
     ties = agent.ties[state]
-    action = agent.favourites[state * agent.now.actions + below(ties, pick)]
+    skip = below(ties, pick)
+    action = agent.favourites[state] >> 4 * (skip & 15) & 15
+    if agent.now.actions > PACKED:
+        action = _nth_favourite(agent, state, skip)
     return action, _TIE if ties > 1 else _GREEDY, stream
+
+
+@inlined
+def _nth_favourite(agent: Agent, state: int, skip: int) -> int:
+    """For worlds with too many actions to pack."""
+    if agent.ties[state] == agent.choices[state]:
+        return skip
+    if agent.now.columns == 1:
+        return int(agent.favourites[state])
+    action = -1
+    while skip >= 0:
+        action += 1
+        skip -= agent.q[state * agent.now.actions + action] == agent.best[state]
+    return action
 
 
 @inlined
@@ -54,27 +71,34 @@ def store(agent: Agent, state: int, entry: int, new: float, predicts: bool) -> N
         return
     best, rival = agent.best[state], agent.rival[state]
     if old < best and new < best:
-        agent.rival[state] = max(rival, new)
+        agent.rival[state] = larger(rival, new)
     elif old > rival and new > rival:
         agent.best[state] = new
     else:
-        _rank(agent, state)
+        _rank(agent, state, agent.choices[state])
 
 
 @inlined
-def _rank(agent: Agent, state: int) -> None:
-    row, choices = state * agent.now.actions, agent.choices[state]
+def larger(one: float, other: float) -> float:
+    """One instruction, where `max` takes several to care for NaN."""
+    return one if one > other else other
+
+
+@inlined
+def _rank(agent: Agent, state: int, choices: int) -> None:
+    row = state * agent.now.actions
     best, rival, action = agent.q[row], -TOO_LARGE, 1
     while action < choices:
-        rival = max(rival, min(best, agent.q[row + action]))
-        best = max(best, agent.q[row + action])
+        value = agent.q[row + action]
+        rival, best = larger(rival, value if value < best else best), larger(best, value)
         action += 1
-    ties = action = 0
-    while action < choices:
-        agent.favourites[row + ties] = action
-        ties += agent.q[row + action] == best
-        action += 1
-    agent.best[state], agent.rival[state], agent.ties[state] = best, rival, ties
+    ties = favourites = 0
+    while action > 0:
+        action -= 1
+        tied = agent.q[row + action] == best
+        favourites = favourites << 4 | action if tied else favourites
+        ties += tied
+    agent.best[state], agent.rival[state], agent.ties[state], agent.favourites[state] = best, rival, ties, favourites
 
 
 @inlined
@@ -114,7 +138,7 @@ def importance(agent: Agent, step: Step) -> float:
     ratio = 1.0
     if now.off_policy:
         uniform = 1.0 / agent.choices[step.state]
-        optimal = 1.0 if step.action == agent.favourites[step.state * now.actions] else 0.0
+        optimal = 1.0 if step.action == agent.favourites[step.state] else 0.0
         behaviour = now.epsilon * uniform + (1 - now.epsilon) * optimal
         ratio = (uniform if now.random_target else optimal) / behaviour if behaviour > 0 else 0.0
     if step.watched:

@@ -125,8 +125,8 @@ RUN_FIGURES: dict[str, Callable[[Run, str], Any]] = {
 
 def _result(comparison: Comparison, which: str, late: bool) -> Result:
     """The best result among those that match words such as `sarsa alpha=0.5`."""
-    pairs = [word.split("=", 1) if "=" in word else ("method", word) for word in which.split()]
-    wanted = checked({name: value for name, value in pairs})  # noqa: C416
+    words = (word.rpartition("=") for word in which.split())
+    wanted = checked({name or "method": value for name, _, value in words})
     for result in comparison.ranked(late):
         if result.measured and all(result.settings[name] == value for name, value in wanted.items()):
             return result

@@ -15,6 +15,7 @@ from tdtui.runs.run import Run
 from tdtui.runs.start import settings_for
 from tdtui.settings import OPTIONS, Option, Settings, checked
 from tdtui.text import printable
+from tdtui.vocabulary import CHARTS, OVERLAYS, PANES
 from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.grid import grid_world
 from tdtui.worlds.gridmap import REWARD
@@ -40,9 +41,7 @@ ORDER = (
 )
 MAX_BYTES = 1_000_000
 LONGEST_CAPTION = 600
-PANES = ("map", "table", "chart", "update")
-OVERLAYS = ("policy", "values", "actions", "visits", "traces", "exact", "error", "wrong", "plain")
-CHARTS = ("return", "length", "time", "greedy", "rms")
+_KINDS: dict[type, str] = {str: "text in quotes", list: "a list", dict: "a table"}
 _STEP_OPTIONS = {
     option.name: option
     for option in (
@@ -50,8 +49,8 @@ _STEP_OPTIONS = {
         Option("steps", int, "", 0, 10**10),
         Option("seconds", float, "", 0, 600),
         Option("cursor", int, "", 0, 10**7),
-        Option("overlay", str, "", choices=OVERLAYS),
-        Option("chart", str, "", choices=CHARTS),
+        Option("overlay", str, "", choices=tuple(OVERLAYS)),
+        Option("chart", str, "", choices=tuple(CHARTS)),
         *(Option(name, bool, "") for name in ("play", "late", "curves")),
     )
 }
@@ -170,7 +169,7 @@ def _typed(table: dict[str, Any], key: str, kind: type, default: Any) -> Any:
     """Takes a value out of the table."""
     value = table.pop(key, default)
     if not isinstance(value, kind):
-        raise InputError(f"{key} must be {({str: 'text in quotes', list: 'a list', dict: 'a table'})[kind]}")
+        raise InputError(f"{key} must be {_KINDS[kind]}")
     return value
 
 
@@ -257,4 +256,5 @@ def _step(
         route[name] = begins if onward else Position(), ends
         if options.get("cursor", 0) >= runs[name].world.n_states:
             raise InputError(f"cursor must be a state of {name}: below {runs[name].world.n_states}")
-    return Step(say, show, route, tuple(dict.fromkeys(panes)), **({"seconds": 3.0 * moves} | options))
+    options.setdefault("seconds", 3.0 * moves)
+    return Step(say, show, route, tuple(dict.fromkeys(panes)), **options)

@@ -49,8 +49,7 @@ class Model:
 
     def soft(self, policy: Ints, epsilon: float = 0.0) -> Floats:
         """The chance of each action when `policy` is followed epsilon-greedily."""
-        chances: Floats = epsilon * self.uniform + (1 - epsilon) * (np.arange(self.shape[1]) == policy[:, None])
-        return chances
+        return epsilon * self.uniform + (1 - epsilon) * (np.arange(self.shape[1]) == policy[:, None])
 
     def chain(self, chances: Any) -> Any:
         """The sparse graph of steps from state to state, with each action weighted by `chances`."""
@@ -98,9 +97,8 @@ class Model:
         return values + 0.0
 
 
-def distances(graph: Any, sources: Flags) -> Floats:
+def distances(graph: Any, sources: Any) -> Floats:
     """The fewest edges from any source to each node; infinite where there is no way."""
     if not sources.any():
         return np.full(len(sources), np.inf)
-    found: Floats = csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
-    return found
+    return csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True)

@@ -41,8 +41,7 @@ class Exact:
 
 def near_best(q: Floats, precision: float = PRECISION) -> Flags:
     best = q.max(1, keepdims=True)
-    close: Flags = q >= best - precision * np.abs(best)
-    return close
+    return q >= best - precision * np.abs(best)
 
 
 def solve(world: World, gamma: float, method: str = "value-iteration") -> Exact:
@@ -172,7 +171,7 @@ def _resting(model: Model) -> Flags:
     return resting
 
 
-def _safe(model: Model, havens: Flags) -> Flags:
+def _safe(model: Model, havens: Any) -> Flags:
     """The actions after which the agent can still be sure to reach an end or a haven."""
     safe = model.offered
     while True:

@@ -30,8 +30,7 @@ class Truth:
     def rms(self, tables: Floats) -> Floats:
         """Of one table, or of each in a stack of them."""
         errors = tables[..., self.counted] - self.table[self.counted]
-        rms: Floats = np.sqrt(np.einsum("...i,...i", errors, errors) / max(1, errors.shape[-1]))
-        return rms
+        return np.sqrt(np.einsum("...i,...i", errors, errors) / max(1, errors.shape[-1]))
 
 
 def truth(world: World, settings: Settings) -> Truth:
@@ -110,8 +109,7 @@ def target_spread(world: World, settings: Settings, estimates: Floats, state: in
     targets = dynamics.reward + gamma * ~dynamics.terminal * (estimates if bootstraps else values)[dynamics.following]
 
     def mean(by_outcome: Floats) -> Floats:
-        by_state: Floats = (chances * dynamics.per_pair(dynamics.probability * by_outcome).reshape(model.shape)).sum(1)
-        return by_state
+        return (chances * dynamics.per_pair(dynamics.probability * by_outcome).reshape(model.shape)).sum(1)
 
     variance = mean(targets**2) - mean(targets) ** 2 + dynamics.noise**2
     if not bootstraps:

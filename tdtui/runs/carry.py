@@ -3,6 +3,7 @@
 import numpy as np
 
 from tdtui.learning.learner import Learner
+from tdtui.learning.state import Task
 from tdtui.settings import Settings
 from tdtui.worlds.dynamics import Ints
 from tdtui.worlds.world import World
@@ -16,12 +17,12 @@ def state_moves(old: World, new: World) -> Ints:
 
 
 def carried_over(before: Learner, old: World, new: World, settings: Settings) -> Learner:
-    after = Learner(new, settings)
     states = state_moves(old, new)
     state = int(states[before.agent.now["state"]])
     same_numbers = old.actions == new.actions and np.array_equal(states, np.arange(new.n_states))
+    after = before if same_numbers else Learner(new, settings)
     if same_numbers:
-        after.words[:] = before.words
+        after.task = Task.of(new.known)
     else:
         _renumber(before, after, states, old, new)
     after.agent.report["step"] = 0

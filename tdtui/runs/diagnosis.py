@@ -36,7 +36,7 @@ def diagnose(run: Run, score: Score | None, optimum: float | None, reachable: bo
     if score is None or not run.has_actions or not _stalled(run):
         return ""
     short = optimum is not None and score.greedy_return < optimum - 0.02 * abs(optimum) - 1e-9
-    if run.now["epsilon"] < 1e-4 and (short or score.failing_starts):
+    if run.steps and run.now["epsilon"] < 1e-4 and (short or score.failing_starts):
         return "No exploration: with epsilon 0 it never tries actions that look worse."
     if score.failing_starts:
         starts = len(run.world.known.starts)
@@ -46,7 +46,12 @@ def diagnose(run: Run, score: Score | None, optimum: float | None, reachable: bo
 
 
 def _stalled(run: Run) -> bool:
-    """At the target, or with a greedy return that has stood still for the last third of training."""
+    """Loaded as it is, at the target, or with a greedy return that has stood still for the last third of training."""
     recent = [mark.greedy_return for mark in run.marks if mark.episode >= run.episodes * 2 / 3]
     still = len(recent) >= 5 and None not in recent and len(set(recent)) == 1
-    return run.episodes >= run.settings.episodes or (still and run.episodes >= max(PATIENCE, run.settings.episodes / 2))
+    loaded = not run.steps and bool((run.table != run.settings.q0)[~run.world.terminal].any())
+    return (
+        loaded
+        or run.episodes >= run.settings.episodes
+        or (still and run.episodes >= max(PATIENCE, run.settings.episodes / 2))
+    )

@@ -22,10 +22,10 @@ class Transition(NamedTuple):
     state: int
     action: int
     following: int
-    reward: float
-    terminal: bool
-    truncated: bool
-    next_start: int
+    reward: float = 0.0
+    terminal: bool = False
+    truncated: bool = False
+    next_start: int = 0
 
 
 class Stepper:

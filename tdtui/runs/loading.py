@@ -219,7 +219,7 @@ def _restore_learner(run: LearningRun, saved: dict[str, Any], arrays: Arrays) ->
         run.saved_episode = arrays["episode"].reshape(length, 3).astype(np.int64)
         _require(_within(run.saved_episode[:, 1], 0, world.n_actions), "episode")
         if run.feed is not None:
-            run.feed.tape = [Transition(*step, 0.0, False, False, 0) for step in run.saved_episode.tolist()]
+            run.feed.tape = [Transition(*step) for step in run.saved_episode.tolist()]
             run.feed.first_step, run.feed.in_step = run.steps - length, False
 
 

@@ -21,6 +21,7 @@ from tdtui.worlds.world import World
 
 BURST_SECONDS = 0.004
 CHECKPOINT_SECONDS = 0.008
+NEAR = 2_000
 MOST_MARKS = 128
 MARK_MEMORY = 24_000_000
 
@@ -121,8 +122,7 @@ class Run(ABC):
 
     @property
     def v(self) -> Floats:
-        v: Floats = (self.q if self.has_actions else self.table).max(1)
-        return v
+        return (self.q if self.has_actions else self.table).max(1)
 
     @property
     def policy(self) -> Ints:
@@ -217,6 +217,10 @@ class Run(ABC):
             return False
         self._return_to(self._timeline.back_to(target))
         self._replay_changes()
+        if target - self.steps > 2 * NEAR:
+            # The next step back is then a short replay.
+            self.advance(target - self.steps - NEAR)
+            self.timeline.add(self.steps, self._checkpoint())
         self.advance(target - self.steps)
         return True
 

@@ -24,9 +24,11 @@ def settings_for(world: World, given: Mapping[str, Any]) -> Settings:
 def differences(world: World, settings: Settings) -> dict[str, Any]:
     """The fewest settings that, given by a user, lead to these."""
     given: dict[str, Any] = {}
-    for name in sorted(OPTIONS, key=lambda name: name not in ("batch", "off_policy", "gamma")):
-        if settings_for(world, given | {"method": settings.method})[name] != settings[name]:
+    reached = settings_for(world, {"method": settings.method})
+    for name in sorted(OPTIONS, key=lambda name: name not in ("batch", "off_policy", "policy")):
+        if reached[name] != settings[name]:
             given[name] = settings[name]
+            reached = settings_for(world, given | {"method": settings.method})
     return given
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from contextlib import suppress
 from tokenize import TokenError
 
 import numpy as np
@@ -73,7 +73,7 @@ def _from_npy(data: bytes) -> Floats:
 def _from_csv(text: str, world: World) -> Floats:
     rows = _rows(text, world)
     header: list[str] = []
-    while rows and _is_heading(rows[0][1], len(rows) - world.n_states, world.n_actions):
+    while rows and _is_heading(rows[0][1], len(rows) - world.n_states, world.n_actions, sum(map(bool, rows[-1][1]))):
         header = max(rows.pop(0)[1], header, key=lambda cells: sum(map(bool, cells)))
     if not rows:
         raise InputError("there are no rows of numbers in it")
@@ -83,24 +83,22 @@ def _from_csv(text: str, world: World) -> Floats:
     # A column that is empty all the way down is padding, unless it has a heading.
     columns = sorted({*columns, *(at for at, name in enumerate(header[:width]) if name and len(header) >= width)})
 
-    order = list(range(len(rows)))
-    while columns:
-        cells = [cells[columns[0]] for _, cells in rows]
-        surplus = len(columns) > world.n_actions
-        if surplus and not any(map(_is_number, cells)):
-            labels = {world.label(state): state for state in range(world.n_states)}
-            if sorted(cells) == sorted(labels):
-                order = [labels[cell] for cell in cells]
-        elif (numbers := _state_numbers(cells)) and (surplus or len(rows) > 4):
-            order = numbers
-        elif not (surplus and cells == [world.label(state) for state in order[: world.n_states]]):
-            break
-        columns.pop(0)
-
-    names = [header[at].lower() for at in columns] if len(header) > max(columns, default=0) else []
-    if sorted(names) == sorted(world.actions):
-        columns = [columns[names.index(action)] for action in world.actions]
+    names = [header[at].lower() if len(header) >= width else "" for at in range(width)]
+    if set(world.actions) <= set(names):
+        # Named columns may come in any order, among any others.
+        keys = [at for at in columns if names[at] not in world.actions]
+        columns = [names.index(action) for action in world.actions]
+    else:
+        keys = []
+        while columns and _is_key([cells[columns[0]] for _, cells in rows], len(columns) > world.n_actions, world):
+            keys.append(columns.pop(0))
+    orders = (_states([cells[at] for _, cells in rows], world) for at in keys)
+    order = next(filter(None, orders), list(range(len(rows))))
     table = np.empty((len(rows), len(columns)))
+    with suppress(ValueError):  # Plain numbers are read in one go. Otherwise each cell is looked at.
+        table[order] = [[cells[at] for at in columns] for _, cells in rows]
+        if np.isfinite(table).all():
+            return table
     for state, (line, cells) in zip(order, rows, strict=True):
         table[state] = [_value(cells[at], line, at) for at in columns]
     return table
@@ -111,7 +109,9 @@ def _rows(text: str, world: World) -> list[Row]:
     if "\n" in lines[-1].strip():
         raise InputError(f"it has far more rows than {world.name} has states ({world.n_states:,})")
     # numpy.savetxt puts a # before its header, and Excel may name the separator on a line of its own.
-    numbered = [(at, line) for at, line in enumerate(lines, 1) if not re.match(r"\s*(#|sep=)", line)]
+    numbered = [
+        (at, line) for at, line in enumerate(lines, 1) if not re.match(r"\s*(#(?![A-Z/0]+[!?]|N/A)|sep=|```)", line)
+    ]
     last = next((line.strip() for _, line in reversed(numbered) if re.search(r"\d", line)), "")
     separator = next((each for each in ";\t|," if each in last), " ")
     rows = []
@@ -132,13 +132,15 @@ def _rows(text: str, world: World) -> list[Row]:
     return rows
 
 
-def _is_heading(cells: list[str], surplus_rows: int, actions: int) -> bool:
+def _is_heading(cells: list[str], surplus_rows: int, actions: int, width: int) -> bool:
     named = [cell for cell in cells if cell]
     if not any(_is_number(cell) or cell.lower() in ("nan", "inf", "-inf") for cell in named):
         return True
-    # pandas names its columns 0, 1, 2...
-    counts = named[-actions:] in ([str(first + action) for action in range(actions)] for first in (0, 1))
-    return counts and (surplus_rows > 0 or actions > 2)
+    # pandas names its columns 0, 1, 2..., and leaves the corner above its index empty.
+    counts = [[f"{first + action}{point}" for action in range(actions)] for first in (0, 1) for point in ("", ".0")]
+    if surplus_rows > 0:
+        return named[-actions:] in counts or (surplus_rows == 1 and not cells[0] and len(named) == actions < width)
+    return actions > 2 and named[-actions:] in counts[::2]
 
 
 def _is_number(cell: str) -> bool:
@@ -149,11 +151,18 @@ def _is_number(cell: str) -> bool:
     return True
 
 
-def _state_numbers(cells: Sequence[str]) -> list[int]:
-    """The states that an index column stands for, counted from 0 or 1 in any order; nothing if it is not one."""
-    if not all(map(_is_number, cells)):
-        return []
-    numbers = np.array([read_number(cell) for cell in cells])
+def _is_key(cells: list[str], spare: bool, world: World) -> bool:
+    """Whether a leading column names the rows. In a tiny table, values could pass for state numbers."""
+    return (spare and not any(map(_is_number, cells))) or ((spare or len(cells) > 4) and bool(_states(cells, world)))
+
+
+def _states(cells: list[str], world: World) -> list[int]:
+    """The states that a column stands for, by label or counted from 0 or 1, in any order; else nothing."""
+    try:
+        numbers = np.array(cells, np.float64)
+    except ValueError:
+        labels = {world.label(state): state for state in range(world.n_states)} if len(cells) == world.n_states else {}
+        return [labels[cell] for cell in cells] if labels.keys() == set(cells) else []
     first = numbers.min()
     is_index = first in (0, 1) and np.array_equal(np.sort(numbers), first + np.arange(len(cells)))
     return [int(number - first) for number in numbers] if is_index else []

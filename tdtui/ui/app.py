@@ -19,12 +19,13 @@ from tdtui.ui.dialogs import Choice, Picker
 from tdtui.ui.helpview import Help, key_name
 from tdtui.ui.keeper import Keeper, remember_theme
 from tdtui.ui.link import Link
-from tdtui.ui.look import THEMES, Look
+from tdtui.ui.look import Look
 from tdtui.ui.playground import Playground
 from tdtui.ui.slot import Slot
 from tdtui.ui.surface import Surface, as_svg
 from tdtui.ui.terminal import Terminal
 from tdtui.ui.view import Action, Command, Shell, View
+from tdtui.vocabulary import THEMES
 
 FRAME_SECONDS = 1 / 12
 KEY_FRAME_SECONDS = 0.02

@@ -1,9 +1,11 @@
 """Slow work, kept off the thread that answers keys."""
 
 import gc
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Generic, TypeVar
 
@@ -33,6 +35,13 @@ def load_libraries(on_charts: Callable[[], None] = lambda: None) -> None:
             libraries_loaded.set()
 
 
+def _give_way() -> None:
+    """Lets the thread that answers keys go first when there are more threads than cores."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(5)  # On Linux this applies to the calling thread alone.
+
+
 class Later(Generic[Value]):
     """A value that is worked out on a thread of its own, one request at a time."""
 
@@ -55,6 +64,7 @@ class Later(Generic[Value]):
         return self.key == key
 
     def _work(self, key: object, job: Callable[[], Value]) -> None:
+        _give_way()
         try:
             load_libraries(self._notify)
             self.value, self.error = job(), ""
@@ -93,6 +103,7 @@ class Sprinter:
             self._go.set()
 
     def _work(self) -> None:
+        _give_way()
         turn = 0
         while self._go.wait():
             with self._lock:

@@ -59,6 +59,8 @@ class Canvas:
         return Canvas(rect.width, rect.height, self.look)
 
     def cells(self, text: str) -> Sequence[str]:
+        if text.isascii() and text.isprintable():
+            return text
         text = self.look.spell(text)
         if _NARROW.fullmatch(text):
             return text
@@ -80,10 +82,14 @@ class Canvas:
         return x + len(cells)
 
     def _write(self, x: int, y: int, cells: Sequence[str], inks: list[str]) -> None:
-        first, last = max(0, x), min(self.width, x + len(cells))
-        if 0 <= y < self.height and first < last:
-            self.chars[y][first:last] = cells[first - x : last - x]
-            self.inks[y][first:last] = inks[first - x : last - x]
+        end = x + len(cells)
+        if x < 0 or end > self.width:
+            first = max(0, -x)
+            last = max(first, min(len(cells), self.width - x))
+            cells, inks, x, end = cells[first:last], inks[first:last], x + first, x + last
+        if 0 <= y < self.height and x < end:
+            self.chars[y][x:end] = cells
+            self.inks[y][x:end] = inks
 
     def line(self, x: int, y: int, spans: Iterable[Span], end: int | None = None, base: str = "") -> int:
         for text, ink in spans:
@@ -95,7 +101,7 @@ class Canvas:
         self.line(max(0, (self.width - self.measure(spans)) // 2), y, spans)
 
     def fill(self, rect: Rect, ink: str = "", char: str = " ") -> None:
-        cells, inks = self.look.spell(char) * rect.width, [ink] * rect.width
+        cells, inks = [self.look.spell(char)] * rect.width, [ink] * rect.width
         for y in range(rect.y, rect.y + rect.height):
             self._write(rect.x, y, cells, inks)
 

@@ -15,13 +15,6 @@ from tdtui.ui.look import SERIES
 from tdtui.ui.plot import Chart, Curve
 from tdtui.worlds.dynamics import Floats
 
-TITLES = {
-    "return": "Return per episode",
-    "length": "Episode length",
-    "time": "Episodes against time steps",
-    "greedy": "Exact greedy return",
-    "rms": "RMS error",
-}
 LETTERS = "ABCDEFGHIJKL"
 
 
@@ -159,8 +152,7 @@ def curves_figure(comparison: Comparison, results: Sequence[Result]) -> Figure:
     edges = np.arange(0, len(episodes), size)
 
     def smoothed(values: Floats) -> Floats:
-        means: Floats = np.add.reduceat(values, edges) / np.diff(edges, append=len(values))
-        return means
+        return np.add.reduceat(values, edges) / np.diff(edges, append=len(values))
 
     for place, result in enumerate(results[: len(LETTERS)]):
         legend.append([(f"{LETTERS[place]} ", f"{series_ink(place)} bold"), (comparison.label(result), "")])
@@ -192,7 +184,8 @@ def sweep_figure(comparison: Comparison, late: bool) -> Figure:
         )
         legend.append([(f"{LETTERS[place]} ", f"{series_ink(place)} bold"), (label, "")])
         if pairs:
-            curves.append(Curve(*np.array(pairs).T, series_ink(place), letter=LETTERS[place]))
+            x, y = np.array(pairs).T
+            curves.append(Curve(x, y, series_ink(place), letter=LETTERS[place]))
     values = np.concatenate([[], *(curve.y for curve in curves)])
     y_range = (0.0, 1.0)
     if len(values):

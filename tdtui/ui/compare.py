@@ -22,6 +22,7 @@ from tdtui.ui.dialogs import Choice, Picker, Prompt, ask_to_write, moved, scroll
 from tdtui.ui.form import Field, Form, nudged
 from tdtui.ui.panes import figure_pane
 from tdtui.ui.ranking import ranking_lines
+from tdtui.ui.readout import LOADING
 from tdtui.ui.slot import Slot
 from tdtui.ui.view import VI_KEYS, Command, Hint, Shell, Status, View
 from tdtui.worlds.lookup import open_world
@@ -153,7 +154,7 @@ class Compare(View):
         def entered(text: str) -> None:
             self.rerun(sweeps=dict(parse_sweep(part) for part in text.split(";") if part.strip()))
 
-        advice = "A setting and its values. With two, as in n=1,4; alpha=0.1,0.5, the last goes across. Leave it empty for no sweep."
+        advice = "A setting and its values, or nothing. With two, as in n=1,4; alpha=0.1,0.5, the last goes across."
         self.shell.show_view(Prompt(self.shell, "Sweep", advice, text, entered))
 
     def next_metric(self) -> None:
@@ -176,7 +177,7 @@ class Compare(View):
             slot = Slot(start(world, settings), self.shell.wake, differences(world, settings))
             self.shell.return_to_playground([slot]).finish()
 
-        advice = f"Which seed of {self.shown.label(result)}, from {first} to {int(seeds.high)}? It is trained again, exactly as here."
+        advice = f"Which seed of {self.shown.label(result)}, from {first} to {int(seeds.high)}?"
         self.shell.show_view(Prompt(self.shell, "Open in the playground", advice, str(first), entered))
 
     def export(self) -> None:
@@ -284,7 +285,7 @@ class Compare(View):
                 )
             ]
         if self.busy and not self.runner.compiled:
-            return [("Loading the engine… The first time, compiling it takes a few seconds.", "warn")]
+            return [(LOADING, "warn")]
         filled = 20 * latest.done // latest.total
         progress = [
             ("█" * filled, "accent"),

@@ -129,7 +129,7 @@ def recorded(canvas: Canvas, slot: Slot) -> None:
 def ansi(canvas: Canvas, slot: Slot) -> None:
     """The environment's own drawing. Its colours become emphasis, and nothing else in it reaches the terminal."""
     run = slot.run
-    stepper = slot.playback and slot.playback.stepper
+    stepper = slot.playback.stepper if slot.playback else None
     if (
         stepper is None
         and isinstance(run, LearningRun)

@@ -1,6 +1,8 @@
 """The exact answers that stand beside a run on screen. They arrive in the background."""
 
 import gc
+import time
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +17,8 @@ from tdtui.worlds.dynamics import Floats
 if TYPE_CHECKING:
     from tdtui.planning.truth import Truth
 
+LARGE = 10_000
+
 
 class Optimum(NamedTuple):
     best: float
@@ -26,7 +30,7 @@ class Facts:
     def __init__(self, run: Run, notify: Callable[[], None]) -> None:
         self.run = run
         self._engine: Later[None] = Later(notify)
-        self._optimum: Later[Optimum] = Later(notify)
+        self._optimum: Later[Optimum | None] = Later(notify)
         self._truth: Later[Truth] = Later(notify)
         self._score: Later[Score] = Later(notify)
         self._marks: Later[None] = Later(notify)
@@ -51,14 +55,21 @@ class Facts:
 
     def refresh(self, running: bool) -> None:
         run, world, settings = self.run, self.run.world, self.run.settings
+        # An answer that is out of date must not keep its world in memory.
+        this = weakref.ref(world)
 
         def prepare() -> None:
             run.prepare()
             gc.freeze()
 
-        def optimum() -> Optimum:
+        def optimum() -> Optimum | None:
             from tdtui.planning.truth import optimal_return, optimal_returns
 
+            if world.edited and world.n_states > LARGE:
+                # Edits come in runs, and solving each would only delay the last.
+                time.sleep(0.7)
+                if run.world is not world:
+                    return None
             limit = settings.max_steps
             return Optimum(optimal_return(world, limit), optimal_returns(world, limit), goal_reachable(world))
 
@@ -76,18 +87,18 @@ class Facts:
         self.optimum = self.truth = None
         self.settled = run.ready
         if world.dynamics is not None:
-            if self._optimum.ask(world, lambda: optimum):
+            # The two take turns: on a large map each needs much memory.
+            if self._optimum.key is this or (not self._truth.busy and self._optimum.ask(this, lambda: optimum)):
                 self.optimum = self._optimum.value
-            # The two share their sparse matrices, so they take turns.
-            known = self.optimum is not None and self._truth.ask((world, settings.aim), lambda: truth)
+            known = self.optimum is not None and self._truth.ask((this, settings.aim), lambda: truth)
             self.truth = self._truth.value if known else None
             self.settled &= known
         # Sampling a score steps Python code, which would halve the speed of training.
         sampled = world.dynamics is None
         if run.ready and run.has_policy and not (sampled and (running or world.make_env is None or not run.steps)):
-            self.settled &= self._score.ask((world, run.revision), score)
+            self.settled &= self._score.ask((this, run.revision), score)
         asked = self._score.key
-        current = isinstance(asked, tuple) and asked[0] is world and not (sampled and asked[1] != run.revision)
+        current = isinstance(asked, tuple) and asked[0] is this and not (sampled and asked[1] != run.revision)
         self.score = self._score.value if current else None
 
     def curve(self, name: str) -> tuple[Floats, Floats]:

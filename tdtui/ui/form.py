@@ -38,7 +38,7 @@ def nudged(option: Option, value: Any, direction: int) -> Any:
     rungs = [
         rung for rung in ladder if option.low <= rung <= option.high and not (option.above_low and rung == option.low)
     ]
-    return next((rung for rung in rungs[::direction] if (rung - value) * direction > 0), value)
+    return option.kind(next((rung for rung in rungs[::direction] if (rung - value) * direction > 0), value))
 
 
 class Form(Dialog):

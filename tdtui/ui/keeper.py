@@ -10,8 +10,8 @@ from tdtui.errors import InputError
 from tdtui.files import write_text
 from tdtui.runs.keeping import keep, packed_for_keeping
 from tdtui.runs.saving import Arrays
-from tdtui.ui.look import THEMES
 from tdtui.ui.slot import Slot
+from tdtui.vocabulary import THEMES
 
 
 class Keeper:

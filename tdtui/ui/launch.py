@@ -1,5 +1,7 @@
 """Opens the screen on a real terminal, and leaves it in order whatever happens."""
 
+import ctypes
+import gc
 import os
 import signal
 import sys
@@ -14,6 +16,7 @@ from tdtui.ui.link import SSH_BUDGET
 from tdtui.ui.printing import terminal_look
 from tdtui.ui.view import Shell, View
 
+_M_ARENA_MAX = -8
 GRACE_SECONDS = 0.5
 _TEXTUAL = {
     # Escape would otherwise take a tenth of a second to be told from the start of a sequence.
@@ -41,6 +44,11 @@ def launch(
     os.environ["TEXTUAL_COLOR_SYSTEM"] = "256"
     # Keys should not wait long for a background thread to let go of the GIL.
     sys.setswitchinterval(0.0005)
+    # A frame makes thousands of small objects and no cycles.
+    gc.set_threshold(30_000)
+    # glibc would give each thread a heap of its own, and each would stay as large as a big map once made it.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
     from tdtui.ui.app import Tdtui
 

@@ -7,7 +7,8 @@ from typing import Literal
 
 from rich.style import Style
 
-THEMES = ("dark", "light")
+from tdtui.vocabulary import THEMES
+
 HEAT_LEVELS = 9
 SERIES = 6
 

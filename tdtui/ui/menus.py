@@ -113,7 +113,8 @@ def edit_settings(playground: "Playground") -> None:
 
     def apply(name: str, value: Any) -> None:
         slot = playground.slot
-        settings = slot.run.settings.given({name: value})
+        own_decay = {key: slot.given[key] for key in (f"{name}_decay", f"{name}_min") if key in slot.given}
+        settings = slot.run.settings.given(own_decay | {name: value})
         given = {key: kept for key, kept in slot.given.items() if settings[key] == kept} | {name: value}
         if restart_needed(slot.run.settings, settings):
             settings_for(slot.world, settings.as_dict() | {"method": settings.method})

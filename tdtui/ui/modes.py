@@ -183,7 +183,7 @@ class Editor(Mode):
                 self.change(editing.resized(grid, *((value, grid.width) if name == "rows" else (grid.height, value))))
             else:
                 value = int(value) if name == "moves" else printable(value.strip(" ,;")) if name == "name" else value
-                self.change(replace(grid, **{name: float(value) if name in ("slip", "step") else value}))
+                self.change(replace(grid, **{name: value}))
 
         self.shell.show_view(Form(self.shell, "Map", fields, apply))
 

@@ -10,7 +10,8 @@ from tdtui.runs.learning_run import LearningRun
 from tdtui.text import brief, fitted, number
 from tdtui.ui.canvas import Canvas, Line, Rect
 from tdtui.ui.look import HEAT_LEVELS
-from tdtui.ui.slot import OVERLAYS, Slot
+from tdtui.ui.slot import Slot
+from tdtui.vocabulary import OVERLAYS
 from tdtui.worlds.dynamics import Floats
 
 # Each action's sign, and where its value stands in a cell, as row and column of three.

@@ -92,7 +92,7 @@ class Pace:
 
 
 def _gather_pace(slot: Slot, goal: int, seconds: float, budget: float) -> int:
-    """Keeps the count of episodes growing as the cube of time. Returns the further steps that this frame should take."""
+    """Keeps the count of episodes growing as the cube of time. Returns the extra steps for this frame."""
     run = slot.run
     target = run.settings.episodes if run.unit == "episode" else AUTO_SWEEP_TARGET
     if abs(target * slot.auto_clock**3 - run.episodes) > 3 + 0.05 * max(target, run.episodes):

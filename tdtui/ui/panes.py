@@ -10,6 +10,7 @@ from tdtui.ui.canvas import Canvas, Line, Rect
 from tdtui.ui.plot import draw_chart
 from tdtui.ui.slot import Slot
 from tdtui.ui.update import draw_update
+from tdtui.vocabulary import CHARTS
 from tdtui.worlds.catalog import WORLDS
 
 CHART_SECONDS = 0.3
@@ -143,9 +144,9 @@ class ChartPane:
         shown = [names[(names.index(slot.chart) + ahead) % len(names)] for ahead in range(1 + (rect.width >= 110))]
         what = (rect, canvas.look, slot, rival, *shown, focused, charts_loaded.is_set(), id(facts.truth), facts.best)
         scored = sum(mark.greedy_return is not None for mark in run.marks)
-        data = (run.episodes, rival and rival.episodes, run.settings.episodes)
+        data: tuple[object, ...] = (run.episodes, rival and rival.episodes, run.settings.episodes)
         if {"greedy", "rms", "time"} & set(shown):
-            data += (run.revision, scored, facts.settled)  # type: ignore[assignment]
+            data += (run.revision, scored, facts.settled)
         due = not running or time.monotonic() > self._when + CHART_SECONDS
         if self._drawn is None or what != self._what or (data != self._data and due):
             self._drawn, self._what, self._data, self._when = canvas.blank(rect), what, data, time.monotonic()
@@ -156,7 +157,7 @@ class ChartPane:
 
 
 def _chart(canvas: Canvas, rect: Rect, name: str, slot: Slot, rival: Run | None, focused: bool) -> None:
-    facts, run, title = slot.facts, slot.run, charts.TITLES[name]
+    facts, run, title = slot.facts, slot.run, CHARTS[name]
     if not charts_loaded.is_set() or (name == "rms" and facts.truth is None):
         inner = canvas.blank(rect.inner)
         inner.message(facts.no_truth if name == "rms" else "Rewards will be charted here.")

@@ -4,20 +4,15 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from tdtui.errors import InputError
-from tdtui.runs.diagnosis import diagnose
-from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
-from tdtui.text import brief, counted, number
-from tdtui.ui import layout, menus, modes, panes
+from tdtui.ui import cursor, layout, menus, modes, panes, readout
 from tdtui.ui.background import load_libraries
 from tdtui.ui.canvas import Canvas, Line, Rect
 from tdtui.ui.charts import chart_names
 from tdtui.ui.pace import FRAME_WORK, Pace, walk
 from tdtui.ui.slot import Slot
-from tdtui.ui.update import happenings
 from tdtui.ui.view import ARROWS, VI_KEYS, Action, Command, Hint, Shell, Status, View
-from tdtui.worlds.world import ABOARD, TaxiState
 
 
 class Playground(View):
@@ -48,6 +43,7 @@ class Playground(View):
         Command("z", "toggle_zoom", "Zoom the pane in focus"),
         Command("[", "next_fare", "Taxi: next passenger", ("passenger",)),
         Command("]", "next_fare", "Taxi: next destination", ("destination",)),
+        Command("n", "next_failure", "Next start that fails"),
         Command("E", "edit", "Edit the map"),
         Command("C", "menu", "Compare over many seeds", (menus.compare,)),
         Command("L", "menu", "Lessons", (menus.pick_lesson,)),
@@ -117,7 +113,9 @@ class Playground(View):
         if self.mode is not None and self.mode.press(key):
             return True
         if key in (*ARROWS, "pageup", "pagedown", "home", "end"):
-            self.move_cursor(key)
+            cursor.move(
+                self.slot, key, self.pane == "table", self.places["table"].height - 3 if "table" in self.places else 10
+            )
             return True
         return super().press(key)
 
@@ -187,8 +185,7 @@ class Playground(View):
         if not slot.run.has_policy:
             raise InputError("state values give no greedy policy where the dynamics are not known")
         self.leave()
-        if not slot.run.has_actions:
-            load_libraries()
+        load_libraries()
         start = None if slot.cursor is None or slot.run.world.terminal[slot.cursor] else slot.cursor
         slot.playback, slot.cursor, self.mode = Playback(slot.run, slot.playbacks, start), None, None
         slot.playbacks += 1
@@ -246,32 +243,12 @@ class Playground(View):
             if rect.holds(x, y):
                 self._focus(name)
 
-    def move_cursor(self, key: str) -> None:
-        slot, world = self.slot, self.slot.run.world
-        state, (down, right) = slot.focus_state, ARROWS.get(key, (0, 0))
-        if key in ARROWS and self.pane != "table" and world.picture == "taxi":
-            taxi = TaxiState.of(state)
-            state = taxi._replace(
-                row=max(0, min(taxi.row + down, 4)), column=max(0, min(taxi.column + right, 4))
-            ).number
-        elif key in ARROWS and self.pane != "table" and (grid := world.grid):
-            row, column = divmod(state, grid.width)
-            state = max(0, min(row + down, grid.height - 1)) * grid.width + max(0, min(column + right, grid.width - 1))
-        elif right and self.pane == "table":
-            slot.table_left = max(0, slot.table_left + right)
-        else:
-            page = self.places["table"].height - 3 if "table" in self.places else 10
-            state += {"pageup": -page, "pagedown": page, "home": -state, "end": world.n_states}.get(key, down or right)
-        slot.cursor = max(0, min(state, world.n_states - 1))
-
     def next_fare(self, part: str) -> None:
-        if self.slot.run.world.picture == "taxi":
-            taxi = TaxiState.of(self.slot.focus_state)
-            while True:
-                taxi = taxi._replace(**{part: (getattr(taxi, part) + 1) % (ABOARD + (part == "passenger"))})
-                if taxi.passenger != taxi.destination:
-                    break
-            self.slot.cursor = taxi.number
+        cursor.next_fare(self.slot, part)
+
+    def next_failure(self) -> None:
+        cursor.next_failure(self.slot)
+        self.shell.say("The greedy policy fails from here: p shows how.")
 
     def back(self) -> bool:
         """Undoes the latest way of looking. Returns whether there was one."""
@@ -352,136 +329,10 @@ class Playground(View):
                 panes.map_pane(canvas, rect, shown, focused, detailed and not editing, editing, twin is not None)
 
     def status(self) -> Status:
-        run, settings = self.slot.run, self.slot.run.settings
-        word, ink = (
-            ("playing", "special")
-            if self.playing
-            else ("training", "running")
-            if self.pace.goals
-            else ("paused", "paused")
-        )
-        rates = {"γ": settings.gamma}
-        if isinstance(run, LearningRun):
-            rates = {"α": run.now["alpha"]} if not settings.averages else {}
-            rates |= {"γ": settings.gamma} | ({"ε": run.now["epsilon"]} if settings.explores else {})
-        extras = {"n": settings.n, "λ": settings.lambda_, "planning": settings.planning}
-        rates |= {
-            name: value
-            for name, value in extras.items()
-            if {"λ": "lambda"}.get(name, name) in settings.algorithm.options
-        }
-        details: list[Line] = [
-            *([[(self.mode.title, "key")]] if self.mode else []),
-            [
-                span
-                for name, value in rates.items()
-                for span in ((f" {name} ", "dim"), (number(value, 5 if name == "γ" else 2), ""))
-            ],
-            [("speed ", "dim"), (self.pace.name, "")],
-            [("sweep " if run.unit == "sweep" else "step ", "dim"), (f"{run.steps:,}", "")],
-        ]
-        if self.pace.goals and self.pace.rate > 200:
-            details.append([(brief(self.pace.rate), ""), (" steps/s", "dim")])
-        if "seed" in settings.names():
-            details.append([("seed ", "dim"), (str(settings.seed), "")])
-        return Status(word, ink, details)
+        return readout.status(self)
 
     def message(self) -> Line:
-        slot, run, facts = self.slot, self.slot.run, self.slot.facts
-        if slot.playback:
-            return _playback_message(slot, slot.playback)
-        for each in (slot, *self.slots):
-            if each.run.problem:
-                return [("Stopped: ", "bad"), (each.run.problem, "")]
-        if waiting := [each for each in self.slots if not each.run.ready]:
-            return [(_waiting_message(waiting[0].run), "warn")]
-        if self.mode:
-            return self.mode.message()
-        if run.steps:
-            facts.score_marks(when_cheap=True)
-        if stall := diagnose(run, facts.score, facts.best, facts.optimum is None or facts.optimum.goal_reachable):
-            return [(stall, "warn")]
-        if run.finished:
-            return [(f"The values settled after {counted(run.steps, 'sweep')}.", "good")]
-        if not run.episodes or run.unit == "sweep":
-            advice = [("Press ", "dim"), ("space", "key"), (" to watch it learn, ", "dim"), (".", "key")]
-            return [*advice, (" for one update, or ", "dim"), ("L", "key"), (" for a lesson.", "dim")] * (not run.steps)
-        count, mean_return, mean_length = run.history.recent()
-        reached = [("Target reached. ", "good")] * (run.episodes == run.settings.episodes and not self.pace.goals)
-        recent = (
-            f"Last {counted(count, 'episode')}: mean return {number(mean_return)}, mean length {number(mean_length)}."
-        )
-        return [*reached, (recent, "dim")]
+        return readout.message(self)
 
     def hints(self) -> list[Hint]:
-        if self.mode:
-            return self.mode.hints()
-        if (playback := self.slot.playback) and not playback.ending:
-            return [
-                ("space", "pause" if self.playing else "go on"),
-                (".", "step"),
-                ("f", "skip to the end"),
-                ("esc", "stop"),
-            ]
-        views = [("v", "overlay"), ("c", "chart"), ("tab", "pane"), ("z", "zoom")]
-        setup = [("w", "world"), ("m", "method"), ("o", "settings")]
-        more = [("C", "compare"), ("L", "lessons"), ("d", "drive"), ("E", "edit"), ("r", "reset"), ("s", "save")]
-        if self.pace.goals:
-            return [
-                ("space", "pause"),
-                ("+-", "speed"),
-                ("f", "finish"),
-                *views[:2],
-                setup[2],
-                *views[2:],
-                ("p", "play"),
-            ]
-        leading = [("space", "train")] + [("esc", "follow the agent")] * (self.slot.cursor is not None)
-        if self.shell.cramped or self.zoomed:
-            leading += [views.pop(2), *[("z", "unzoom")] * self.zoomed]
-        if self.stepping:
-            return [*leading, (".", "step"), (",", "back"), ("e", "episode"), *views[:2], ("t", "table"), *setup, *more]
-        if self.slot.run.episodes:
-            return [
-                *leading,
-                ("p", "play"),
-                (".", "step"),
-                *views[:2],
-                ("r", "reset"),
-                *setup,
-                *views[2:],
-                *more[:4],
-                more[5],
-            ]
-        return [*leading, (".", "step"), ("p", "play"), *setup, *views, *more]
-
-
-def _waiting_message(run: Run) -> str:
-    if isinstance(run, LearningRun) and not run.learner.compiled:
-        return "Loading the engine… The first time, compiling it takes a few seconds."
-    return "Working out the exact answer…"
-
-
-def _playback_message(slot: Slot, playback: Playback) -> Line:
-    total, steps = number(playback.total), len(playback.moves)
-    if playback.ending:
-        best = slot.facts.optimum.by_state[playback.start] if slot.facts.optimum else float("nan")
-        certain = playback.world.dynamics is not None and playback.world.dynamics.deterministic
-        beside = f" (the best {'possible' if certain else 'on average'} is {number(best)})" if best == best else ""
-        if playback.ending == "loops":
-            circle = " ⇒ ".join(playback.world.label(state) for state in [*playback.loop[:3], playback.state])
-            circle = circle if len(playback.loop) <= 3 else f"a circle of {len(playback.loop)} steps"
-            return [("Greedy episode loops", "bad"), (f" and can never finish: {circle}", "")]
-        if playback.ending == "timed out":
-            return [("Greedy episode timed out", "bad"), (f" after {steps} steps, return {total}{beside}", "")]
-        return [(f"Greedy episode finished in {steps} steps", "good bold"), (f", return {total}{beside}", "")]
-    if not steps:
-        return [(f"Greedy episode from {playback.world.label(playback.start)}", "")]
-    move = playback.moves[-1]
-    action = playback.world.action_name(move.state, move.action)
-    events = "".join(f", {word}" for word in happenings(move.cause))
-    return [
-        (f"Greedy step {steps}: ", "dim"),
-        (action, "bold"),
-        (f", reward {number(move.reward)}{events}; return {total}", ""),
-    ]
+        return readout.hints(self)

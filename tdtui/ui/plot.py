@@ -75,11 +75,8 @@ def _with_crossings(x: Floats, y: Floats, edges: tuple[float, float]) -> tuple[F
 
 
 def _labels(ticks: list[float]) -> list[str]:
-    for style in (lambda tick: brief(tick) if abs(tick) >= 1000 else number(tick, 3), lambda tick: number(tick, 8)):
-        labels = [style(round(tick, 12)) for tick in ticks]
-        if len(set(labels)) == len(labels):
-            break
-    return labels
+    short = [brief(tick) if abs(tick) >= 1000 else number(round(tick, 12), 3) for tick in ticks]
+    return short if len(set(short)) == len(short) else [number(round(tick, 12), 8) for tick in ticks]
 
 
 def _widened(low: float, high: float) -> tuple[float, float]:
@@ -131,7 +128,7 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
         draw(np.array([left, right]), np.full(2, chart.level), "-" if ascii_only else "╌", "good", True)
     for curve, x, y in curves:
         symbol = "braille" if not ascii_only else (curve.letter.lower() or "*") if curve.joined else "."
-        draw(*thinned(x, y, canvas.width), symbol, curve.ink, curve.joined)
+        draw(*thinned(x, y, min(canvas.width, 40 + canvas.width // 4)), symbol, curve.ink, curve.joined)
         for off_scale, edge, sign in ((y < low, low, "▼"), (y > high, high, "▲")) if curve.joined else ():
             _, spaced = np.unique(((x[off_scale] - left) / (right - left) * canvas.width) // 3, return_index=True)
             if len(spaced):

@@ -30,7 +30,8 @@ def terminal_look(ascii_only: bool = False, theme: str = "dark") -> Look:
 def _locale_is_utf8() -> bool:
     # Python turns a plain C locale into a UTF-8 one, and switches its UTF-8 mode on when it does.
     coerced = sys.flags.utf8_mode and not any("utf" in os.environ.get(name, "").lower() for name in ("LC_ALL", "LANG"))
-    return not coerced and locale.getencoding().lower().replace("-", "") == "utf8"
+    encodings = locale.getencoding(), sys.stdout.encoding or "utf8"
+    return not coerced and all(name.lower().replace("-", "") == "utf8" for name in encodings)
 
 
 def printed(canvas: Canvas) -> str:

@@ -1,5 +1,6 @@
 """One run on screen, with how it is being looked at."""
 
+import weakref
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tdtui.errors import InputError
 from tdtui.learning.learner import TRACE_RULES, WINDOW_RULES
+from tdtui.learning.state import Task
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
@@ -15,6 +17,7 @@ from tdtui.runs.start import differences
 from tdtui.ui.background import Later
 from tdtui.ui.charts import chart_names
 from tdtui.ui.facts import Facts
+from tdtui.vocabulary import OVERLAYS
 from tdtui.worlds.grid import grid_world
 from tdtui.worlds.gridmap import GridMap
 from tdtui.worlds.world import World
@@ -22,17 +25,6 @@ from tdtui.worlds.world import World
 TRAIL = 12
 QUICK_CELLS = 2_500
 """A larger map is rebuilt in the background after each edit."""
-OVERLAYS = {
-    "policy": "policy",
-    "values": "values",
-    "actions": "action values",
-    "visits": "visits",
-    "traces": "traces",
-    "exact": "exact values",
-    "error": "error",
-    "wrong": "wrong arrows",
-    "plain": "map alone",
-}
 TABLE_VIEWS = ("estimates", "exact", "error", "visits")
 
 
@@ -138,12 +130,15 @@ class Slot:
 
         def build() -> World:
             built = grid_world(grid, old.name, old.defaults, edited=True)
-            return replace(built, title=grid.name or old.title, limit=old.limit)
+            built = replace(built, title=grid.name or old.title, limit=old.limit)
+            # Both are cached, so that the thread that answers keys need not work them out.
+            _ = built.terminal, Task.of(built.known)
+            return built
 
         try:
             if wait or grid.width * grid.height <= QUICK_CELLS:
                 world = build()
-            elif not self._builder.ask((grid, old), lambda: build):
+            elif not self._builder.ask((grid, weakref.ref(old)), lambda: build):
                 return
             elif self._builder.value is None:
                 raise InputError(self._builder.error)

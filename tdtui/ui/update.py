@@ -145,10 +145,8 @@ def _notes(run: LearningRun, report: Any, changed: int) -> list[str]:
     if rule == "q_lambda" and report["cut"]:
         notes.append("A was not greedy, so the earlier traces were cut")
     if rule == "expected_sarsa" and not report["terminal"]:
-        epsilon = report["epsilon"]
-        notes.append(
-            f"Σ = {number(1 - epsilon)} × best {_term(report['best'])} + {number(epsilon)} × mean {_term(report['mean'])}"
-        )
+        epsilon, best, mean = report["epsilon"], _term(report["best"]), _term(report["mean"])
+        notes.append(f"Σ = {number(1 - epsilon)} × best {best} + {number(epsilon)} × mean {mean}")
     if rule == "double_q":
         notes.append(f"a coin chose Q{report['table'] + 1}; the table shows the mean of the two")
     if changed > 1:

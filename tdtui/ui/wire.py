@@ -4,76 +4,85 @@ Textual resends whole rows, each piece with its full style. This keeps a model o
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 
-from rich.cells import cell_len, get_character_cell_size
+from rich.cells import cached_cell_len, get_character_cell_size
 
-_TOKEN = re.compile(r"\x1b\[(\d+);(\d+)H|\x1b\[([\d;]*)m|([^\x1b]+)")
-_FRAME = re.compile(r"\x1b\[\d+;\d+H")
+_MOVE = re.compile(r"\x1b\[(\d+);(\d+)H")
+_PIECE = re.compile(r"(?:\x1b\[([\d;]*)m)*([^\x1b]+)")
 _COLOUR = re.compile(r"[34]8;5;\d+|[34]8;2;\d+;\d+;\d+|\d+")
 RESEND = 4
 """Up to this many unchanged cells are cheaper to write again than to jump over."""
 
 
+@dataclass
+class _Row:
+    chars: list[str | None] = field(default_factory=list)
+    styles: list[str] = field(default_factory=list)
+    pieces: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """The style and text last drawn from each column on. Most come again unchanged, and need no closer look."""
+
+
 class Wire:
     def __init__(self) -> None:
-        self._rows: dict[int, tuple[list[str | None], list[str]]] = {}
+        self._rows: defaultdict[int, _Row] = defaultdict(_Row)
+        self._out: list[str] = []
+        self._pen = ""
+        self._cursor = (0, 0)
 
     def forget(self) -> None:
         """The terminal may now hold anything."""
         self._rows.clear()
 
     def filter(self, data: str) -> str:
-        if not _FRAME.match(data):
+        if not _MOVE.match(data):
             return data
-        drawn: list[tuple[int, int, list[str], list[str]]] = []
-        style = ""
-        for row, column, code, text in _TOKEN.findall(data.replace("\n", "\x1b[0;0H")):
-            if row:
-                drawn.append((int(row) or drawn[-1][0] + 1, int(column) or 1, [], []))
-            elif text:
-                cells = _cells(text)
-                drawn[-1][2].extend(cells)
-                drawn[-1][3].extend([style] * len(cells))
-            else:
-                style = "" if code == "0" else code
-        out: list[str] = []
-        pen = ""
-        for row_number, first, chars, styles in drawn:
-            pen = self._difference(row_number, first - 1, chars, styles, pen, out)
-        return "".join(out) + "\x1b[0m" * bool(pen)
+        self._out, self._pen, self._cursor = [], "", (0, 0)
+        parts = _MOVE.split(data)
+        for row, column, block in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+            for below, line in enumerate(block.split("\n")):
+                if pieces := _PIECE.findall(line.removesuffix("\x1b[0m")):
+                    self._draw(int(row) + below, 0 if below else int(column) - 1, pieces)
+        return "".join(self._out) + "\x1b[0m" * bool(self._pen)
 
-    def _difference(self, row: int, first: int, chars: list[str], styles: list[str], pen: str, out: list[str]) -> str:
-        known_chars, known_styles = self._rows.setdefault(row, ([], []))
-        missing = first + len(chars) - len(known_chars)
-        known_chars += [None] * missing
-        known_styles += [""] * missing
-        area = slice(first, first + len(chars))
-        cells = zip(known_chars[area], known_styles[area], chars, styles, strict=True)
-        changed = [
-            at for at, (old_char, old_style, char, style) in enumerate(cells) if old_char != char or old_style != style
-        ]
-        cursor = -RESEND - 1
-        for at in changed:
-            if at < cursor:
-                continue
-            if at - cursor <= RESEND and all(style == pen for style in styles[cursor:at]):
-                out += chars[cursor:at]
-            else:
-                at -= at > 0 and not chars[at]
-                out.append(f"\x1b[{row};{first + at + 1}H")
-            if styles[at] != pen:
-                out.append(_switch(pen, styles[at]))
-                pen = styles[at]
-            out.append(chars[at])
-            cursor = at + 1 + (chars[at + 1 : at + 2] == [""])
-        known_chars[area], known_styles[area] = chars, styles
-        return pen
+    def _draw(self, y: int, x: int, pieces: list[tuple[str, str]]) -> None:
+        row = self._rows[y]
+        before, row.pieces = row.pieces, {}
+        for piece in pieces:
+            row.pieces[x] = piece
+            width = len(piece[1]) if piece[1].isascii() else cached_cell_len(piece[1])
+            if before.get(x) != piece:
+                self._compare(row, y, x, _cells(piece[1], width), "" if piece[0] == "0" else piece[0])
+            x += width
+
+    def _compare(self, row: _Row, y: int, first: int, cells: Sequence[str], style: str) -> None:
+        end = first + len(cells)
+        if (missing := end - len(row.chars)) > 0:
+            row.chars += [None] * missing
+            row.styles += [""] * missing
+        old = zip(row.chars[first:end], row.styles[first:end], cells, strict=True)
+        changed = [at for at, (old_char, old_style, char) in enumerate(old) if old_char != char or old_style != style]
+        row.chars[first:end], row.styles[first:end] = cells, [style] * len(cells)
+        start = 0
+        for place, at in enumerate(changed):
+            if place + 1 == len(changed) or changed[place + 1] - at > RESEND + 1:
+                # Wide characters are written whole.
+                left = changed[start] - (not cells[changed[start]])
+                right = at + 1 + (at + 1 < len(cells) and not cells[at + 1])
+                if self._cursor != (y, first + left):
+                    self._out.append(f"\x1b[{y};{first + left + 1}H")
+                if style != self._pen:
+                    self._out.append(_switch(self._pen, style))
+                self._out += cells[left:right]
+                self._pen, self._cursor, start = style, (y, first + right), place + 1
 
 
-def _cells(text: str) -> list[str]:
-    if text.isascii() or cell_len(text) == len(text):
-        return list(text)
+def _cells(text: str, width: int) -> Sequence[str]:
+    if width == len(text):
+        return text
     return [cell for char in text for cell in [char, ""][: get_character_cell_size(char)]]
 
 

@@ -145,10 +145,10 @@ def _recognised(world: World, core: Any) -> World:
         grid = GridMap((*["." * 12] * 3, f"S{'C' * 10}G"), slip=2 / 3 if core.is_slippery else 0.0)
         defaults = "" if core.is_slippery else "cliff"
         return replace(world, picture="grid", grid=grid, actions=("up", "right", "down", "left"), defaults=defaults)
-    if isinstance(core, FrozenLakeEnv) and size == (core.desc.size, 4):
+    if isinstance(core, FrozenLakeEnv) and size == (core.nrow * core.ncol, 4):
         defaults = "lake" if world.n_states <= 16 else "lake-8x8"
-        actions = ("left", "down", "right", "up")
-        return replace(world, picture="grid", grid=_lake_grid(core), actions=actions, defaults=defaults)
+        moves = ("left", "down", "right", "up")
+        return replace(world, picture="grid", grid=_lake_grid(core), actions=moves, defaults=defaults)
     return world
 
 

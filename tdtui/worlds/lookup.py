@@ -58,8 +58,10 @@ def _registered(name: str, env_args: Mapping[str, Any]) -> World:
 
 
 def _from_object(env: Any) -> World:
+    import gymnasium
+
     from tdtui.worlds import gym
 
-    if not isinstance(env, gym.gymnasium.Env):
+    if not isinstance(env, gymnasium.Env):
         raise InputError(f"a world is a name, a path or a Gymnasium environment, not {type(env).__name__}")
     return gym.env_world(env, type(env.unwrapped).__name__, lambda: env)

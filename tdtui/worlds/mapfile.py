@@ -37,6 +37,8 @@ def parse_map(text: str) -> GridMap:
     gridmap.check_cells(len(lines) // 3)
     for number, content in enumerate(lines, 1):
         line = Line(number, content)
+        if re.fullmatch("sep=.", content):  # Excel's note of the separator.
+            continue
         if found := _setting(line):
             key, value = found
             name = key.upper() if len(key) == 1 else key.lower()

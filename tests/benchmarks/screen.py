@@ -33,7 +33,7 @@ def key_delay(pty, keys="~|", presses=100):
     delays = []
     for press in range(presses):
         key = keys[press % len(keys)]
-        delays.append(seconds_until(pty, key, rb"\x1b\[1;\d+H(\x1b\[[\d;]*m)? ?" + re.escape(key.encode())))
+        delays.append(seconds_until(pty, key, rb"\x1b\[1;\d+H[^H]*48;5;220m ?" + re.escape(key.encode())))
         pty.listen(0.03 + press % 7 * 0.01)
     return np.percentile(delays, 95) * 1000
 

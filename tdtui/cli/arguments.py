@@ -1,0 +1,70 @@
+"""Turns parsed arguments into settings, worlds, runs and experiments."""
+
+import ast
+import sys
+from argparse import Namespace
+from typing import Any
+
+from tdtui import api
+from tdtui.errors import InputError
+from tdtui.experiments.experiment import RUNS, Experiment, parse_sweep
+from tdtui.runs.loading import is_saved_run, load_run
+from tdtui.runs.run import Run
+from tdtui.settings import OPTIONS, checked
+from tdtui.worlds.catalog import WORLDS
+from tdtui.worlds.lookup import open_world
+
+
+def given_settings(arguments: Namespace) -> dict[str, Any]:
+    return checked({name: getattr(arguments, name, None) for name in OPTIONS})
+
+
+def env_args(arguments: Namespace) -> dict[str, Any]:
+    values = {}
+    for word in arguments.env_arg:
+        key, equals, text = (part.strip() for part in word.partition("="))
+        if not equals or not key.isidentifier():
+            raise InputError(f"--env-arg takes key=value, not {word[:60]!r}")
+        try:
+            values[key] = ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
+        except (ValueError, SyntaxError, TypeError, RecursionError):
+            values[key] = text
+        if key.startswith(("is_", "fickle_passenger", "natural", "sab")) and isinstance(values[key], str):
+            raise InputError(f"{key} must be true or false, not {text[:40]!r}")
+        if key == "desc" and isinstance(values[key], str):
+            values[key] = text.strip("[]").replace(",", " ").split()
+    return values
+
+
+def named_world(arguments: Namespace) -> Any:
+    if arguments.world not in WORLDS and is_saved_run(arguments.world):
+        return load_run(arguments.world).world
+    world = open_world(arguments.world, env_args(arguments))
+    if world.note:
+        print(f"tdtui: {world.note}", file=sys.stderr)
+    return world
+
+
+def named_run(arguments: Namespace) -> tuple[Run, int | None]:
+    """The run that the arguments name, and for a saved one how many more episodes are asked for."""
+    given = given_settings(arguments) | checked({"method": arguments.method})
+    if arguments.world in WORLDS or not is_saved_run(arguments.world):
+        if arguments.env:
+            raise InputError("--env is for saved runs. Give an environment as WORLD.")
+        return api.new_run(named_world(arguments), given, q_table=arguments.q_table), None
+    if arguments.q_table:
+        raise InputError("a saved run has its own table, so it takes no --q-table")
+    saved = load_run(arguments.world, arguments.env, env_args(arguments))
+    more, method = given.pop("episodes", None), given.pop("method", saved.settings.method)
+    if method != saved.settings.method:
+        raise InputError(f"{arguments.world} is a run of {saved.settings.method}; its method cannot change midway")
+    saved.change(saved.settings.given(given))
+    return saved, more
+
+
+def named_experiment(arguments: Namespace) -> Experiment:
+    sweeps = dict(map(parse_sweep, arguments.sweep))
+    if len(sweeps) < len(arguments.sweep):
+        raise InputError("a setting is swept twice: give all its values in one --sweep")
+    methods, runs = tuple(arguments.method), RUNS.check(arguments.runs)
+    return Experiment(named_world(arguments), methods, runs, sweeps, given_settings(arguments), arguments.metric)
