@@ -122,5 +122,5 @@ def _own_control(world: World) -> Values:
     if world.dynamics is None:
         return _rates(episodes(20, 2_000, 20_000), (0.5, 0.02), (1, 0.05))
     if world.dynamics.deterministic:
-        return _rates(episodes(10, 1_000, 1_000_000), (0.5, 0.2), (0.5, 0.03))
+        return _rates(episodes(25, 2_000, 1_000_000), (0.5, 0.2), (0.5, 0.03))
     return _rates(episodes(100, 10_000, 1_000_000), (0.3, 0.01), (1, 0.03))

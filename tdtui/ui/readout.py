@@ -71,7 +71,8 @@ def message(playground: "Playground") -> Line:
         advice = [("Press ", "dim"), ("space", "key"), (" to watch it learn, ", "dim"), (".", "key")]
         return [] if run.steps else [*advice, (" for one update, or ", "dim"), ("L", "key"), (" for a lesson.", "dim")]
     reached = run.episodes == run.settings.episodes and not playground.pace.goals
-    return [("Target reached. " * reached, "good"), (recent_episodes(run), "dim")]
+    recent = recent_episodes(run) * (not (reached and playground.shell.cramped))
+    return [("Target reached. " * reached, "good"), (recent, "dim")]
 
 
 def recent_episodes(run: Run) -> str:
