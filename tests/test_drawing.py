@@ -8,7 +8,7 @@ from tdtui.text import fitted, percent
 from tdtui.ui.canvas import Canvas
 from tdtui.ui.charts import readable_range
 from tdtui.ui.look import Look
-from tdtui.ui.plot import Chart, Curve, draw_chart, round_ticks, thinned
+from tdtui.ui.plot import Chart, Curve, draw_chart, even_scale, round_ticks, thinned
 from tdtui.ui.wire import Wire
 
 
@@ -62,3 +62,13 @@ def test_numbers_are_never_cut_into_wrong_ones(value, width, text):
 
 def test_nearly_always_is_not_always():
     assert [percent(share) for share in (1, 0.99999, 0.5, 1e-5, 0)] == ["100%", ">99.9%", "50%", "<0.1%", "0%"]
+
+
+@pytest.mark.parametrize("rows", [3, 4, 7, 11, 30])
+def test_ticks_are_evenly_spaced_rows_and_the_range_holds_the_data(rows):
+    rng = np.random.default_rng(rows)
+    for wanted in np.sort(rng.normal(size=(200, 2)) * 10.0 ** rng.integers(-3, 6, (200, 1))):
+        low, high, ticks = even_scale(*wanted, rows)
+        assert low <= wanted[0] and wanted[1] <= high and high - low < 3 * np.ptp(wanted)
+        assert len(ticks) >= 1
+        assert (np.subtract(ticks, low) / (high - low) * rows) % 1 == pytest.approx(0.5)

@@ -89,7 +89,7 @@ def of_training(run: Run, look: Look) -> str:
         ", ".join(f"{name.replace('_', '-')} {shown(settings[name])}" for name in used),
     ]
     if run.has_actions:
-        lines.append(_chart(CHARTS["return"], charts.history_figure("return", run, run.optimal_return), look))
+        lines.append(_chart(CHARTS["return"], charts.history_figure("return", [run], run.optimal_return), look))
     else:
         lines += _map(run, look)
     if run.unit == "episode":

@@ -75,16 +75,22 @@ def _off_scale(values: Floats, y_range: tuple[float, float]) -> list[Line]:
     return [[(f"▼ to {brief(values.min())}" if under > over else f"▲ to {brief(values.max())}", "dim")]]
 
 
-def history_figure(name: str, run: Run, optimum: float | None, rival: Run | None = None) -> Figure:
-    """`rival` is another run in the same world, drawn for comparison."""
-    runs = [run] if rival is None else [run, rival]
-    histories = [each.history.bins() for each in runs]
-    letters = [""] if rival is None else LETTERS
-    names = [
-        [(f"{letter} ", f"series{place} bold"), (each.settings.algorithm.title, "dim")]
-        for place, (letter, each) in enumerate(zip(letters, runs, strict=False))
-        if letter
-    ]
+def _letters(runs: Sequence[Run]) -> tuple[Sequence[str], list[Line]]:
+    """Each run's letter and legend entry. One run alone needs neither."""
+    if len(runs) == 1:
+        return [""], []
+    titles = (run.settings.algorithm.title for run in runs)
+    return LETTERS, [_key(place, title, "dim") for place, title in enumerate(titles)]
+
+
+def _key(place: int, label: str, ink: str = "") -> Line:
+    return [(f"{LETTERS[place]} ", f"{series_ink(place)} bold"), (label, ink)]
+
+
+def history_figure(name: str, runs: Sequence[Run], optimum: float | None) -> Figure:
+    """`runs` are the one in focus and any other in the same world."""
+    run, histories = runs[0], [each.history.bins() for each in runs]
+    letters, names = _letters(runs)
     if name == "time":
         curves = [
             Curve(np.append(0, bins.steps), np.append(0, bins.episodes), f"series{place}", letter=letters[place])
@@ -106,20 +112,24 @@ def history_figure(name: str, run: Run, optimum: float | None, rival: Run | None
     if not run.episodes and level is not None:
         y_range = level - max(1, 4 * abs(level)) if level < 0 else 0, level + 0.1 * abs(level)
     window = means[0][1]
-    if rival is None and window > 1:
+    if not names and window > 1:
         curves.insert(0, Curve(histories[0].episodes, values[0], "faint", joined=False))
     key = names or [[("─ ", "series0"), (f"mean of {brief(window)}" if window > 1 else "each one", "dim")]]
     legend = key + _best(level) + _off_scale(values[0], y_range)
     return Figure(Chart(curves, _x_range(run), y_range, level), legend)
 
 
-def marks_figure(name: str, run: Run, episodes: Floats, values: Floats, optimum: float | None, truth: str) -> Figure:
+def marks_figure(
+    name: str, runs: Sequence[Run], points: Sequence[tuple[Floats, Floats]], optimum: float | None, truth: str
+) -> Figure:
+    """`points` are each run's episodes, and its greedy return or RMS error after them."""
+    letters, names = _letters(runs)
+    curves = [Curve(x, y, series_ink(place), letter=letters[place]) for place, (x, y) in enumerate(points)]
+    values, x_range = np.concatenate([y for _, y in points]), _x_range(runs[0])
     if name == "rms":
-        y_range = 0.0, float(values.max(initial=0)) * 1.03 or 1.0
-        legend = [[(f"now {number(values[-1], 3)}", "")]] if len(values) else []
-        return Figure(
-            Chart([Curve(episodes, values, "series0")], _x_range(run), y_range), [*legend, [(f"from {truth}", "dim")]]
-        )
+        now = [[(f"now {number(value, 3)}", "")] for value in values[-1:]]
+        legend = names or [*now, [(f"from {truth}", "dim")]]
+        return Figure(Chart(curves, x_range, (0.0, float(values.max(initial=0)) or 1.0)), legend)
     # A looping policy scores hundreds of times worse than any other, so the scale is set by the better ones.
     scores = np.append(values, [] if optimum is None else [optimum])
     top, bottom = (scores.max(), scores.min()) if len(scores) else (1.0, 0.0)
@@ -127,8 +137,7 @@ def marks_figure(name: str, run: Run, episodes: Floats, values: Floats, optimum:
     mostly_good = top - np.percentile(np.append(scores, top), 60) < reach
     low = max(bottom, top - reach) if mostly_good else bottom
     y_range = float(low - 0.03 * (top - low)), float(top + 0.05 * (top - low))
-    chart = Chart([Curve(episodes, values, "series0")], _x_range(run), y_range, optimum)
-    return Figure(chart, _best(optimum) + _off_scale(values, y_range))
+    return Figure(Chart(curves, x_range, y_range, optimum), names + _best(optimum) + _off_scale(values, y_range))
 
 
 def series_ink(place: int) -> str:
@@ -155,7 +164,7 @@ def curves_figure(comparison: Comparison, results: Sequence[Result]) -> Figure:
         return np.add.reduceat(values, edges) / np.diff(edges, append=len(values))
 
     for place, result in enumerate(results[: len(LETTERS)]):
-        legend.append([(f"{LETTERS[place]} ", f"{series_ink(place)} bold"), (comparison.label(result), "")])
+        legend.append(_key(place, comparison.label(result)))
         if result.measured:
             x, mean, margin = smoothed(episodes), smoothed(result.curve.mean), smoothed(result.curve.margin)
             lines.append(Curve(x, mean, series_ink(place), letter=LETTERS[place]))
@@ -182,7 +191,7 @@ def sweep_figure(comparison: Comparison, late: bool) -> Figure:
         pairs = sorted(
             (places[each.settings[swept]], each.summary.mean[int(late)]) for each in results if each.measured
         )
-        legend.append([(f"{LETTERS[place]} ", f"{series_ink(place)} bold"), (label, "")])
+        legend.append(_key(place, label))
         if pairs:
             x, y = np.array(pairs).T
             curves.append(Curve(x, y, series_ink(place), letter=LETTERS[place]))

@@ -87,9 +87,8 @@ def bias(canvas: Canvas, slot: Slot) -> None:
     ]
     if run.visits is not None and run.has_actions:
         lines.append([(f"left {brief(run.visits[0, 0])} times, right {brief(run.visits[0, 1])}", "dim")])
-    spacing = 2 if canvas.height >= 2 * len(lines) else 1
-    for place, line in enumerate(lines):
-        canvas.centre(max(0, (canvas.height - spacing * len(lines)) // 2) + spacing * place, line)
+    for y, line in _spread(canvas, lines):
+        canvas.centre(y, line)
 
 
 def recorded(canvas: Canvas, slot: Slot) -> None:
@@ -100,18 +99,18 @@ def recorded(canvas: Canvas, slot: Slot) -> None:
     if len(world.recording) == 1:
         made = corrections(run)
         room = max(6, min(canvas.width - 25, max(map(len, world.state_names)) + 1))
-        lines += [[(f" {'state':<{room}}{'R':>3}{'V was':>7}{'error':>7}{'V now':>7}", "dim")], []][
-            : 1 + (canvas.height > 9)
-        ]
+        bars = max(0, min(canvas.width - room - 28, 24))
+        largest = max(abs(amount) for _, amount in (*made.values(), *world.recording[0])) or 1
+        lines.append([(f" {'state':<{room}}{'R':>3}{'V was':>7}{'V now':>7}{'error':>7}{' ' * bars}", "dim")])
         for state, reward in world.recording[0]:
-            here, was = state == run.state and not run.episodes, made.get(state)
-            value = float(run.table[state, 0])
-            lines.append([
-                ("@" if here else " ", "agent" if here else ""),
-                (f"{world.label(state)[:room]:<{room}}{number(reward):>3}{number(was[0] if was else value):>7}", ""),
-                (f"{was[1]:>+7.3g}" if was else " " * 7, "key"),
-                (f"{number(value) if was else '':>7}", "accent"),
-            ])  # fmt: skip
+            here, value = state == run.state and not run.episodes, float(run.table[state, 0])
+            old, error = made.get(state, (value, None))
+            line = [("@" if here else " ", "agent" if here else "")]
+            line.append((f"{world.label(state)[:room]:<{room}}{number(reward):>3}{number(old):>7}", ""))
+            if error is not None:
+                bar = " " + ("█" if error > 0 else "▒") * round(abs(error) / largest * (bars - 1))
+                line += [(f"{number(value):>7}", "accent"), (f"{error:>+7.3g}{bar * (bars > 4)}", "key")]
+            lines.append(line)
     else:
         lines.append([("recorded episodes", "dim")])
         seen = Counter(world.recording[: run.episodes])
@@ -122,8 +121,15 @@ def recorded(canvas: Canvas, slot: Slot) -> None:
         for state in range(world.n_states - 1):
             lines.append([(f"V({world.label(state)}) = ", "dim"), (number(run.table[state, 0]), "key")])
     x = max(0, (canvas.width - max(map(canvas.measure, lines))) // 2)
-    for y, line in enumerate(lines, max(0, (canvas.height - len(lines)) // 2)):
+    for y, line in _spread(canvas, lines):
         canvas.line(x, y, line)
+
+
+def _spread(canvas: Canvas, lines: list[Line]) -> list[tuple[int, Line]]:
+    """Each line's row: in the middle of the pane, and double spaced where there is room."""
+    spacing = 2 if canvas.height >= 2 * len(lines) else 1
+    top = max(0, (canvas.height - spacing * (len(lines) - 1) - 1) // 2)
+    return [(top + spacing * place, line) for place, line in enumerate(lines)]
 
 
 def ansi(canvas: Canvas, slot: Slot) -> None:

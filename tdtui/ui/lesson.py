@@ -17,6 +17,8 @@ from tdtui.ui.playground import Playground
 from tdtui.ui.slot import Slot
 from tdtui.ui.view import Action, Command, Hint, Shell, Status, View
 
+ROOMY = 26
+
 
 class LessonView(View):
     title = "Lesson"
@@ -141,6 +143,13 @@ class LessonView(View):
             self._caption = key, caption(self.step.say, sources, strict=False)
         return [(text, "key" if is_figure else "") for text, is_figure in self._caption[1].pieces]
 
+    def _panes(self, rows: int) -> tuple[str, ...]:
+        """Those that the step asks for, and one more where maps alone would leave the screen mostly empty."""
+        if self.step.panes != ("map",) or rows < ROOMY:
+            return self.step.panes
+        charted = all(ends.episodes >= 20 for _, ends in self.step.route.values())
+        return "map", "chart" if charted else "update"
+
     def paint(self, canvas: Canvas) -> None:
         width = min(canvas.width - 4, 130)
         # Room is set aside for the numbers, so that the panes do not jump when they arrive.
@@ -149,6 +158,8 @@ class LessonView(View):
         top, bottom = canvas.rect.split_rows(max(5, canvas.height - rows - 2))
         panes = canvas.blank(top)
         if isinstance(self.inner, Playground):
+            if self.inner.only:
+                self.inner.only = self._panes(top.height)
             self.inner.scripted = self._progress < 1 and self.step.seconds > 0
         self.inner.paint(panes)
         canvas.paste(panes, 0, 0)

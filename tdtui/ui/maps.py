@@ -67,12 +67,14 @@ def _grid(canvas: Canvas, slot: Slot, grid: GridMap, detailed: bool, editing: bo
     # While an edit is being built, the run still has the old shape.
     states = {(r, c): r * world.grid.width + c for r, c in cells if r < world.grid.height and c < world.grid.width}
     overlay = Overlay(slot, list(states.values()), detailed)
+    # Where every cell is a start, saying so in each would only be clutter.
+    unmarked = FLOOR + START * (not editing and len(world.known.starts if world.dynamics else ()) > len(cells) / 2)
     for row, column in cells:
         letter, state = grid.rows[row][column], states.get((row, column))
         cell = Rect(x0 + (column - left) * wide, y0 + (row - top) * tall, wide, tall)
         plain = "tile" if (row + column) % 2 else ""
         if state is not None and (letter in (FLOOR, START) or not (letter in (WALL, CLIFF) or grid.tile(letter).ends)):
-            overlay.draw(canvas, cell, state, plain, letter.strip(FLOOR))
+            overlay.draw(canvas, cell, state, plain, letter.strip(unmarked))
             middle = cell.y + (tall - 1) // 2
             if canvas.chars[middle][cell.x : cell.x + wide].count(" ") == wide and not (
                 tall > 1 and overlay.value(state, wide)
@@ -128,6 +130,8 @@ def _taxi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     bottom = y0 + 5 * tall + 1
     states = {cell: shown._replace(row=cell[0], column=cell[1]).number for cell in product(range(5), repeat=2)}
     overlay = Overlay(slot, list(states.values()), detailed)
+    if slot.playback:
+        overlay.trail = {states[TaxiState.of(state)[:2]] for state in overlay.trail}
     for y, row, (first, joint, last) in ((y0, 0, "┌╥┐"), (bottom, 4, "└╨┘")):
         joints = [first, *(joint if (row, column) in TAXI_WALLS else "─" for column in range(1, 5))]
         canvas.put(x0, y, "".join(each + "─" * wide for each in joints) + last, "dim")
@@ -153,6 +157,7 @@ def _taxi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
         )
     if legends:
         where = "aboard" if shown.passenger == ABOARD else f"at {TAXI_STOPS[shown.passenger]}"
+        where = "arrived" if shown.passenger == shown.destination else where
         goal = TAXI_STOPS[shown.destination]
 
         def key(taxi_word: str, passenger: str, destination: str) -> Line:

@@ -106,7 +106,7 @@ class Overlay:
 
     def value(self, state: int, width: int) -> str:
         place = self._place[state]
-        if not self.seen[place] or self.unlearned[place]:
+        if not self.seen[place] or self.unlearned[place] or (self.name in ("policy", "wrong") and width < 4):
             return ""
         value = float(self.values[place])
         if self.name == "visits" and len(brief(value)) <= width:
@@ -191,13 +191,15 @@ class Overlay:
             crowded = self.world.n_actions > 4
             room = min(6, (cell.width - 2) // 3 if crowded else (cell.width - 1) // 2)
             top = cell.y + (cell.height - 3) // 2
+            span = min(cell.width - 1, 3 * room + 2 if crowded else 2 * room + 3)
+            left = cell.x + (cell.width - span) // 2
             values = self.q[place].tolist()
             for name, value in zip(self.world.actions, values, strict=True):
                 _, row, column = SIGNS[name]
                 text = fitted(value, room)
                 best = "" if ink == "agent" else " key" if value == max(values) else " dim"
                 canvas.put(
-                    cell.x + (cell.width - 1 - len(text)) * column // 2,
+                    left + (span - len(text)) * column // 2,
                     top + row,
                     text,
                     ink + best * (ink in ("", "tile")),

@@ -1,6 +1,7 @@
 """Frames and fills the playground's panes."""
 
 import time
+from collections.abc import Sequence
 
 from tdtui.runs.run import Run
 from tdtui.text import number, percent
@@ -137,34 +138,37 @@ class ChartPane:
         self._data: object = None
         self._when = 0.0
 
-    def draw(self, canvas: Canvas, rect: Rect, slot: Slot, rival: Run | None, focused: bool, running: bool) -> None:
-        facts, run = slot.facts, slot.run
+    def draw(self, canvas: Canvas, rect: Rect, slots: Sequence[Slot], focused: bool, running: bool) -> None:
+        """`slots` are the one in focus and any other to draw with it."""
+        chart, names = slots[0].chart, charts.chart_names(slots[0].run)
         # A wide pane shows the next chart as well.
-        names = charts.chart_names(run)
-        shown = [names[(names.index(slot.chart) + ahead) % len(names)] for ahead in range(1 + (rect.width >= 110))]
-        what = (rect, canvas.look, slot, rival, *shown, focused, charts_loaded.is_set(), id(facts.truth), facts.best)
-        scored = sum(mark.greedy_return is not None for mark in run.marks)
-        data: tuple[object, ...] = (run.episodes, rival and rival.episodes, run.settings.episodes)
+        shown = [names[(names.index(chart) + ahead) % len(names)] for ahead in range(1 + (rect.width >= 110))]
+        answers = [(slot, id(slot.facts.truth), slot.facts.best) for slot in slots]
+        what = (rect, canvas.look, shown, focused, charts_loaded.is_set(), answers)
+        data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
         if {"greedy", "rms", "time"} & set(shown):
-            data += (run.revision, scored, facts.settled)
+            for slot in slots:
+                scored = sum(mark.greedy_return is not None for mark in slot.run.marks)
+                data.append((slot.run.revision, scored, slot.facts.settled))
         due = not running or time.monotonic() > self._when + CHART_SECONDS
         if self._drawn is None or what != self._what or (data != self._data and due):
             self._drawn, self._what, self._data, self._when = canvas.blank(rect), what, data, time.monotonic()
             areas = self._drawn.rect.split_columns(rect.width // len(shown))
             for name, area in zip(shown, areas, strict=False):
-                _chart(self._drawn, area, name, slot, rival, focused and name == slot.chart)
+                _chart(self._drawn, area, name, slots, focused and name == chart)
         canvas.paste(self._drawn, rect.x, rect.y)
 
 
-def _chart(canvas: Canvas, rect: Rect, name: str, slot: Slot, rival: Run | None, focused: bool) -> None:
-    facts, run, title = slot.facts, slot.run, CHARTS[name]
+def _chart(canvas: Canvas, rect: Rect, name: str, slots: Sequence[Slot], focused: bool) -> None:
+    facts, runs, title = slots[0].facts, [slot.run for slot in slots], CHARTS[name]
     if not charts_loaded.is_set() or (name == "rms" and facts.truth is None):
         inner = canvas.blank(rect.inner)
         inner.message(facts.no_truth if name == "rms" else "Rewards will be charted here.")
         canvas.frame(rect, title, focused)
         _filled(canvas, rect, inner)
     elif name in ("greedy", "rms"):
-        figure = charts.marks_figure(name, run, *facts.curve(name), facts.best, facts.truth.name if facts.truth else "")
+        points = [slot.facts.curve(name) for slot in slots]
+        figure = charts.marks_figure(name, runs, points, facts.best, facts.truth.name if facts.truth else "")
         figure_pane(canvas, rect, title, figure, focused)
     else:
-        figure_pane(canvas, rect, title, charts.history_figure(name, run, facts.best, rival), focused)
+        figure_pane(canvas, rect, title, charts.history_figure(name, runs, facts.best), focused)

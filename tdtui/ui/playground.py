@@ -71,7 +71,7 @@ class Playground(View):
         self.places: dict[str, Rect] = {}
         self._play_owed = 0.0
         self._steps_owed = 0
-        self._tall = False
+        self._rows = 0
         self._chart = panes.ChartPane()
 
     @property
@@ -216,7 +216,7 @@ class Playground(View):
 
     def toggle_update(self) -> None:
         self.only, self.stepping = (), "update" not in self.places
-        if self._tall or self.zoomed or self.shell.cramped:
+        if self._rows >= layout.TALL or self.zoomed or self.shell.cramped:
             self.pane = "update" if self.pane != "update" else "chart"
 
     def toggle_zoom(self) -> None:
@@ -282,16 +282,15 @@ class Playground(View):
         return f"map{self.current}" if pane == "map" else pane
 
     def _names(self) -> list[str]:
-        maps = (
-            [f"map{place}" for place in range(len(self.slots))] if len(self.slots) > 1 or self.slot.has_picture else []
-        )
+        pictured = len(self.slots) > 1 or self.slot.has_picture
+        maps = [f"map{place}" for place in range(len(self.slots)) if pictured]
         if self.only:
             return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
-        if self._tall:
+        if self._rows >= layout.TALL:
             return [*maps, "table", "chart", "update"]
-        return (
-            [*maps[self.current : self.current + 1], "table", "update"] if self.stepping else [*maps, "table", "chart"]
-        )
+        if self.stepping:
+            return [*maps[self.current : self.current + 1], "table", "update"]
+        return [*maps, "table", "chart"]
 
     def paint(self, canvas: Canvas) -> None:
         running, slot = bool(self.pace.goals) or self.scripted, self.slot
@@ -301,7 +300,7 @@ class Playground(View):
             if each.run.notice:
                 self.shell.say(each.run.notice, "warn")
                 each.run.notice = ""
-        self._tall = canvas.height >= layout.TALL
+        self._rows = canvas.height
         alone = self.zoomed or self.shell.cramped
         names = self._names()
         if self.pane == "map" and not slot.has_picture and len(self.slots) == 1:
@@ -312,7 +311,7 @@ class Playground(View):
             {self._name(self.pane): canvas.rect} if alone else layout.arrange(canvas.rect, self.slots, slot, names)
         )
         detailed = self.pace.slow if running else self.stepping or "update" in self.places
-        twin = next((each.run for each in self.slots if each is not slot and each.run.world is slot.run.world), None)
+        twins = [each for each in self.slots if each is not slot and each.run.world is slot.run.world]
         for name, rect in self.places.items():
             focused = name == self._name(self.pane)
             if name == "table":
@@ -320,13 +319,12 @@ class Playground(View):
             elif name == "update":
                 panes.update_pane(canvas, rect, slot, focused)
             elif name == "chart":
-                self._chart.draw(
-                    canvas, rect, slot, twin if twin and twin.unit == "episode" else None, focused, running
-                )
+                alike = [each for each in twins if each.run.unit == slot.run.unit]
+                self._chart.draw(canvas, rect, [slot, *alike], focused, running)
             else:
                 shown = self.slots[int(name[3])]
                 editing = isinstance(self.mode, modes.Editor) and shown is slot
-                panes.map_pane(canvas, rect, shown, focused, detailed and not editing, editing, twin is not None)
+                panes.map_pane(canvas, rect, shown, focused, detailed and not editing, editing, bool(twins))
 
     def status(self) -> Status:
         return readout.status(self)

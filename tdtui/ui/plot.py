@@ -54,6 +54,28 @@ def round_ticks(low: float, high: float, most: int, whole: bool = False) -> list
     return ticks
 
 
+def even_scale(low: float, high: float, rows: int) -> tuple[float, float, list[float]]:
+    """A range around `low` to `high` in which round ticks are a whole number of rows apart, and those ticks."""
+    finest = (high - low) / (rows - 1)
+    power = 10.0 ** math.floor(math.log10(finest))
+    steps = [power * factor for factor in (1, 2, 2.5, 5, 10, 20, 25, 50, 100)]
+    spacings = [(step, apart) for step in steps if (apart := int(step / finest + 1e-9)) >= 1 + (rows > 5)]
+
+    def drawback(spacing: tuple[float, int]) -> float:
+        """Wasted height, and ticks that are too few or too many."""
+        return spacing[0] / spacing[1] / finest + 0.4 * abs(math.log(spacing[1] / max(2, rows / 5)))
+
+    step, apart = min(spacings, key=drawback)
+    row = step / apart
+    # What is spare goes to the side away from zero.
+    if abs(low) < abs(high):
+        low = (math.floor(low / row + 0.5) - 0.5) * row
+    else:
+        low = (math.ceil(high / row - 0.5) + 0.5 - rows) * row
+    high = low + rows * row
+    return low, high, [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
 def thinned(x: Floats, y: Floats, columns: int) -> tuple[Floats, Floats]:
     """At most two points for each column: its lowest and its highest."""
     if len(x) <= 2 * columns:
@@ -75,7 +97,7 @@ def _with_crossings(x: Floats, y: Floats, edges: tuple[float, float]) -> tuple[F
 
 
 def _labels(ticks: list[float]) -> list[str]:
-    short = [brief(tick) if abs(tick) >= 1000 else number(round(tick, 12), 3) for tick in ticks]
+    short = [brief(tick) if abs(tick) >= 1000 else number(round(tick, 12), 4) for tick in ticks]
     return short if len(set(short)) == len(short) else [number(round(tick, 12), 8) for tick in ticks]
 
 
@@ -101,7 +123,7 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
     figure.theme("colorless")
     figure.axes(False, side=1)
     figure.axes(has_floor, axis=0, side=0)
-    y_ticks = round_ticks(low, high, max(3, min(rows // 2 + 1, 8)))
+    low, high, y_ticks = even_scale(low, high, rows)
     x_ticks = list(chart.x_names) or round_ticks(left, right, max(2, canvas.width // 10), chart.whole_x)
     figure.ruler("y").lim(low, high).alignment(lim="edge").ticks(y_ticks, _labels(y_ticks))
     figure.ruler("x").lim(left, right).ticks(x_ticks, list(chart.x_names.values()) or _labels(x_ticks))
@@ -124,12 +146,15 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
     finite = [(curve, np.isfinite(curve.x) & np.isfinite(curve.y)) for curve in chart.curves]
     curves = [(curve, curve.x[kept], curve.y[kept]) for curve, kept in finite if kept.any()]
     ascii_only = canvas.look.ascii
+    points = min(canvas.width, 40 + canvas.width // 4)
+    for curve, x, y in (each for each in curves if not each[0].joined):
+        draw(*thinned(x, y, points), "." if ascii_only else "braille", curve.ink)
     if chart.level is not None and low <= chart.level <= high:
         draw(np.array([left, right]), np.full(2, chart.level), "-" if ascii_only else "╌", "good", True)
-    for curve, x, y in curves:
-        symbol = "braille" if not ascii_only else (curve.letter.lower() or "*") if curve.joined else "."
-        draw(*thinned(x, y, min(canvas.width, 40 + canvas.width // 4)), symbol, curve.ink, curve.joined)
-        for off_scale, edge, sign in ((y < low, low, "▼"), (y > high, high, "▲")) if curve.joined else ():
+    for curve, x, y in (each for each in curves if each[0].joined):
+        symbol = (curve.letter.lower() or "*") if ascii_only else "braille"
+        draw(*thinned(x, y, points), symbol, curve.ink, joined=True)
+        for off_scale, edge, sign in ((y < low, low, "▼"), (y > high, high, "▲")):
             _, spaced = np.unique(((x[off_scale] - left) / (right - left) * canvas.width) // 3, return_index=True)
             if len(spaced):
                 draw(x[off_scale][spaced], np.full(len(spaced), edge), canvas.look.spell(sign), curve.ink)

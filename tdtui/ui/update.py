@@ -102,7 +102,8 @@ def _rule(run: LearningRun, report: Any) -> str:
 def _entry(run: LearningRun, entry: int) -> str:
     state, action = divmod(entry, run.table.shape[1])
     label = run.world.label(state)
-    return f"Q[{label}, {run.world.action_name(state, action)}]" if run.has_actions else f"V[{label}]"
+    twin = run.report["table"] + 1 if run.learner.rule == "double_q" else ""
+    return f"Q{twin}[{label}, {run.world.action_name(state, action)}]" if run.has_actions else f"V[{label}]"
 
 
 def _learning(run: LearningRun, report: Any) -> list[Line]:
