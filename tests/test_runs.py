@@ -183,3 +183,11 @@ def test_giving_the_first_alpha_again_ends_its_decay():
     run.change(run.settings.given({"alpha": run.settings.alpha}))
     run.train(5)
     assert run.now["alpha"] == run.settings.alpha
+
+
+def test_sarsa_learns_from_the_driver_s_action_when_they_take_over():
+    for action in range(4):
+        run = run_on("S...G", "sarsa", [[0, 9, 0, 0], [1, 2, 3, 4], *[[0] * 4] * 3], alpha=1, epsilon=0)
+        run.advance(1)
+        run.drive(action)
+        assert run.table[0, RIGHT] == -1 + (action + 1)

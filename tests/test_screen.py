@@ -228,3 +228,15 @@ async def test_help_the_manual_the_palette_and_the_theme():
         await screen.press("escape", ":")
         await screen.type("theme")
         assert screen.app.look.theme == remembered_theme() == "light"
+
+
+async def test_the_truth_stands_beside_the_estimates():
+    table = [[5, 0, 0, 0], [0, 7, 0, 0], [0] * 4]
+    async with screen_of(run_on("S.G", "q-learning", table)) as screen:
+        assert "loops" in screen.text
+        await screen.press("t")
+        assert re.search(r"\(0,0\) +-3.0+ +-2.0+\*", screen.text) and "Q*" in screen.text
+        await screen.press("t")
+        assert re.search(r"\(0,0\) +8.0+ +2.0+ ", screen.text)
+        await screen.press("t", "V", "V")
+        assert "5.00!" in screen.text and "7.00*" in screen.text and "1 not optimal" in screen.text

@@ -111,11 +111,13 @@ class LearningRun(Run):
         self.prepare()
         timeline = self.timeline
         timeline.branch(self.steps)
-        if self.held is not None:
-            timeline.moves[self.steps] = int(self.held["action"]), action
+        looks_ahead = self.settings.algorithm.looks_ahead
+        # The step before must learn from this action. If it has already learned from another, it is taken again.
+        if self.held is not None or (looks_ahead and self.now["length"] and not self.problem and self.back()):
+            timeline.moves[self.steps] = timeline.moves.get(self.steps, (-1, -1))[0], action
             self.advance(1)
         timeline.moves[self.steps] = action, -1
-        if self.settings.algorithm.looks_ahead and not self.problem:
+        if looks_ahead and not self.problem:
             checkpoint = self._checkpoint()
             self._take(1, 1)
             peeked = self.learner.agent.report.copy()
@@ -135,7 +137,9 @@ class LearningRun(Run):
         now, log, before = self.now, self._log, self.episodes
         self.held = None
         if move := self.timeline.moves.get(self.steps):
-            now["action"], now["why"], now["driven"] = move[0], Why.DRIVEN, move[1]
+            now["driven"] = move[1]
+            if move[0] >= 0:
+                now["action"], now["why"] = move[0], Why.DRIVEN
         if self.world.dynamics is None:
             self._take_from_feed(steps, episodes)
         elif not self.failure:

@@ -14,7 +14,7 @@ class Timeline:
         self.checkpoints: dict[int, Any] = {step: state}
         self.changes: dict[int, list[Settings]] = {}
         self.moves: dict[int, tuple[int, int]] = {}
-        """A driven action, and the one driven after it or -1."""
+        """The action driven at a step and the one driven after it; -1 where the agent chose."""
         self._most = min(64, max(3, MEMORY // size))
 
     @property

@@ -120,11 +120,12 @@ class Tdtui(App[None], inherit_bindings=False):
         chrome.draw_frame(canvas, self.visible_views[:1], [], "")
         return as_svg(canvas)
 
-    def soon(self, callback: Callable[[], None]) -> None:
-        """Calls back between two events. Any thread, or a signal handler, may ask."""
+    def soon(self, callback: Callable[[], None]) -> bool:
+        """Calls back between two events; any thread or signal handler may ask. Returns false before the first frame."""
         if self._events is not None:
             with suppress(RuntimeError):  # The app has closed.
                 self._events.call_soon_threadsafe(callback)
+        return self._events is not None
 
     def wake(self) -> None:
         self.soon(self._woken)

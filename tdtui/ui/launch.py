@@ -69,7 +69,8 @@ def launch(
     def on_signal(number: int, _frame: object) -> None:
         if not signalled:
             signalled.append(number)
-            app.soon(leave)
+            if not app.soon(leave):
+                give_up()
 
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, on_signal)

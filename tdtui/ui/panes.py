@@ -74,7 +74,13 @@ def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bo
 def table_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bool, one_of_two: bool) -> None:
     inner, run = canvas.blank(rect.inner), slot.run
     states = table.draw_table(inner, slot, detailed)
-    view = {"estimates": "", "exact": "exact values", "error": "estimate − exact", "visits": "visits"}[slot.table_view]
+    view = {
+        "estimates": "",
+        "exact": "exact values",
+        "error": "estimate − exact",
+        "wrong": "! not optimal",
+        "visits": "visits",
+    }[slot.table_view]
     whose = (
         f"{short_title(run)} ∙ {run.settings.algorithm.title}"
         if one_of_two

@@ -25,7 +25,7 @@ from tdtui.worlds.world import World
 TRAIL = 12
 QUICK_CELLS = 2_500
 """A larger map is rebuilt in the background after each edit."""
-TABLE_VIEWS = ("estimates", "exact", "error", "visits")
+TABLE_VIEWS = ("estimates", "exact", "error", "wrong", "visits")
 
 
 class Touched(NamedTuple):

@@ -1,6 +1,7 @@
 """The Textual widget that shows a canvas, refreshing only the rows that changed."""
 
 import io
+import re
 
 from rich.console import Console
 from rich.segment import Segment, Segments
@@ -47,4 +48,5 @@ def as_svg(canvas: Canvas) -> str:
     console.print(
         Segments([each for y in range(canvas.height) for each in (*_segments(canvas, y), Segment.line())]), end=""
     )
-    return console.export_svg(title="tdtui")
+    # Rich's template would fetch a font from the web each time the picture is opened.
+    return re.sub(r"@font-face \{.*?\}", "", console.export_svg(title="tdtui"), count=2, flags=re.DOTALL)

@@ -55,7 +55,7 @@ def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
     if run.visits is not None:
         views["visits"] = run.visits[rows].astype(np.float64)
     if run.has_actions:
-        return list(run.world.actions), views[view]
+        return list(run.world.actions), views.get(view, estimates)
     if run.world.dynamics is None:
         del views["exact"], views["error"]
     return ["V", *list(views)[1:]], np.hstack(list(views.values()))
@@ -70,9 +70,10 @@ def _headings(names: list[str], width: int) -> list[str]:
 
 def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
     """Returns the states in view."""
-    run, world = slot.run, slot.run.world
+    run, world, truth = slot.run, slot.run.world, slot.facts.truth
+    optimal = truth.optimal if truth and slot.table_view == "wrong" else None
     states = _scroll(slot, max(1, canvas.height - 1), detailed)
-    if slot.table_view in ("exact", "error") and slot.facts.truth is None:
+    if slot.table_view in ("exact", "error", "wrong") and truth is None:
         canvas.message(slot.facts.no_truth)
         return states
     names, values = _columns(slot, states)
@@ -106,7 +107,7 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
             canvas.put(left + 2, y, "wall" if world.grid and world.grid.cell(state) == "#" else "end", f"{base} faint")
             continue
         offered = row[: world.choices(state)] if run.has_actions else row
-        ranked = run.has_actions and slot.table_view in ("estimates", "exact") and min(offered) < max(offered)
+        ranked = run.has_actions and slot.table_view in ("estimates", "exact", "wrong") and min(offered) < max(offered)
         for place, column in enumerate(columns[: max(0, len(offered) - first)], 1):
             value, mark = row[column], touched.ink(state, column) if run.has_actions or not column else ""
             counts = "visits" in (slot.table_view, names[column])
@@ -120,5 +121,7 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
             best = ranked and value == max(offered)
             ink = mark or f"{base} {'good bold' if best else 'faint' if value == 0 else ''}"
             suffix = "<" if mark == "updated" and not best else "*" if best else " "
+            if best and optimal is not None and not optimal[state, column]:
+                ink, suffix = "hazard", "!"
             canvas.put(left + place * wide - len(text) - 1, y, text + suffix, ink)
     return states
