@@ -1,7 +1,7 @@
 """Frames and fills the playground's panes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tdtui.runs.run import Run
 from tdtui.text import number, percent
@@ -14,8 +14,30 @@ from tdtui.ui.update import draw_update
 from tdtui.vocabulary import CHARTS
 from tdtui.worlds.catalog import WORLDS
 
-CHART_SECONDS = 0.3
-"""A chart changes slowly and costs the most to draw, so a running one is drawn this often."""
+CHART_SECONDS = 0.4
+TABLE_SECONDS = 0.25
+"""At speed, these two are drawn this often: they cost the most, and could not be read any faster."""
+
+
+class Cached:
+    """A pane that is drawn again when `what` it shows is another thing, or when its `data` changes and it is due."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._drawn: Canvas | None = None
+        self._what: object = None
+        self._data: object = None
+        self._when = 0.0
+
+    def draw(
+        self, canvas: Canvas, rect: Rect, paint: Callable[[Canvas], None], what: object, data: object, patient: bool
+    ) -> None:
+        what, now = (what, rect, canvas.look), time.monotonic()
+        due = data != self._data and (not patient or now > self._when + self._seconds)
+        if self._drawn is None or what != self._what or due:
+            self._drawn, self._what, self._data, self._when = canvas.blank(rect), what, data, now
+            paint(self._drawn)
+        canvas.paste(self._drawn, rect.x, rect.y)
 
 
 def _filled(canvas: Canvas, rect: Rect, inner: Canvas) -> None:
@@ -71,7 +93,16 @@ def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bo
     _filled(canvas, rect, inner)
 
 
-def table_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bool, one_of_two: bool) -> None:
+def table_pane(
+    canvas: Canvas, rect: Rect, cache: Cached, slot: Slot, focused: bool, detailed: bool, paired: bool
+) -> None:
+    """`paired` is whether there is another run that it could be taken for."""
+    what = slot, slot.run.world, slot.table_view, slot.cursor, slot.table_left, focused, paired
+    cache.draw(canvas, rect, lambda pane: _table(pane, slot, focused, detailed, paired), what, object(), not detailed)
+
+
+def _table(canvas: Canvas, slot: Slot, focused: bool, detailed: bool, paired: bool) -> None:
+    rect = canvas.rect
     inner, run = canvas.blank(rect.inner), slot.run
     states = table.draw_table(inner, slot, detailed)
     view = {
@@ -83,7 +114,7 @@ def table_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: 
     }[slot.table_view]
     whose = (
         f"{short_title(run)} ∙ {run.settings.algorithm.title}"
-        if one_of_two
+        if paired
         else f"{run.world.n_states:,} states"
         if run.has_actions
         else "state values"
@@ -137,32 +168,23 @@ def figure_pane(
     _filled(canvas, rect, inner)
 
 
-class ChartPane:
-    def __init__(self) -> None:
-        self._drawn: Canvas | None = None
-        self._what: object = None
-        self._data: object = None
-        self._when = 0.0
+def chart_pane(canvas: Canvas, rect: Rect, cache: Cached, slots: Sequence[Slot], focused: bool, running: bool) -> None:
+    """`slots` are the one in focus and any other to draw with it."""
+    chart, names = slots[0].chart, charts.chart_names(slots[0].run)
+    # A wide pane shows the next chart as well.
+    shown = [names[(names.index(chart) + ahead) % len(names)] for ahead in range(1 + (rect.width >= 110))]
+    answers = [(slot, id(slot.facts.truth), slot.facts.best) for slot in slots]
+    data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
+    if {"greedy", "rms", "time"} & set(shown):
+        for slot in slots:
+            scored = sum(mark.greedy_return is not None for mark in slot.run.marks)
+            data.append((slot.run.revision, scored, slot.facts.settled))
 
-    def draw(self, canvas: Canvas, rect: Rect, slots: Sequence[Slot], focused: bool, running: bool) -> None:
-        """`slots` are the one in focus and any other to draw with it."""
-        chart, names = slots[0].chart, charts.chart_names(slots[0].run)
-        # A wide pane shows the next chart as well.
-        shown = [names[(names.index(chart) + ahead) % len(names)] for ahead in range(1 + (rect.width >= 110))]
-        answers = [(slot, id(slot.facts.truth), slot.facts.best) for slot in slots]
-        what = (rect, canvas.look, shown, focused, charts_loaded.is_set(), answers)
-        data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
-        if {"greedy", "rms", "time"} & set(shown):
-            for slot in slots:
-                scored = sum(mark.greedy_return is not None for mark in slot.run.marks)
-                data.append((slot.run.revision, scored, slot.facts.settled))
-        due = not running or time.monotonic() > self._when + CHART_SECONDS
-        if self._drawn is None or what != self._what or (data != self._data and due):
-            self._drawn, self._what, self._data, self._when = canvas.blank(rect), what, data, time.monotonic()
-            areas = self._drawn.rect.split_columns(rect.width // len(shown))
-            for name, area in zip(shown, areas, strict=False):
-                _chart(self._drawn, area, name, slots, focused and name == chart)
-        canvas.paste(self._drawn, rect.x, rect.y)
+    def paint(pane: Canvas) -> None:
+        for name, area in zip(shown, pane.rect.split_columns(rect.width // len(shown)), strict=False):
+            _chart(pane, area, name, slots, focused and name == chart)
+
+    cache.draw(canvas, rect, paint, (shown, focused, charts_loaded.is_set(), answers), data, patient=running)
 
 
 def _chart(canvas: Canvas, rect: Rect, name: str, slots: Sequence[Slot], focused: bool) -> None:

@@ -72,7 +72,7 @@ class Playground(View):
         self._play_owed = 0.0
         self._steps_owed = 0
         self._rows = 0
-        self._chart = panes.ChartPane()
+        self._chart, self._table = panes.Cached(panes.CHART_SECONDS), panes.Cached(panes.TABLE_SECONDS)
 
     @property
     def slot(self) -> Slot:
@@ -315,12 +315,12 @@ class Playground(View):
         for name, rect in self.places.items():
             focused = name == self._name(self.pane)
             if name == "table":
-                panes.table_pane(canvas, rect, slot, focused, detailed or not running, len(self.slots) > 1)
+                panes.table_pane(canvas, rect, self._table, slot, focused, detailed or not running, len(self.slots) > 1)
             elif name == "update":
                 panes.update_pane(canvas, rect, slot, focused)
             elif name == "chart":
                 alike = [each for each in twins if each.run.unit == slot.run.unit]
-                self._chart.draw(canvas, rect, [slot, *alike], focused, running)
+                panes.chart_pane(canvas, rect, self._chart, [slot, *alike], focused, running)
             else:
                 shown = self.slots[int(name[3])]
                 editing = isinstance(self.mode, modes.Editor) and shown is slot

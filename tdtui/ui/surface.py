@@ -30,6 +30,10 @@ class Surface(Widget):
         ]:
             self.refresh(*(Region(0, y, canvas.width, 1) for y in rows))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # The canvas is in its final styles, so Textual's borders, padding and filters would only cost time.
+        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+
     def render_line(self, y: int) -> Strip:
         canvas, width = self.canvas, self.size.width
         if y >= canvas.height:
