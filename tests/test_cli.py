@@ -77,6 +77,7 @@ def test_what_an_environment_prints_stays_out_of_the_json(capsys):
         ("train taxi --episodes 1.5", "whole number"),
         ("train taxi --episodes 1e11", "limit"),
         ("train taxi --batch", "is for td0"),
+        ("train /dev/zero", "larger than the limit"),
         ("train missing.map", "No such file"),
         ("train taxi --save nowhere/run.npz", "no folder"),
         ("train taxi --csv a --save a", "would overwrite"),

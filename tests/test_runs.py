@@ -151,6 +151,8 @@ def test_a_stall_is_explained(world, settings, words):
 def test_a_good_run_gets_no_warning():
     run = tdtui.train("cliff")
     assert diagnose(run, run.score(), run.optimal_return) == ""
+    too_short = tdtui.train("cliff", max_steps=5)
+    assert diagnose(too_short, too_short.score(), too_short.optimal_return) == ""
 
 
 @pytest.mark.parametrize("method", ["q-learning", "double-q", "dyna-q", "sarsa-lambda", "value-iteration"])

@@ -157,6 +157,6 @@ def of_registries() -> str:
     lines = ["Worlds", *(f"  {each.name:<19}{each.summary}" for each in WORLDS.values())]
     lines.append("  ...or a map file, or a Gymnasium id with discrete states and actions")
     for kind in ("control", "prediction", "planning"):
-        lines += ["", f"Methods for {kind}"]
-        lines += [f"  {each.name:<19}{each.summary}" for each in METHODS.values() if each.kind == kind]
+        lines += ["", f"Methods for {kind}, with their sections in Sutton and Barto"]
+        lines += [f"  {each.name:<19}{each.summary} ({each.section})" for each in METHODS.values() if each.kind == kind]
     return "\n".join(lines)

@@ -38,7 +38,7 @@ def diagnose(run: Run, score: Score | None, optimum: float | None, reachable: bo
     short = optimum is not None and score.greedy_return < optimum - 0.02 * abs(optimum) - 1e-9
     if run.steps and run.now["epsilon"] < 1e-4 and (short or score.failing_starts):
         return "No exploration: with epsilon 0 it never tries actions that look worse."
-    if score.failing_starts:
+    if score.failing_starts and optimum is not None and score.greedy_return < optimum - 1e-9:
         starts = len(run.world.known.starts)
         where = f" from {len(score.failing_starts):,} of {starts:,} starts" if starts > 1 else ""
         return f"The greedy policy loops{where}: it circles until the step limit."

@@ -5,6 +5,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from tokenize import TokenError
 from typing import Any
@@ -36,8 +37,11 @@ _DAMAGE = (KeyError, ValueError, TypeError, IndexError, AttributeError, Overflow
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError, SyntaxError, TokenError)
 
 
-def is_saved_run(source: object) -> bool:
-    return str(source).lower().endswith(".npz") or zipfile.is_zipfile(user_path(str(source)))
+def is_saved_run(name: str) -> bool:
+    path = user_path(name)
+    with suppress(OSError):
+        return path.suffix.lower() == ".npz" or (path.is_file() and zipfile.is_zipfile(path))
+    return False
 
 
 def load_run(path: PathLike, env: Any = None, env_args: Mapping[str, Any] | None = None) -> Run:

@@ -22,6 +22,8 @@ def open_world(source: Any, env_args: Mapping[str, Any] | None = None) -> World:
     if not isinstance(source, str | os.PathLike):
         return _from_object(source)
     name = str(os.fspath(source))
+    if not name.strip():
+        raise unknown("world", name, WORLDS)
     entry = WORLDS.get(name.lower())
     if entry and entry.env_id and env_args:
         return _registered(entry.env_id, {**entry.env_args, **env_args})
