@@ -1,7 +1,8 @@
 """Frames and fills the playground's panes."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from tdtui.runs.run import Run
 from tdtui.text import number, percent
@@ -32,7 +33,7 @@ class Cached:
     def draw(
         self, canvas: Canvas, rect: Rect, paint: Callable[[Canvas], None], what: object, data: object, patient: bool
     ) -> None:
-        what, now = (what, rect, canvas.look), time.monotonic()
+        what, now = (what, rect.width, rect.height, canvas.look), time.monotonic()
         due = data != self._data and (not patient or now > self._when + self._seconds)
         if self._drawn is None or what != self._what or due:
             self._drawn, self._what, self._data, self._when = canvas.blank(rect), what, data, now
@@ -168,26 +169,32 @@ def figure_pane(
     _filled(canvas, rect, inner)
 
 
-def chart_pane(canvas: Canvas, rect: Rect, cache: Cached, slots: Sequence[Slot], focused: bool, running: bool) -> None:
-    """`slots` are the one in focus and any other to draw with it."""
-    chart, names = slots[0].chart, charts.chart_names(slots[0].run)
-    # A wide pane shows the next chart as well.
-    shown = [names[(names.index(chart) + ahead) % len(names)] for ahead in range(1 + (rect.width >= 110))]
+def chart_pane(
+    canvas: Canvas, rect: Rect, caches: Mapping[str, Cached], slots: Sequence[Slot], focused: bool, running: bool
+) -> None:
+    """`slots` are the one in focus and any other to draw with it. A wide pane shows the next chart as well."""
+    names, count = charts.chart_names(slots[0].run), 1 + (rect.width >= 110)
     answers = [(slot, id(slot.facts.truth), slot.facts.best) for slot in slots]
-    data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
-    if {"greedy", "rms", "time"} & set(shown):
-        for slot in slots:
+    for place in range(count):
+        name = names[(names.index(slots[0].chart) + place) % len(names)]
+        data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
+        for slot in slots if name in ("greedy", "rms", "time") else ():
             scored = sum(mark.greedy_return is not None for mark in slot.run.marks)
             data.append((slot.run.revision, scored, slot.facts.settled))
+        # Equal widths let a chart move from the right to the left without being drawn again.
+        width = rect.width // count
+        area = rect._replace(x=rect.x + place * (rect.width - width), width=width)
+        paint = partial(_chart, name=name, slots=slots, focused=focused and not place)
+        caches[name].draw(canvas, area, paint, (focused and not place, charts_loaded.is_set(), answers), data, running)
 
-    def paint(pane: Canvas) -> None:
-        for name, area in zip(shown, pane.rect.split_columns(rect.width // len(shown)), strict=False):
-            _chart(pane, area, name, slots, focused and name == chart)
 
-    cache.draw(canvas, rect, paint, (shown, focused, charts_loaded.is_set(), answers), data, patient=running)
+def chart_caches() -> dict[str, Cached]:
+    """Each has a slightly different period, so that two charts are seldom drawn in one frame."""
+    return {name: Cached(CHART_SECONDS + 0.09 * (place % 2)) for place, name in enumerate(CHARTS)}
 
 
-def _chart(canvas: Canvas, rect: Rect, name: str, slots: Sequence[Slot], focused: bool) -> None:
+def _chart(canvas: Canvas, name: str, slots: Sequence[Slot], focused: bool) -> None:
+    rect = canvas.rect
     facts, runs, title = slots[0].facts, [slot.run for slot in slots], CHARTS[name]
     if not charts_loaded.is_set() or (name == "rms" and facts.truth is None):
         inner = canvas.blank(rect.inner)

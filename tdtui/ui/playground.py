@@ -72,7 +72,7 @@ class Playground(View):
         self._play_owed = 0.0
         self._steps_owed = 0
         self._rows = 0
-        self._chart, self._table = panes.Cached(panes.CHART_SECONDS), panes.Cached(panes.TABLE_SECONDS)
+        self._charts, self._table = panes.chart_caches(), panes.Cached(panes.TABLE_SECONDS)
 
     @property
     def slot(self) -> Slot:
@@ -320,7 +320,7 @@ class Playground(View):
                 panes.update_pane(canvas, rect, slot, focused)
             elif name == "chart":
                 alike = [each for each in twins if each.run.unit == slot.run.unit]
-                panes.chart_pane(canvas, rect, self._chart, [slot, *alike], focused, running)
+                panes.chart_pane(canvas, rect, self._charts, [slot, *alike], focused, running)
             else:
                 shown = self.slots[int(name[3])]
                 editing = isinstance(self.mode, modes.Editor) and shown is slot

@@ -151,7 +151,7 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
         draw(*thinned(x, y, points), "." if ascii_only else "braille", curve.ink)
     if chart.level is not None and low <= chart.level <= high:
         draw(np.array([left, right]), np.full(2, chart.level), "-" if ascii_only else "╌", "good", True)
-    for curve, x, y in (each for each in curves if each[0].joined):
+    for curve, x, y in (each for each in reversed(curves) if each[0].joined):
         symbol = (curve.letter.lower() or "*") if ascii_only else "braille"
         draw(*thinned(x, y, points), symbol, curve.ink, joined=True)
         for off_scale, edge, sign in ((y < low, low, "▼"), (y > high, high, "▲")):
