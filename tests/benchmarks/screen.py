@@ -132,11 +132,11 @@ def over_ssh():
 def comparing():
     with Pty("compare", "cliff", "--screen", "--show-keys", "--episodes", "500") as pty:
         pty.expect("is ahead")
-        times = [
-            seconds_until(pty, key, rb"(?s)ared|\x1b\[(?:1[0-9]|[3-9]);\d+H.*\xe2[\xa0-\xa3]")
-            for key in "[]" * 10
-            if not pty.listen(0.3) < 0
-        ]
+        times = []
+        for key in "[]" * 10:
+            pty.listen(0.3)
+            # The old chart stays until the new one is whole, so the next braille is the answer.
+            times.append(seconds_until(pty, key, rb"\xe2[\xa0-\xa3]"))
         report("Cliff, two methods, 100 seeds: key to new chart, slowest of 20", max(times) * 1000, "ms", at_most=150)
     with Pty("compare", "taxi", "--screen", "--show-keys", "--runs", "1000000") as pty:
         pty.expect(r"[1-9]\d+ of 2,000,000 runs")
