@@ -34,9 +34,12 @@ async def test_the_screen_gives_the_same_table_as_the_api_at_any_speed():
 
 async def test_playback_can_be_paused_stepped_and_shows_a_loop():
     async with screen_of(run_on("windy", table=[[1, 0, 0, 0]] * 70)) as screen:
-        await screen.press("p")
+        # No time passes between these keys, so the episode cannot end before it is paused.
+        screen.app.press_key("p")
+        screen.app._frame()
         assert "playing" in screen.text
-        await screen.press("space", ".")
+        screen.app.press_key("space")
+        await screen.press(".")
         assert "paused" in screen.text and "reward -1" in screen.text
         await screen.press("space")
         await screen.until("loops")
