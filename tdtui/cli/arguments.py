@@ -11,7 +11,6 @@ from tdtui.experiments.experiment import RUNS, Experiment, parse_sweep
 from tdtui.runs.loading import is_saved_run, load_run
 from tdtui.runs.run import Run
 from tdtui.settings import OPTIONS, checked
-from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.lookup import open_world
 
 
@@ -37,7 +36,7 @@ def env_args(arguments: Namespace) -> dict[str, Any]:
 
 
 def named_world(arguments: Namespace) -> Any:
-    if arguments.world not in WORLDS and is_saved_run(arguments.world):
+    if is_saved_run(arguments.world):
         return load_run(arguments.world).world
     world = open_world(arguments.world, env_args(arguments))
     if world.note:
@@ -48,7 +47,7 @@ def named_world(arguments: Namespace) -> Any:
 def named_run(arguments: Namespace) -> tuple[Run, int | None]:
     """The run that the arguments name, and for a saved one how many more episodes are asked for."""
     given = given_settings(arguments) | checked({"method": arguments.method})
-    if arguments.world in WORLDS or not is_saved_run(arguments.world):
+    if not is_saved_run(arguments.world):
         if arguments.env:
             raise InputError("--env is for saved runs. Give an environment as WORLD.")
         return api.new_run(named_world(arguments), given, q_table=arguments.q_table), None

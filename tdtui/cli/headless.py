@@ -13,6 +13,7 @@ from tdtui import api
 from tdtui.cli import summaries
 from tdtui.cli.arguments import given_settings, named_experiment, named_run, named_world
 from tdtui.errors import InputError
+from tdtui.experiments.runner import Runner
 from tdtui.files import check_writable, user_path
 from tdtui.jsonout import to_json
 from tdtui.methods import METHODS
@@ -148,8 +149,6 @@ def _score(arguments: Namespace) -> Output:
 
 
 def _compare(arguments: Namespace) -> Output:
-    from tdtui.experiments.runner import Runner
-
     _check_outputs(arguments, "csv")
     runner = Runner(named_experiment(arguments), arguments.threads and THREADS.check(arguments.threads))
     with _progress("run") as progress:

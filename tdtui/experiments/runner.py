@@ -17,7 +17,7 @@ from tdtui.experiments.results import Comparison, Moments, Result
 from tdtui.learning.learner import Learner, is_compiled, new_log
 from tdtui.planning.score import expected_returns
 from tdtui.runs.learning_run import LearningRun, guide
-from tdtui.runs.run import action_values
+from tdtui.runs.run import greedy_policy
 from tdtui.settings import Settings
 from tdtui.worlds.dynamics import Floats
 
@@ -136,5 +136,5 @@ class Runner:
                 self._truths[settings.aim] = truth(self.world, settings)
             return self._truths[settings.aim].rms(tables)
         flat = tables.reshape(-1, *tables.shape[2:])
-        policies = np.array([action_values(self.world, table, settings).argmax(1) for table in flat])
+        policies = np.array([greedy_policy(self.world, table, settings) for table in flat])
         return expected_returns(self.world.known, policies, settings.max_steps).reshape(tables.shape[:2])

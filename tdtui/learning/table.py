@@ -75,7 +75,7 @@ def store(agent: Agent, state: int, entry: int, new: float, predicts: bool) -> N
     elif old > rival and new > rival:
         agent.best[state] = new
     else:
-        _rank(agent, state, agent.choices[state])
+        _rank(agent, state)
 
 
 @inlined
@@ -85,8 +85,8 @@ def larger(one: float, other: float) -> float:
 
 
 @inlined
-def _rank(agent: Agent, state: int, choices: int) -> None:
-    row = state * agent.now.actions
+def _rank(agent: Agent, state: int) -> None:
+    row, choices = state * agent.now.actions, agent.choices[state]
     best, rival, action = agent.q[row], -TOO_LARGE, 1
     while action < choices:
         value = agent.q[row + action]

@@ -23,6 +23,7 @@ from tdtui.runs.saving import COUNTERS, FORMAT_VERSION, RATES, STREAMS, SWEEP_AR
 from tdtui.runs.start import start
 from tdtui.settings import OPTIONS, Settings
 from tdtui.text import printable
+from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.dynamics import Dynamics, fault
 from tdtui.worlds.grid import grid_world
 from tdtui.worlds.lookup import open_world
@@ -38,6 +39,8 @@ _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, 
 
 
 def is_saved_run(name: str) -> bool:
+    if name in WORLDS:
+        return False
     path = user_path(name)
     with suppress(OSError):
         return path.suffix.lower() == ".npz" or (path.is_file() and zipfile.is_zipfile(path))

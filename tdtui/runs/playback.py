@@ -66,8 +66,10 @@ class Playback:
 
 def sample_return(run: Run, episodes: int) -> float:
     """The mean return of some greedy episodes. Those that loop count, to the step limit."""
-    playbacks = [Playback(run, number) for number in range(episodes)]
-    for playback in playbacks:
+    returns = []
+    for number in range(episodes):
+        playback = Playback(run, number)
         while not playback.ending:
             playback.step(stop_at_loop=False)
-    return float(np.mean([playback.total for playback in playbacks]))
+        returns.append(playback.total)
+    return float(np.mean(returns))

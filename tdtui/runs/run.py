@@ -22,6 +22,7 @@ from tdtui.worlds.world import World
 BURST_SECONDS = 0.004
 CHECKPOINT_SECONDS = 0.008
 NEAR = 2_000
+"""Rewinding leaves a checkpoint this many steps before where it stops."""
 MOST_MARKS = 128
 MARK_MEMORY = 24_000_000
 
@@ -127,7 +128,7 @@ class Run(ABC):
     @property
     def policy(self) -> Ints:
         """The greedy action in each state: the lowest among ties."""
-        return self.q.argmax(1)
+        return greedy_policy(self.world, self.table, self.settings)
 
     @property
     def returns(self) -> Floats:
@@ -143,7 +144,7 @@ class Run(ABC):
 
     def score(self) -> Score | None:
         if self.has_policy and (self._score is None or self._score[0] != self.revision):
-            self._score = self.revision, score_of(self.world, self.policy, self.settings.max_steps)
+            self._score = self.revision, score_of(self.world, self.table, self.settings)
         return self._score and self._score[1]
 
     @property
@@ -293,7 +294,13 @@ def action_values(world: World, table: Floats, settings: Settings) -> Floats:
     return np.where(offered, table, np.where(offered, table, np.inf).min(-1, keepdims=True))
 
 
-def score_of(world: World, policy: Ints, limit: int) -> Score:
-    return (
-        sampled_score(world, policy, limit) if world.dynamics is None else score_policy(world.dynamics, policy, limit)
-    )
+def greedy_policy(world: World, table: Floats, settings: Settings) -> Ints:
+    """The best action in each state by a method's table: the lowest among ties."""
+    return action_values(world, table, settings).argmax(1)
+
+
+def score_of(world: World, table: Floats, settings: Settings) -> Score:
+    policy = greedy_policy(world, table, settings)
+    if world.dynamics is None:
+        return sampled_score(world, policy, settings.max_steps)
+    return score_policy(world.dynamics, policy, settings.max_steps)

@@ -24,7 +24,7 @@ from tdtui.ui.playground import Playground
 from tdtui.ui.slot import Slot
 from tdtui.ui.surface import Surface, as_svg
 from tdtui.ui.terminal import Terminal
-from tdtui.ui.view import Action, Command, Shell, View
+from tdtui.ui.view import Action, Command, Shell, View, obey
 from tdtui.vocabulary import THEMES
 
 FRAME_SECONDS = 1 / 12
@@ -178,12 +178,10 @@ class Tdtui(App[None], inherit_bindings=False):
         self._said, self._pressed = [], "esc" if key == "escape" else key
         top = self.views[-1]
         if key == "ctrl+c" or not top.press(key):
-            for command in COMMANDS:
-                if key in command.keys.split():
-                    getattr(self, command.action)()
+            obey(self, COMMANDS, key)
 
     def _offered(self) -> list[tuple[Command, Action]]:
-        return [*self.visible_views[0].offered(), *((command, getattr(self, command.action)) for command in COMMANDS)]
+        return [*self.visible_views[0].offered(), *((command, command.bound_to(self)) for command in COMMANDS)]
 
     def show_help(self) -> None:
         self.show_view(Help(self, [command for command, _ in self._offered()]))

@@ -20,7 +20,7 @@ from tdtui.ui.background import Later, charts_loaded
 from tdtui.ui.canvas import Canvas, Line, Rect
 from tdtui.ui.dialogs import Choice, Picker, Prompt, ask_to_write, moved, scrolled
 from tdtui.ui.form import Field, Form, nudged
-from tdtui.ui.panes import figure_pane
+from tdtui.ui.panes import Cached, figure_pane
 from tdtui.ui.ranking import ranking_lines
 from tdtui.ui.readout import LOADING
 from tdtui.ui.slot import Slot
@@ -63,7 +63,7 @@ class Compare(View):
         self.shown = self.runner.latest
         self._job: Later[Comparison] = Later(shell.wake)
         self._began, self._seconds = time.monotonic(), 0.0
-        self._drawn: tuple[object, Canvas] | None = None
+        self._cache = Cached(0)
 
     @property
     def experiment(self) -> Experiment:
@@ -205,11 +205,8 @@ class Compare(View):
         if not self.busy or waited > PATIENCE:
             self.shown = self.runner.latest
         self.selected = min(self.selected, len(self.shown.results) - 1)
-        what = (self.shown, canvas.rect, canvas.look, self.late, self.as_curves, self.selected, charts_loaded.is_set())
-        if self._drawn is None or self._drawn[0] != what:
-            self._drawn = what, canvas.blank(canvas.rect)
-            self._draw(self._drawn[1], self.shown)
-        canvas.paste(self._drawn[1], 0, 0)
+        what = (self.shown, self.late, self.as_curves, self.selected, charts_loaded.is_set())
+        self._cache.draw(canvas, canvas.rect, lambda pane: self._draw(pane, self.shown), what, None, patient=False)
 
     def _draw(self, canvas: Canvas, shown: Comparison) -> None:
         command = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from tdtui.planning.score import Score
 from tdtui.runs.diagnosis import goal_reachable
-from tdtui.runs.run import Mark, Run, action_values, score_of
+from tdtui.runs.run import Mark, Run, score_of
 from tdtui.ui.background import Later, libraries_loaded
 from tdtui.worlds.dynamics import Floats
 
@@ -80,7 +80,7 @@ class Facts:
 
         def score() -> Callable[[], Score]:
             table = run.table.copy()
-            return lambda: score_of(world, action_values(world, table, settings).argmax(1), settings.max_steps)
+            return lambda: score_of(world, table, settings)
 
         if not (run.ready and libraries_loaded.is_set()):
             self._engine.ask(object(), lambda: prepare)
@@ -128,8 +128,7 @@ class Facts:
 
         def score() -> None:
             for mark in waiting:
-                policy = action_values(world, mark.table, settings).argmax(1)
-                mark.greedy_return = score_of(world, policy, settings.max_steps).greedy_return
+                mark.greedy_return = score_of(world, mark.table, settings).greedy_return
 
         if waiting and self.run.ready and world.dynamics is not None:
             self._marks.ask(object(), lambda: score)

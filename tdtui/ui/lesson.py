@@ -173,8 +173,12 @@ class LessonView(View):
 
     def message(self) -> Line:
         inner = self.inner
-        plain = isinstance(inner, Playground) and not inner.slot.run.steps and inner.slot.run.ready and not inner.mode
-        return [] if plain and isinstance(inner, Playground) and not inner.slot.playback else inner.message()
+        if isinstance(inner, Playground):
+            slot = inner.slot
+            # The caption takes the place of the playground's advice on how to begin.
+            if slot.run.ready and not (slot.run.steps or slot.playback or inner.mode):
+                return []
+        return inner.message()
 
     def hints(self) -> list[Hint]:
         inner = self.inner

@@ -61,7 +61,7 @@ def pick_world(playground: "Playground") -> None:
     slot = playground.slot
 
     def picked(name: str) -> None:
-        if name not in WORLDS and is_saved_run(name):
+        if is_saved_run(name):
             return _show_saved(playground, [name])
         world = open_world(name)
         given = {"seed": slot.run.settings.seed}

@@ -87,7 +87,7 @@ class Pace:
                 goal, budget = self.goals[slot], FRAME_WORK / len(ready)
                 walk(slot, due + (_gather_pace(slot, goal, seconds, budget) if self.speed == AUTO else 0), goal, budget)
         self.goals = {slot: goal for slot, goal in self.goals.items() if can_go_on(slot.run, goal)}
-        self._steps = steps if self.sprinting or self.goals else 0
+        self._steps = steps
         self.hurrying &= bool(self.goals)
 
 

@@ -212,24 +212,19 @@ class Playground(View):
             setattr(slot, what, names[(names.index(getattr(slot, what)) + direction) % len(names)])
         if hidden:
             self.only, self.stepping = (), self.stepping and what != "chart"
-            self.pane = pane if self.zoomed or self.shell.cramped else self.pane
+            self.pane = pane if self._one_pane else self.pane
 
     def toggle_update(self) -> None:
         self.only, self.stepping = (), "update" not in self.places
-        if self._rows >= layout.TALL or self.zoomed or self.shell.cramped:
+        if self._rows >= layout.TALL or self._one_pane:
             self.pane = "update" if self.pane != "update" else "chart"
 
     def toggle_zoom(self) -> None:
         self.zoomed = not self.zoomed
 
     def next_pane(self, direction: int) -> None:
-        others = [
-            name for name in ("table", "chart", "update") if self.zoomed or self.shell.cramped or name in self._names()
-        ]
-        order = [
-            *(f"map{place}" for place, slot in enumerate(self.slots) if slot.has_picture or len(self.slots) > 1),
-            *others,
-        ]
+        others = [name for name in ("table", "chart", "update") if self._one_pane or name in self._names()]
+        order = [*self._maps(), *others]
         here = order.index(self._name(self.pane)) if self._name(self.pane) in order else 0
         self._focus(order[(here + direction) % len(order)])
 
@@ -250,8 +245,8 @@ class Playground(View):
         cursor.next_failure(self.slot)
         self.shell.say("The greedy policy fails from here: p shows how.")
 
-    def back(self) -> bool:
-        """Undoes the latest way of looking. Returns whether there was one."""
+    def back(self) -> None:
+        """Undoes the latest way of looking."""
         if self.slot.playback:
             self.leave()
         elif self.slot.cursor is not None:
@@ -260,9 +255,6 @@ class Playground(View):
             self.zoomed = False
         elif self.stepping and not self.only:
             self.stepping = False
-        else:
-            return False
-        return True
 
     def tick(self, seconds: float) -> None:
         self._take_owed_steps()
@@ -281,9 +273,16 @@ class Playground(View):
     def _name(self, pane: str) -> str:
         return f"map{self.current}" if pane == "map" else pane
 
-    def _names(self) -> list[str]:
+    @property
+    def _one_pane(self) -> bool:
+        return self.zoomed or self.shell.cramped
+
+    def _maps(self) -> list[str]:
         pictured = len(self.slots) > 1 or self.slot.has_picture
-        maps = [f"map{place}" for place in range(len(self.slots)) if pictured]
+        return [f"map{place}" for place in range(len(self.slots)) if pictured]
+
+    def _names(self) -> list[str]:
+        maps = self._maps()
         if self.only:
             return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
         if self._rows >= layout.TALL:
@@ -301,9 +300,9 @@ class Playground(View):
                 self.shell.say(each.run.notice, "warn")
                 each.run.notice = ""
         self._rows = canvas.height
-        alone = self.zoomed or self.shell.cramped
+        alone = self._one_pane
         names = self._names()
-        if self.pane == "map" and not slot.has_picture and len(self.slots) == 1:
+        if self.pane == "map" and not self._maps():
             self.pane = "table"
         if not alone and self._name(self.pane) not in names:
             self.pane = names[0].rstrip("01")

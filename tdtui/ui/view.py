@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from tdtui.runs.run import Run
@@ -27,6 +28,18 @@ class Command:
     """The method that it calls."""
     help: str
     arguments: tuple[Any, ...] = ()
+
+    def bound_to(self, owner: object) -> Action:
+        return partial(getattr(owner, self.action), *self.arguments)
+
+
+def obey(owner: object, commands: Sequence[Command], key: str) -> bool:
+    """Carries out the command that `key` stands for. Returns whether there is one."""
+    for command in commands:
+        if key in command.keys.split():
+            command.bound_to(owner)()
+            return True
+    return False
 
 
 class Status(NamedTuple):
@@ -74,15 +87,11 @@ class View:
 
     def press(self, key: str) -> bool:
         """Returns whether the key meant anything here."""
-        for command in self.commands:
-            if key in command.keys.split():
-                getattr(self, command.action)(*command.arguments)
-                return True
-        return False
+        return obey(self, self.commands, key)
 
     def offered(self) -> list[tuple[Command, Action]]:
         """Its commands, for the help and the palette."""
-        return [(command, _bound(self, command)) for command in self.commands]
+        return [(command, command.bound_to(self)) for command in self.commands]
 
     def paste(self, text: str) -> None:
         pass
@@ -120,7 +129,3 @@ class View:
 
     def close(self) -> None:
         self.shell.close_view(self)
-
-
-def _bound(view: Any, command: Command) -> Action:
-    return lambda: getattr(view, command.action)(*command.arguments)
