@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tdtui.errors import DivergedError, InputError
+from tdtui.base.errors import DivergedError, InputError
 
 if TYPE_CHECKING:
     from tdtui.api import compare, load, score, solve, train

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from tdtui.errors import InputError, unknown
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.files import PathLike
 from tdtui.experiments.experiment import RUNS, Experiment
 from tdtui.experiments.results import Comparison
 from tdtui.experiments.runner import Runner
-from tdtui.files import PathLike
 from tdtui.planning.score import Score
-from tdtui.runs.loading import load_run
 from tdtui.runs.run import Run
 from tdtui.runs.start import settings_for, start
-from tdtui.runs.tables import checked_table, read_table
+from tdtui.runs.storage.loading import load_run
+from tdtui.runs.storage.tables import checked_table, read_table
 from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.world import World
@@ -93,15 +93,15 @@ def solve(
     env_args: Mapping[str, Any] | None = None,
 ) -> Solution:
     """The exact optimal values and policy."""
+    from tdtui.planning.optimum import optimal_return
     from tdtui.planning.solve import solve as exact_answer
-    from tdtui.planning.truth import optimal_return
 
     if method not in SOLVERS:
         raise unknown("method for solve", method, SOLVERS)
     opened = open_world(world, env_args)
     settings = settings_for(opened, {"method": method, "gamma": gamma, "max_steps": max_steps})
-    exact, starts = exact_answer(opened, settings.gamma, method), opened.known.starts
-    start_value = float(opened.known.start[starts] @ exact.v[starts])
+    exact, starts = exact_answer(opened, settings.gamma, method), opened.tables.starts
+    start_value = float(opened.tables.start[starts] @ exact.v[starts])
     optimum = optimal_return(opened, settings.max_steps)
     v, q, policy = exact.v.copy(), exact.q.copy(), exact.policy.copy()
     return Solution(opened, settings.gamma, v, q, policy, start_value, optimum, exact.iterations)

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import tdtui
-from tests.helpers import screen_of
+from tests.ui.pilot import screen_of
 
 PICTURE = Path(tdtui.__file__).with_name("manual") / "playground.svg"
 

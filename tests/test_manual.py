@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from tdtui.cli.main import main
+from tdtui.learning.methods import METHODS
+from tdtui.learning.settings import OPTIONS
 from tdtui.lessons.figures import RESULT_FIGURES, RUN_FIGURES
 from tdtui.lessons.lesson import ORDER, open_lesson
 from tdtui.lessons.player import perform
-from tdtui.methods import METHODS
-from tdtui.settings import OPTIONS
-from tdtui.ui.helpview import MANUAL, PAGES
+from tdtui.ui.screens.helpview import MANUAL, PAGES
 from tdtui.worlds.catalog import WORLDS
 
 

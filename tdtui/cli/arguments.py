@@ -6,11 +6,10 @@ from argparse import Namespace
 from typing import Any
 
 from tdtui import api
-from tdtui.errors import InputError
-from tdtui.experiments.experiment import RUNS, Experiment, parse_sweep
-from tdtui.runs.loading import is_saved_run, load_run
+from tdtui.base.errors import InputError
+from tdtui.learning.settings import OPTIONS, checked
 from tdtui.runs.run import Run
-from tdtui.settings import OPTIONS, checked
+from tdtui.runs.storage.loading import is_saved_run, load_run
 from tdtui.worlds.lookup import open_world
 
 
@@ -59,11 +58,3 @@ def named_run(arguments: Namespace) -> tuple[Run, int | None]:
         raise InputError(f"{arguments.world} is a run of {saved.settings.method}; its method cannot change midway")
     saved.change(saved.settings.given(given))
     return saved, more
-
-
-def named_experiment(arguments: Namespace) -> Experiment:
-    sweeps = dict(map(parse_sweep, arguments.sweep))
-    if len(sweeps) < len(arguments.sweep):
-        raise InputError("a setting is swept twice: give all its values in one --sweep")
-    methods, runs = tuple(arguments.method), RUNS.check(arguments.runs)
-    return Experiment(named_world(arguments), methods, runs, sweeps, given_settings(arguments), arguments.metric)

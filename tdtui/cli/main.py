@@ -5,10 +5,10 @@ import re
 import sys
 from collections.abc import Sequence
 
+from tdtui.base.errors import DivergedError, InputError, unknown
+from tdtui.base.text import printable
+from tdtui.base.vocabulary import THEMES
 from tdtui.cli.parser import COMMANDS, parser_for
-from tdtui.errors import DivergedError, InputError, unknown
-from tdtui.text import printable
-from tdtui.vocabulary import THEMES
 
 
 def main(argv: Sequence[str] | None = None) -> int:

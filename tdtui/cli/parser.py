@@ -4,8 +4,8 @@ import argparse
 from typing import NoReturn
 
 from tdtui import __version__
-from tdtui.errors import InputError
-from tdtui.settings import OPTIONS
+from tdtui.base.errors import InputError
+from tdtui.learning.settings import OPTIONS
 
 COMMANDS = {
     "train": "train with no screen",

@@ -8,18 +8,20 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from tdtui import api
-from tdtui.cli.arguments import env_args, given_settings, named_experiment, named_run
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.files import user_path
+from tdtui.base.option import Option
+from tdtui.cli.arguments import env_args, given_settings, named_run
+from tdtui.cli.commands.compare import named_experiment
 from tdtui.cli.parser import COMMANDS
-from tdtui.errors import InputError, unknown
-from tdtui.files import user_path
-from tdtui.runs.keeping import kept_work
-from tdtui.runs.loading import load_run
+from tdtui.learning.settings import checked
 from tdtui.runs.run import Run
-from tdtui.settings import Option, checked
+from tdtui.runs.storage.keeping import kept_work
+from tdtui.runs.storage.loading import load_run
 from tdtui.worlds.catalog import WORLDS
 
 if TYPE_CHECKING:
-    from tdtui.ui.view import Shell, View
+    from tdtui.ui.screens.view import Shell, View
 
 BUDGET = Option("budget", float, "", 0, 1_000_000)
 
@@ -65,12 +67,12 @@ def _check_for_misspelt_command(word: str) -> None:
 def _lesson_or_comparison(command: str, arguments: Namespace) -> None:
     if command == "lesson":
         from tdtui.lessons.lesson import open_lesson
-        from tdtui.ui.lesson import LessonView
+        from tdtui.ui.screens.lesson import LessonView
 
         lesson = open_lesson(arguments.name)
         _launch(arguments, _usual_runs({}), lambda shell: LessonView(shell, lesson), "tdtui lesson NAME --json")
     else:
-        from tdtui.ui.compare import Compare
+        from tdtui.ui.screens.compare import Compare
 
         if arguments.json or arguments.csv:
             raise InputError("--screen does not go with --json or --csv: export from the screen with s")

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.errors import InputError, unknown
-from tdtui.methods import find_method
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.option import Option
+from tdtui.learning.methods import find_method
+from tdtui.learning.settings import OPTIONS, Settings, checked, option_name
 from tdtui.runs.defaults import default_method
 from tdtui.runs.start import settings_for
-from tdtui.settings import OPTIONS, Option, Settings, checked, option_name
 from tdtui.worlds.dynamics import Ints
 from tdtui.worlds.world import World
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from tdtui.base.files import PathLike, write_csv
+from tdtui.base.option import shown
 from tdtui.experiments.experiment import Experiment
-from tdtui.files import PathLike, write_csv
-from tdtui.settings import OPTIONS, SYMBOLS, Settings, as_flags, checked, shown
+from tdtui.learning.settings import OPTIONS, SYMBOLS, Settings, as_flags, checked
 from tdtui.worlds.dynamics import Floats, Ints
 
 

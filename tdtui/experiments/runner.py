@@ -15,10 +15,10 @@ import numpy as np
 from tdtui.experiments.experiment import MARK_MEMORY, Experiment
 from tdtui.experiments.results import Comparison, Moments, Result
 from tdtui.learning.learner import Learner, is_compiled, new_log
+from tdtui.learning.settings import Settings
 from tdtui.planning.score import expected_returns
 from tdtui.runs.learning_run import LearningRun, guide
-from tdtui.runs.run import greedy_policy
-from tdtui.settings import Settings
+from tdtui.runs.scoring import greedy_policy
 from tdtui.worlds.dynamics import Floats
 
 BLOCKS = 32
@@ -129,7 +129,7 @@ class Runner:
         return Result(settings, moments, moments if curves is returns else Moments.of(curves), summary, steps)
 
     def _from_tables(self, settings: Settings, tables: Floats) -> Floats:
-        from tdtui.planning.truth import truth
+        from tdtui.runs.truth import truth
 
         if self.metric.name == "rms":
             if settings.aim not in self._truths:
@@ -137,4 +137,4 @@ class Runner:
             return self._truths[settings.aim].rms(tables)
         flat = tables.reshape(-1, *tables.shape[2:])
         policies = np.array([greedy_policy(self.world, table, settings) for table in flat])
-        return expected_returns(self.world.known, policies, settings.max_steps).reshape(tables.shape[:2])
+        return expected_returns(self.world.tables, policies, settings.max_steps).reshape(tables.shape[:2])

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tdtui.learning import chance
+from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.learning.state import CHANGE, GO_ON, MEMO, NO_MARKS, NOW, PACKED, REPORT, Agent, Halt, Log, Series, Task
-from tdtui.settings import OPTIONS, Settings
 from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
 from tdtui.worlds.world import World
 
@@ -169,7 +169,7 @@ class Learner:
         if self.key not in _loops:
             with _compiling:
                 if self.key not in _loops:
-                    from tdtui.compiled import entry_point
+                    from tdtui.base.compiled import entry_point
                     from tdtui.learning.loop import build
 
                     _loops[self.key] = entry_point(build(*self.key), self.task, self.agent, new_log(1), GO_ON, 0, 0)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tdtui import compiled
-from tdtui.compiled import inlined, kernel, pointers
+from tdtui.base import compiled
+from tdtui.base.compiled import inlined, kernel, pointers
 from tdtui.learning import rules
 from tdtui.learning.state import Agent, Log, Series, Task, Why
 from tdtui.learning.table import Step, below, choose, draw, mix

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tdtui.compiled import inlined
+from tdtui.base.compiled import inlined
 from tdtui.learning.state import Agent, Halt
 from tdtui.learning.table import Step, note, nudge, store
 

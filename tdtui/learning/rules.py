@@ -3,7 +3,7 @@
 A prediction method's table has one column, so SARSA's rules are also TD's: Q(S',A') is then V(S').
 """
 
-from tdtui.compiled import inlined
+from tdtui.base.compiled import inlined
 from tdtui.learning.memory import fit_batch, learn_from_window, remember, spread_error, tally, wipe
 from tdtui.learning.state import Agent
 from tdtui.learning.table import Step, below, draw, importance, larger, note, nudge, one_step_target, store

@@ -107,7 +107,7 @@ class Task(NamedTuple):
         start_thresholds[-1] = 2**32 - 1
         return cls(
             dynamics.first,
-            dynamics.following,
+            dynamics.next_state,
             np.zeros(1, np.uint32) if dynamics.deterministic else dynamics.thresholds,
             dynamics.reward,
             dynamics.terminal.view(np.uint8),

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tdtui.compiled import inlined
+from tdtui.base.compiled import inlined
 from tdtui.learning import chance
 from tdtui.learning.state import PACKED, Agent, Halt, Why
 

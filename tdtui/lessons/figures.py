@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.errors import InputError, unknown
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.text import number, percent
 from tdtui.experiments.results import Comparison, Result
-from tdtui.methods import METHODS
+from tdtui.learning.methods import METHODS
+from tdtui.learning.settings import OPTIONS, checked
 from tdtui.planning.score import Score
 from tdtui.runs.corrections import corrections
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import sample_return
 from tdtui.runs.run import Run
-from tdtui.settings import OPTIONS, checked
-from tdtui.text import number, percent
 from tdtui.worlds.recorded import fitted_world
 
 _PLACEHOLDER = re.compile(r"\{([\w-]+)\.(\w+)(%?)(?: ([^{}]*))?\}")
@@ -35,7 +35,7 @@ def _state(run: Run, label: str) -> int:
     """A state by its label or number; the agent's own if none is named."""
     world = run.world
     if not label:
-        return int(world.known.starts[0]) if run.state is None else run.state
+        return int(world.tables.starts[0]) if run.state is None else run.state
     labels = [world.label(state) for state in range(min(world.n_states, 10_000))]
     if label in labels:
         return labels.index(label)
@@ -57,13 +57,13 @@ def _learner(run: Run) -> LearningRun:
 
 
 def _truth(run: Run) -> Any:
-    from tdtui.planning.truth import truth
+    from tdtui.runs.truth import truth
 
     return truth(run.world, run.settings)
 
 
 def _spread(run: Run, label: str) -> tuple[float, float]:
-    from tdtui.planning.truth import target_spread
+    from tdtui.runs.truth import target_spread
 
     if run.settings.method not in ("td0", "mc-prediction") or run.settings.off_policy:
         raise InputError("bias and spread are for on-policy td0 and mc-prediction")
@@ -98,7 +98,7 @@ RUN_FIGURES: dict[str, Callable[[Run, str], Any]] = {
     "state": lambda run, label: _state(run, label),
     "label": lambda run, label: run.world.label(_state(run, label)),
     "states": lambda run, _: run.world.n_states,
-    "starts": lambda run, _: len(run.world.known.starts),
+    "starts": lambda run, _: len(run.world.tables.starts),
     "mean_return": lambda run, count: _recent(run, count)[1],
     "mean_length": lambda run, count: _recent(run, count)[2],
     "timed_out": lambda run, _: int((run.lengths == run.settings.max_steps).sum()),

@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tdtui.errors import InputError, unknown
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.files import decode, read_bytes, user_path
+from tdtui.base.option import Option
+from tdtui.base.text import printable
+from tdtui.base.vocabulary import CHARTS, OVERLAYS, PANES
 from tdtui.experiments.experiment import RUNS, Experiment
-from tdtui.files import decode, read_bytes, user_path
+from tdtui.learning.settings import OPTIONS, Settings, checked
 from tdtui.lessons.figures import check_placeholders
 from tdtui.runs.run import Run
 from tdtui.runs.start import settings_for
-from tdtui.settings import OPTIONS, Option, Settings, checked
-from tdtui.text import printable
-from tdtui.vocabulary import CHARTS, OVERLAYS, PANES
 from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.grid import grid_world
 from tdtui.worlds.gridmap import REWARD

@@ -1,13 +1,13 @@
 """Follows a policy's probabilities to the step limit, compiled."""
 
-from tdtui.compiled import kernel
+from tdtui.base.compiled import kernel
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 
 @kernel
 def follow(
     first: Ints,
-    following: Ints,
+    next_state: Ints,
     probability: Floats,
     terminal: Flags,
     reward: Floats,
@@ -32,8 +32,8 @@ def follow(
         pair = pairs[index[0, place]]
         work[3, place], work[4, place] = reward[pair], 1.0
         for outcome in range(first[pair], first[pair + 1]):
-            if not terminal[outcome] and index[1, following[outcome]] == 0:
-                index[0, count], index[1, following[outcome]] = following[outcome], count + 1
+            if not terminal[outcome] and index[1, next_state[outcome]] == 0:
+                index[0, count], index[1, next_state[outcome]] = next_state[outcome], count + 1
                 count += 1
         place += 1
 
@@ -45,8 +45,8 @@ def follow(
             pair, ahead, going = pairs[index[0, place]], 0.0, 0.0
             for outcome in range(first[pair], first[pair + 1]):
                 if not terminal[outcome]:
-                    ahead += probability[outcome] * work[3, index[1, following[outcome]] - 1]
-                    going += probability[outcome] * work[4, index[1, following[outcome]] - 1]
+                    ahead += probability[outcome] * work[3, index[1, next_state[outcome]] - 1]
+                    going += probability[outcome] * work[4, index[1, next_state[outcome]] - 1]
             work[2, place], work[5, place] = ahead, going
         time += 1
         repeats, over = compared_at > 0 and period == 0, True

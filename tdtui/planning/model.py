@@ -25,16 +25,16 @@ class Model:
     def __init__(self, dynamics: Dynamics) -> None:
         self.shape = states, actions = dynamics.n_states, dynamics.n_actions
         self.start = dynamics.start
-        self.offered = dynamics.offered
+        self.allowed = dynamics.allowed
         self.reward = np.asfortranarray(dynamics.expected_reward.reshape(self.shape))
         self.ending = dynamics.per_pair(dynamics.probability * dynamics.terminal).reshape(self.shape)
         # Nothing follows a terminal step, whatever the dynamics list for the state that it enters.
         onward = sparse.csr_array(
-            (dynamics.probability * ~dynamics.terminal, dynamics.following, dynamics.first), (states * actions, states)
+            (dynamics.probability * ~dynamics.terminal, dynamics.next_state, dynamics.first), (states * actions, states)
         )[np.arange(states * actions).reshape(self.shape).T.ravel()]
         onward.eliminate_zeros()
         self.onward = onward
-        self.uniform = self.offered / self.offered.sum(1, keepdims=True)
+        self.uniform = self.allowed / self.allowed.sum(1, keepdims=True)
 
     def expect(self, values: Any) -> Floats:
         """For each state and action, the mean of `values` over where it leads. An ended episode counts as 0."""
@@ -64,7 +64,7 @@ class Model:
 
     @cached_property
     def reachable(self) -> Flags:
-        return self.visited(self.offered)
+        return self.visited(self.allowed)
 
     def evaluate(self, chances: Floats, gamma: float, reward: Floats | None = None) -> Floats:
         """A policy's exact values. They are NaN where, at gamma 1, it may collect rewards for ever."""

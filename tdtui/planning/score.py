@@ -49,7 +49,7 @@ def _by_start(dynamics: Dynamics, policy: Ints, limit: int) -> Floats:
     work = np.zeros((8, dynamics.n_states))
     follow(
         dynamics.first,
-        dynamics.following,
+        dynamics.next_state,
         dynamics.probability,
         dynamics.terminal,
         dynamics.expected_reward,

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
 from tdtui.planning.model import Model, distances, model_of
 from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
 from tdtui.worlds.world import World
@@ -46,7 +46,7 @@ def near_best(q: Floats, precision: float = PRECISION) -> Flags:
 
 def solve(world: World, gamma: float, method: str = "value-iteration") -> Exact:
     """Both methods end in exact policy evaluation, so neither's answer depends on a stopping threshold."""
-    known = _solutions.setdefault(world.known, {})
+    known = _solutions.setdefault(world.tables, {})
     if (found := known.get((gamma, method))) is None:
         if len(known) > 3:
             known.clear()
@@ -55,9 +55,9 @@ def solve(world: World, gamma: float, method: str = "value-iteration") -> Exact:
 
 
 def _solve(world: World, gamma: float, method: str) -> Exact:
-    model = model_of(world.known)
+    model = model_of(world.tables)
     resting = _resting(model) if gamma == 1 else np.zeros(model.shape, np.bool_)
-    safe = _safe(model, resting.any(1)) if gamma == 1 else model.offered
+    safe = _safe(model, resting.any(1)) if gamma == 1 else model.allowed
     doomed = ~safe.any(1)
     if (cycle := doomed & model.reachable & ((model.reward > 0) & (model.ending == 0)).any(1)).any():
         raise _rewarding_cycle(world, cycle)
@@ -95,7 +95,7 @@ def _solve(world: World, gamma: float, method: str) -> Exact:
 
 
 def _rewarding_cycle(world: World, states: Flags) -> UnboundedError:
-    paying = states & (model_of(world.known).reward > 0).any(1)
+    paying = states & (model_of(world.tables).reward > 0).any(1)
     return UnboundedError(
         f"the values of {world.name} are unbounded at gamma 1: a cycle near {world.label(int(paying.argmax()))} "
         f"can collect rewards for ever. {ADVICE}"
@@ -165,7 +165,7 @@ def _route(model: Model, allowed: Flags, policy: Ints, settled: Flags) -> Flags:
 
 def _resting(model: Model) -> Flags:
     """The actions with which an agent can go on for ever at no cost."""
-    resting: Flags = model.offered & (model.reward == 0) & (model.ending == 0)
+    resting: Flags = model.allowed & (model.reward == 0) & (model.ending == 0)
     while not np.array_equal(kept := resting & (model.expect(1.0 - resting.any(1)) == 0), resting):
         resting = kept
     return resting
@@ -173,7 +173,7 @@ def _resting(model: Model) -> Flags:
 
 def _safe(model: Model, havens: Any) -> Flags:
     """The actions after which the agent can still be sure to reach an end or a haven."""
-    safe = model.offered
+    safe = model.allowed
     while True:
         hopeful = np.isfinite(distances(model.chain(safe).T, havens | (model.ending * safe).any(1)))
         kept: Flags = safe & hopeful[:, None] & (model.expect(1.0 - hopeful) == 0)

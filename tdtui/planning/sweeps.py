@@ -42,7 +42,7 @@ def sweep(model: Model, last: Sweep, gamma: float, improves: bool, counted: Flag
     if improves and chances is not None:
         best = near_best(q)
         # An action gives way only to a better one, so that ties cannot flip the policy for ever.
-        greedy = np.where(((chances == 1) & best).any(1), chances.argmax(1), (best & model.offered).argmax(1))
+        greedy = np.where(((chances == 1) & best).any(1), chances.argmax(1), (best & model.allowed).argmax(1))
         if last.count and (last.change < EVALUATED or last.evaluated_for >= EVALUATION_SWEEPS):
             stale = (chances[np.arange(len(q)), greedy] != 1) & counted
             if stale.any():

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tdtui.learning.learner import Learner
+from tdtui.learning.settings import Settings
 from tdtui.learning.state import Task
-from tdtui.settings import Settings
 from tdtui.worlds.dynamics import Ints
 from tdtui.worlds.world import World
 
@@ -22,12 +22,12 @@ def carried_over(before: Learner, old: World, new: World, settings: Settings) ->
     same_numbers = old.actions == new.actions and np.array_equal(states, np.arange(new.n_states))
     after = before if same_numbers else Learner(new, settings)
     if same_numbers:
-        after.task = Task.of(new.known)
+        after.task = Task.of(new.tables)
     else:
         _renumber(before, after, states, old, new)
     after.agent.report["step"] = 0
     if not same_numbers or new.terminal[state] or not before.agent.now["length"]:
-        after.begin_episode(state if state in new.known.starts else int(new.known.starts[0]))
+        after.begin_episode(state if state in new.tables.starts else int(new.tables.starts[0]))
     return after
 
 

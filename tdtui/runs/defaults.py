@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tdtui.methods import METHODS
+from tdtui.learning.methods import METHODS
 from tdtui.worlds.world import World
 
 Values = dict[str, Any]

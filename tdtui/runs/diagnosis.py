@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from tdtui.base.text import counted
 from tdtui.planning.score import Score
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run
-from tdtui.text import counted
 from tdtui.worlds.gridmap import GOAL
 from tdtui.worlds.world import World
 
@@ -17,11 +17,11 @@ def goal_reachable(world: World) -> bool:
     """Whether a G can be entered or, in a world without one, whether an episode can end at all."""
     from tdtui.planning.model import model_of
 
-    dynamics = world.known
+    dynamics = world.tables
     ends = dynamics.terminal & model_of(dynamics).reachable[dynamics.pair // world.n_actions]
     if world.grid is None or not any(GOAL in row for row in world.grid.rows):
         return bool(ends.any())
-    return any(world.grid.cell(state) == GOAL for state in np.unique(dynamics.following[ends]))
+    return any(world.grid.cell(state) == GOAL for state in np.unique(dynamics.next_state[ends]))
 
 
 def diagnose(run: Run, score: Score | None, optimum: float | None, reachable: bool = True) -> str:
@@ -39,7 +39,7 @@ def diagnose(run: Run, score: Score | None, optimum: float | None, reachable: bo
     if run.steps and run.now["epsilon"] < 1e-4 and (short or score.failing_starts):
         return "No exploration: with epsilon 0 it never tries actions that look worse."
     if score.failing_starts and optimum is not None and score.greedy_return < optimum - 1e-9:
-        starts = len(run.world.known.starts)
+        starts = len(run.world.tables.starts)
         where = f" from {len(score.failing_starts):,} of {starts:,} starts" if starts > 1 else ""
         return f"The greedy policy loops{where}: it circles until the step limit."
     return ""

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
 from tdtui.learning.learner import Learner, new_log
+from tdtui.learning.settings import Settings
 from tdtui.learning.state import Why
 from tdtui.planning.score import Score
 from tdtui.runs.carry import carried_over
 from tdtui.runs.feed import Feed, UnrepeatableError
 from tdtui.runs.run import Run
-from tdtui.settings import Settings
 from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.world import World
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
+from tdtui.learning.settings import Settings
 from tdtui.planning.model import model_of
 from tdtui.planning.sweeps import Sweep, sweep
-from tdtui.planning.truth import predicted_policy, truth
 from tdtui.runs.carry import state_moves
 from tdtui.runs.run import Run
-from tdtui.settings import Settings
+from tdtui.runs.truth import predicted_policy, truth
 from tdtui.worlds.dynamics import Flags, Floats
 from tdtui.worlds.world import World
 
@@ -28,7 +28,7 @@ class PlanningRun(Run):
         self._policy: Floats | None = None
 
     def _first_sweep(self, world: World, values: Floats) -> Sweep:
-        offered = world.known.offered
+        offered = world.tables.allowed
         chances = None if self.settings.method == "value-iteration" else offered / offered.sum(1, keepdims=True)
         return Sweep(np.where(world.terminal, 0.0, values), chances)
 
@@ -74,7 +74,7 @@ class PlanningRun(Run):
             if self.finished or self.failure:
                 break
             last = self.sweep if self._policy is None else replace(self.sweep, chances=self._policy)
-            self.sweep = sweep(model_of(self.world.known), last, self.settings.gamma, improves, self._counted)
+            self.sweep = sweep(model_of(self.world.tables), last, self.settings.gamma, improves, self._counted)
 
     def _capture(self) -> Any:
         return self.sweep

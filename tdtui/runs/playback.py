@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.runs.feed import Stepper
 from tdtui.runs.run import Run
 from tdtui.worlds.dynamics import Flags
+from tdtui.worlds.stepper import Stepper
 
 
 class Move(NamedTuple):
@@ -25,7 +25,7 @@ class Playback:
         self.stepper = Stepper(run.world) if run.world.dynamics is None else None
         if self.stepper is not None:
             start = self.stepper.reset(int(self._rng.integers(2**32)))
-        self.start = self.state = self.world.known.sample_start(self._rng) if start is None else start
+        self.start = self.state = self.world.tables.sample_start(self._rng) if start is None else start
         self.moves: list[Move] = []
         self.total = 0.0
         self.ending = ""
@@ -40,9 +40,9 @@ class Playback:
         if self.stepper is not None:
             self.state, reward, terminal, truncated = self.stepper.step(action)
         else:
-            dynamics = self.world.known
+            dynamics = self.world.tables
             outcome, reward = dynamics.sample(state, action, self._rng)
-            self.state, terminal = int(dynamics.following[outcome]), bool(dynamics.terminal[outcome])
+            self.state, terminal = int(dynamics.next_state[outcome]), bool(dynamics.terminal[outcome])
             cause = int(dynamics.cause[outcome])
         self.moves.append(Move(state, action, reward, cause))
         self.total += reward
@@ -59,7 +59,7 @@ class Playback:
     def _can_finish(self) -> Flags:
         from tdtui.planning.model import distances, model_of
 
-        model = model_of(self.world.known)
+        model = model_of(self.world.tables)
         chances = model.soft(self.policy)
         return np.isfinite(distances(model.chain(chances).T, (chances * model.ending).any(1)))
 

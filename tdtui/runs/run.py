@@ -6,17 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from tdtui.errors import DivergedError, InputError
-from tdtui.files import PathLike
+from tdtui.base.errors import DivergedError, InputError
+from tdtui.base.files import PathLike
 from tdtui.learning.learner import FOREVER
-from tdtui.planning.score import Score, score_policy
-from tdtui.runs.feed import sampled_score
+from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.planning.score import Score
 from tdtui.runs.history import MOST_KEPT, History
+from tdtui.runs.scoring import action_values, greedy_policy, score_of
 from tdtui.runs.timeline import Timeline
-from tdtui.settings import OPTIONS, Settings
-from tdtui.worlds.dynamics import Flags, Floats, Ints
+from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.world import World
 
 BURST_SECONDS = 0.004
@@ -157,7 +155,7 @@ class Run(ABC):
 
     @property
     def optimal_return(self) -> float | None:
-        from tdtui.planning.truth import optimal_return
+        from tdtui.planning.optimum import optimal_return
 
         return None if self.world.dynamics is None else optimal_return(self.world, self.settings.max_steps)
 
@@ -181,7 +179,7 @@ class Run(ABC):
             raise self.failure or DivergedError(self.problem)
 
     def save(self, path: PathLike) -> None:
-        from tdtui.runs.saving import pack, write
+        from tdtui.runs.storage.saving import pack, write
 
         write(path, pack(self))
 
@@ -280,27 +278,3 @@ def restart_needed(before: Settings, after: Settings) -> str:
     """The first changed setting that a run cannot take on midway, if there is one."""
     fixed = ["method", *(name for name, option in OPTIONS.items() if not option.live)]
     return next((name for name in fixed if before[name] != after[name]), "")
-
-
-def action_values(world: World, table: Floats, settings: Settings) -> Floats:
-    """A method's table as action values in which no action that a state lacks can be the greedy one."""
-    if settings.algorithm.kind != "control":
-        from tdtui.planning.model import model_of
-
-        return model_of(world.known).backup(table[:, 0], settings.gamma)
-    offered: Flags | None = None if world.dynamics is None else world.dynamics.offered
-    if offered is None or offered.all():
-        return table
-    return np.where(offered, table, np.where(offered, table, np.inf).min(-1, keepdims=True))
-
-
-def greedy_policy(world: World, table: Floats, settings: Settings) -> Ints:
-    """The best action in each state by a method's table: the lowest among ties."""
-    return action_values(world, table, settings).argmax(1)
-
-
-def score_of(world: World, table: Floats, settings: Settings) -> Score:
-    policy = greedy_policy(world, table, settings)
-    if world.dynamics is None:
-        return sampled_score(world, policy, settings.max_steps)
-    return score_policy(world.dynamics, policy, settings.max_steps)

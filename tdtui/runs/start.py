@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
+from tdtui.learning.settings import OPTIONS, Settings, checked
 from tdtui.runs.defaults import default_method, defaults
 from tdtui.runs.learning_run import LearningRun, needs_optimal_policy
 from tdtui.runs.run import Run
-from tdtui.settings import OPTIONS, Settings, checked
 from tdtui.worlds.world import World
 
 

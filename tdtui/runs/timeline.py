@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tdtui.settings import Settings
+from tdtui.learning.settings import Settings
 
 REACH = 10_000
 """Steps that can always be undone."""

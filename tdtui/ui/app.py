@@ -10,22 +10,23 @@ from functools import partial
 from textual import events
 from textual.app import App, ComposeResult
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
+from tdtui.base.vocabulary import THEMES
 from tdtui.runs.run import Run
-from tdtui.ui import chrome, layout
-from tdtui.ui.background import Sprinter
-from tdtui.ui.canvas import Canvas, Line
-from tdtui.ui.dialogs import Choice, Picker
-from tdtui.ui.helpview import Help, key_name
-from tdtui.ui.keeper import Keeper, remember_theme
-from tdtui.ui.link import Link
-from tdtui.ui.look import Look
-from tdtui.ui.playground import Playground
-from tdtui.ui.slot import Slot
-from tdtui.ui.surface import Surface, as_svg
-from tdtui.ui.terminal import Terminal
-from tdtui.ui.view import Action, Command, Shell, View, obey
-from tdtui.vocabulary import THEMES
+from tdtui.ui.panes import layout
+from tdtui.ui.screens import chrome
+from tdtui.ui.screens.helpview import Help, key_name
+from tdtui.ui.screens.playground import Playground
+from tdtui.ui.screens.view import Action, Command, Shell, View, obey
+from tdtui.ui.state.background import Sprinter
+from tdtui.ui.state.keeper import Keeper, remember_theme
+from tdtui.ui.state.slot import Slot
+from tdtui.ui.terminal.driver import Terminal
+from tdtui.ui.terminal.link import Link
+from tdtui.ui.toolkit.canvas import Canvas, Line
+from tdtui.ui.toolkit.dialogs import Choice, Picker
+from tdtui.ui.toolkit.look import Look
+from tdtui.ui.toolkit.surface import Surface, as_svg
 
 FRAME_SECONDS = 1 / 12
 KEY_FRAME_SECONDS = 0.02

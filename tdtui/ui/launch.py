@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import NoReturn
 
 from tdtui.runs.run import Run
-from tdtui.ui.keeper import remember_theme, remembered_theme
-from tdtui.ui.link import SSH_BUDGET
-from tdtui.ui.printing import terminal_look
-from tdtui.ui.view import Shell, View
+from tdtui.ui.screens.view import Shell, View
+from tdtui.ui.state.keeper import remember_theme, remembered_theme
+from tdtui.ui.terminal.link import SSH_BUDGET
+from tdtui.ui.terminal.printing import terminal_look
 
 _M_ARENA_MAX = -8
 GRACE_SECONDS = 0.5

@@ -20,17 +20,17 @@ def map_world(name: str) -> World:
 def max_bias_world() -> World:
     """Example 6.7: from A, left leads to B, whose ten actions all lose a little on average, noisily."""
     a, b, end, actions = 0, 1, 2, 10
-    following = np.full((3, actions), end)
-    following[a, 0] = b
+    next_state = np.full((3, actions), end)
+    next_state[a, 0] = b
     reward = np.zeros((3, actions))
     reward[b] = -0.1
-    ones = np.ones(following.size, np.int32)
+    ones = np.ones(next_state.size, np.int32)
     dynamics = Dynamics.of(
         ones,
-        following.ravel(),
+        next_state.ravel(),
         ones,
         reward.ravel(),
-        following.ravel() == end,
+        next_state.ravel() == end,
         start=[1, 0, 0],
         choices=[2, actions, 1],
         noise=[0, 1, 0],

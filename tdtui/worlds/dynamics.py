@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdtui.settings import LARGEST_REWARD
+from tdtui.base.option import LARGEST_REWARD
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
@@ -31,7 +31,7 @@ class Dynamics:
     """The outcomes of pair `state * n_actions + action` are those from `first[pair]` up to `first[pair + 1]`."""
 
     first: Ints
-    following: Ints
+    next_state: Ints
     probability: Floats
     reward: Floats
     terminal: Flags
@@ -47,7 +47,7 @@ class Dynamics:
     def of(
         cls,
         counts: ArrayLike,
-        following: ArrayLike,
+        next_state: ArrayLike,
         probability: ArrayLike,
         reward: ArrayLike,
         terminal: ArrayLike,
@@ -61,7 +61,7 @@ class Dynamics:
         states = np.size(start)
         return cls(
             first,
-            np.ascontiguousarray(following, np.int32),
+            np.ascontiguousarray(next_state, np.int32),
             np.ascontiguousarray(probability, np.float64),
             np.ascontiguousarray(reward, np.float64),
             np.ascontiguousarray(terminal, np.bool_),
@@ -82,7 +82,7 @@ class Dynamics:
     @property
     def deterministic(self) -> bool:
         """Whether every pair has one outcome."""
-        return len(self.following) == len(self.first) - 1
+        return len(self.next_state) == len(self.first) - 1
 
     @cached_property
     def starts(self) -> Ints:
@@ -99,7 +99,7 @@ class Dynamics:
         return self.per_pair(self.probability * self.reward)
 
     @cached_property
-    def offered(self) -> Flags:
+    def allowed(self) -> Flags:
         """States by actions: whether the state has that action."""
         return np.arange(self.n_actions) < self.choices[:, None]
 
@@ -133,13 +133,13 @@ def to_thresholds(cumulative: Floats) -> NDArray[np.uint32]:
 
 def fault(dynamics: Dynamics, n_states: int, n_actions: int) -> str:
     """What is wrong with dynamics that came from outside, if anything. The engine does not check its indices."""
-    by_outcome = (dynamics.following, dynamics.probability, dynamics.reward, dynamics.terminal, dynamics.cause)
+    by_outcome = (dynamics.next_state, dynamics.probability, dynamics.reward, dynamics.terminal, dynamics.cause)
     if (
         dynamics.first.shape != (n_states * n_actions + 1,)
         or (np.diff(dynamics.first) < 1).any()
         or any(array.shape != (dynamics.first[-1],) for array in by_outcome)
         or any(array.shape != (n_states,) for array in (dynamics.start, dynamics.choices, dynamics.noise))
-        or not ((dynamics.following >= 0) & (dynamics.following < n_states)).all()
+        or not ((dynamics.next_state >= 0) & (dynamics.next_state < n_states)).all()
         or not ((dynamics.choices >= 1) & (dynamics.choices <= n_actions)).all()
     ):
         return "its transitions do not fit its states and actions"

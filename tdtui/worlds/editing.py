@@ -3,7 +3,7 @@
 from dataclasses import replace
 from string import ascii_uppercase
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
 from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, HOLE, START, WALL, WIND, GridMap, Tile, check_cells
 
 

@@ -15,7 +15,7 @@ class GridEnv(gymnasium.Env[Any, Any]):
 
     def __init__(self, world: str = "windy", render_mode: str | None = None) -> None:
         self.world = map_world(world)
-        self.dynamics = self.world.known
+        self.dynamics = self.world.tables
         self.render_mode = render_mode
         self.observation_space = spaces.Discrete(self.world.n_states)
         self.action_space = spaces.Discrete(self.world.n_actions)
@@ -30,7 +30,7 @@ class GridEnv(gymnasium.Env[Any, Any]):
         if not self.action_space.contains(action):
             raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
         outcome, reward = self.dynamics.sample(self.state, int(action), self.np_random)
-        self.state = int(self.dynamics.following[outcome])
+        self.state = int(self.dynamics.next_state[outcome])
         return self.state, reward, bool(self.dynamics.terminal[outcome]), False, {}
 
     def render(self) -> Any:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
 from tdtui.worlds.dynamics import MAX_OUTCOMES, Cause, Dynamics, Flags, Ints
 from tdtui.worlds.gridmap import CLIFF, DIRECTIONS, MOVES, START, WALL, GridMap
 from tdtui.worlds.world import World
@@ -61,17 +61,17 @@ def grid_dynamics(grid: GridMap) -> Dynamics:
     if (total := int(copies.sum())) > MAX_OUTCOMES:
         raise InputError(f"the map has {total:,} transitions; the limit is {MAX_OUTCOMES:,}. Use fewer starts.")
     source = np.repeat(here, copies.sum((1, 2)))
-    following, probability, causes, fell = (
+    next_state, probability, causes, fell = (
         np.repeat(each.ravel(), copies.ravel()) for each in (landing, chance, cause, falls)
     )
-    reward = np.where((following == source) & ~fell, grid.step, pays[following])
+    reward = np.where((next_state == source) & ~fell, grid.step, pays[next_state])
     reward[idle[source]] = 0
-    terminal = idle[following]
-    following[fell] = np.resize(starts, np.count_nonzero(fell))
+    terminal = idle[next_state]
+    next_state[fell] = np.resize(starts, np.count_nonzero(fell))
     probability[fell] /= len(starts)
     causes[fell] |= Cause.FELL.value
     return Dynamics.of(
-        copies.sum(2).ravel(), following, probability, reward, terminal, (cells == ord(START)) / len(starts), causes
+        copies.sum(2).ravel(), next_state, probability, reward, terminal, (cells == ord(START)) / len(starts), causes
     )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tdtui.errors import InputError
-from tdtui.settings import LARGEST_REWARD, Option, shown
+from tdtui.base.errors import InputError
+from tdtui.base.option import LARGEST_REWARD, Option, shown
 
 MAX_CELLS = 250_000
 FLOOR, WALL, START, GOAL, HOLE, CLIFF = ".", "#", "S", "G", "H", "C"

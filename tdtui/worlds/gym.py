@@ -17,7 +17,7 @@ from gymnasium import spaces, wrappers
 from gymnasium.envs.registration import find_highest_version, get_env_id, parse_env_id
 from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
 from tdtui.worlds.dynamics import Cause, Dynamics, fault
 from tdtui.worlds.envs import GridEnv
 from tdtui.worlds.gridmap import GridMap, Tile
@@ -157,7 +157,7 @@ def _lake_grid(lake: Any) -> GridMap:
     if "S" not in cells:
         raise InputError("the lake has no start. Mark one with S.")
     moves = [outcomes for state, cell in enumerate(cells) if cell in "S." for outcomes in lake.P[state].values()]
-    pays = {cells[following]: float(reward) for outcomes in moves for _, following, reward, _ in outcomes}
+    pays = {cells[next_state]: float(reward) for outcomes in moves for _, next_state, reward, _ in outcomes}
     return GridMap(
         tuple("".join(cells[at : at + lake.ncol]) for at in range(0, len(cells), lake.ncol)),
         step=pays.get(".", pays.get("S", 0.0)),
@@ -179,10 +179,10 @@ def _tabulated(core: Any, world: World) -> Dynamics:
             ]
             counts.append(len(possible))
             rows += possible
-    probability, following, reward, terminal, slipped = np.array(rows, np.float64).T
+    probability, next_state, reward, terminal, slipped = np.array(rows, np.float64).T
     fell = isinstance(core, CliffWalkingEnv) & (reward == -100)
     cause = slipped * Cause.SLIPPED.value + fell * Cause.FELL.value
-    dynamics = Dynamics.of(counts, following, probability, reward, terminal, core.initial_state_distrib, cause)
+    dynamics = Dynamics.of(counts, next_state, probability, reward, terminal, core.initial_state_distrib, cause)
     if problem := fault(dynamics, world.n_states, world.n_actions):
         raise InputError(f"{world.name}: {problem}")
     return dynamics

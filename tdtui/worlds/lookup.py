@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from tdtui.errors import InputError, unknown
-from tdtui.files import user_path
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.files import user_path
 from tdtui.worlds.builtin import map_world, max_bias_world
 from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.grid import grid_world

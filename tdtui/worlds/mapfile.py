@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from typing import Any
 
-from tdtui.errors import InputError, unknown
-from tdtui.files import PathLike, decode, read_bytes
-from tdtui.text import printable
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.files import PathLike, decode, read_bytes
+from tdtui.base.text import printable
 from tdtui.worlds import gridmap
 from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, HOLE, START, WALL, GridMap, Tile
 from tdtui.worlds.maprows import Line, Row, read_rows, sheet_fields

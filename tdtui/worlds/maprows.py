@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
 from tdtui.worlds.gridmap import FLOOR, check_cells
 
 

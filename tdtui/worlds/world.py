@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tdtui.errors import InputError
+from tdtui.base.errors import InputError
 from tdtui.worlds.dynamics import Dynamics, Flags
 from tdtui.worlds.gridmap import GridMap
 
@@ -70,7 +70,7 @@ class World:
         return len(self.actions)
 
     @property
-    def known(self) -> Dynamics:
+    def tables(self) -> Dynamics:
         if self.dynamics is None:
             raise InputError(f"the dynamics of {self.name} are not known, so it has no exact answer to plan with")
         return self.dynamics
@@ -80,11 +80,16 @@ class World:
         """The states in which nothing is ever decided: ends of episodes, and walls."""
         terminal = np.zeros(self.n_states, np.bool_)
         if self.dynamics is not None:
-            terminal[self.dynamics.following[self.dynamics.terminal]] = True
+            terminal[self.dynamics.next_state[self.dynamics.terminal]] = True
             terminal[self.dynamics.starts] = False
         elif self.recording:
             terminal[-1] = True
         return terminal
+
+    @cached_property
+    def allowed(self) -> Flags:
+        """States by actions: whether the state has that action."""
+        return np.ones((self.n_states, self.n_actions), np.bool_) if self.dynamics is None else self.dynamics.allowed
 
     def choices(self, state: int) -> int:
         return self.n_actions if self.dynamics is None else int(self.dynamics.choices[state])

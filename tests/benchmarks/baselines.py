@@ -41,9 +41,9 @@ def jax_speed(world, steps, seeds=1):
     import jax
     import jax.numpy as jnp
 
-    dynamics, actions = world.known, world.n_actions
+    dynamics, actions = world.tables, world.n_actions
     following, reward, terminal, starts = map(
-        jnp.asarray, (dynamics.following, dynamics.reward, dynamics.terminal, dynamics.starts)
+        jnp.asarray, (dynamics.next_state, dynamics.reward, dynamics.terminal, dynamics.starts)
     )
 
     def step(carry, draws):

@@ -11,7 +11,7 @@ import numpy as np
 
 import tdtui
 from tdtui.api import new_run
-from tdtui.methods import METHODS
+from tdtui.learning.methods import METHODS
 from tdtui.worlds.lookup import open_world
 from tests.benchmarks.baselines import ALPHA, EPSILON, GAMMA, best_time, jax_speed
 from tests.benchmarks.report import report

@@ -1,0 +1,69 @@
+"""tdtui train"""
+
+import signal
+import sys
+from argparse import Namespace
+from typing import Any
+
+from tdtui.cli.arguments import named_run
+from tdtui.cli.headless import Output, check_outputs, progress_bar
+from tdtui.cli.summaries import of_training
+from tdtui.runs.run import Run
+from tdtui.runs.storage import tables
+from tdtui.runs.storage.keeping import keep, packed_for_keeping
+
+
+def _train_interruptibly(trained: Run, episodes: int | None) -> None:
+    """Ctrl+C stops between two bursts, where the run is whole, and keeps it. A second one stops at once."""
+    pressed: list[object] = []
+
+    def on_interrupt(number: int, _frame: object) -> None:
+        pressed.append(signal.signal(number, signal.default_int_handler))
+
+    with progress_bar(trained.unit) as show:
+
+        def progress(done: int, total: int) -> None:
+            if pressed:
+                keep(packed_for_keeping([trained]))
+                raise KeyboardInterrupt(f" at {trained.unit} {trained.episodes:,}; tdtui --resume opens the run")
+            show(done, total)
+
+        usual = signal.signal(signal.SIGINT, on_interrupt)
+        try:
+            trained.train(episodes, progress)
+        finally:
+            signal.signal(signal.SIGINT, usual)
+
+
+def run(arguments: Namespace) -> Output:
+    check_outputs(arguments, "save", "csv", "q_csv")
+    trained, more = named_run(arguments)
+    _train_interruptibly(trained, more)
+    if arguments.save:
+        trained.save(arguments.save)
+    if arguments.csv:
+        tables.export_history(arguments.csv, trained)
+    if arguments.q_csv:
+        tables.export_table(arguments.q_csv, trained)
+    score = trained.score()
+    if trained.history.kept < trained.history.count:
+        print(f"tdtui: only the first {trained.history.kept:,} episodes were kept one by one", file=sys.stderr)
+
+    def result() -> dict[str, Any]:
+        values = {"q": trained.q} if trained.settings.algorithm.kind != "prediction" else {}
+        return {
+            "world": trained.world.name,
+            "method": trained.settings.method,
+            "settings": trained.settings.as_dict(),
+            "steps": trained.steps,
+            "returns": trained.returns,
+            "lengths": trained.lengths,
+            **values,
+            **({} if trained.has_actions else {"v": trained.v}),
+            "greedy_return": trained.greedy_return,
+            "finish_probability": trained.finish_probability,
+            "optimal_return": trained.optimal_return,
+            "sampled": bool(score and score.sampled),
+        }
+
+    return result, lambda look: of_training(trained, look)

@@ -1,0 +1,1 @@
+"""Saves, loads and keeps runs, and reads and writes tables."""

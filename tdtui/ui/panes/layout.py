@@ -1,0 +1,59 @@
+"""Where the playground's panes go."""
+
+from collections.abc import Sequence
+
+from tdtui.ui.panes import maps, table
+from tdtui.ui.state.slot import Slot
+from tdtui.ui.toolkit.canvas import Rect
+
+SMALLEST = (60, 18)
+FULL = (80, 24)
+TALL = 31
+"""From this many rows for the panes, the chart and the update pane both fit."""
+UPDATE_ROWS = 8
+UPDATE_COLUMNS = 76
+
+
+def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str]) -> dict[str, Rect]:
+    """`names` are among map0, map1, table, chart and update. `slot` is the run in focus."""
+    shown_maps = [name for name in names if name.startswith("map")]
+    wishes = {name: maps.wanted_width(slots[int(name[3])]) for name in shown_maps}
+    wishes |= {"table": table.wanted_width(slot), "chart": 44, "update": 62}
+    top = shown_maps + ["table"] * ("table" in names and len(shown_maps) < 2)
+    bottom = [name for name in names if name not in top]
+    in_one_row = bottom != ["update"] and (area.height < 19 or (len(names) == 2 and len(shown_maps) == 1))
+    if not top or not bottom or in_one_row:
+        return _row(area, [*top, *bottom], wishes)
+    if not shown_maps and area.height >= TALL and len(names) == 3:
+        top, bottom = [], list(names)
+        upper, lower = area._replace(height=0), area
+    elif bottom == ["update"]:
+        upper, lower = area.split_rows(area.height - UPDATE_ROWS + (area.height < 19))
+    else:
+        share = 0.5 if len(bottom) > 2 else 0.6
+        upper, lower = area.split_rows(max(11, int(area.height * share)) if area.height >= 24 else 11)
+    places = _row(upper, top, wishes)
+    if len(bottom) < 3:
+        return places | _row(lower, bottom, wishes)
+    places["table"], rest = _row(lower, ["table", "update"], wishes).values()
+    places["chart"], places["update"] = rest.split_rows(rest.height - max(UPDATE_ROWS, rest.height // 3))
+    return places
+
+
+def _row(area: Rect, names: Sequence[str], wishes: dict[str, int]) -> dict[str, Rect]:
+    places = {}
+    for place, name in enumerate(names):
+        rest = names[place + 1 :]
+        total = wishes[name] + sum(wishes[each] for each in rest)
+        width = round(area.width * wishes[name] / total)
+        if "table" in (name, *rest) and len(rest) == 1:
+            # The table gets what its columns need and a little of what is spare; pictures and charts take the rest.
+            spare = area.width - total
+            needed = wishes["table"] + spare // 4 if spare > 0 else min(wishes["table"], area.width - 32)
+            width = needed if name == "table" else area.width - needed
+        elif (name, *rest) == ("chart", "update"):
+            width = max(width, area.width - UPDATE_COLUMNS)
+        elif len(rest) == 1 and name.startswith("map"):
+            width = max(min(width, area.width - 32), 32)
+        places[name], area = area.split_columns(width)
+    return places

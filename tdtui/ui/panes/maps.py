@@ -1,0 +1,189 @@
+"""Draws a world: a grid, the taxi's town, or one of the small diagrams."""
+
+from itertools import product
+
+from tdtui.base.text import fitted, number
+from tdtui.ui.panes import diagrams
+from tdtui.ui.panes.overlay import Overlay
+from tdtui.ui.state.slot import Slot
+from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
+from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, START, WALL, GridMap
+from tdtui.worlds.world import ABOARD, TAXI_STOPS, TaxiState
+
+STOP_CELLS = ((0, 0), (0, 4), (4, 0), (4, 3))
+# The cells with a wall on their left.
+TAXI_WALLS = {(0, 2), (1, 2), (3, 1), (4, 1), (3, 3), (4, 3)}
+
+
+def draw_map(canvas: Canvas, slot: Slot, detailed: bool = True, editing: bool = False) -> None:
+    picture = slot.run.world.picture
+    if slot.grid is not None and (picture == "grid" or editing):
+        _grid(canvas, slot, slot.grid, detailed, editing)
+    elif picture == "taxi":
+        _taxi(canvas, slot, detailed)
+    else:
+        diagrams.DIAGRAMS[picture](canvas, slot)
+
+
+def wanted_width(slot: Slot) -> int:
+    """The width at which a pane shows this world comfortably on a small screen."""
+    if slot.grid is not None:
+        return max(34, slot.grid.width * (4 if slot.grid.width <= 12 else 3) + 2)
+    return 32 if slot.run.world.picture == "taxi" else 40
+
+
+def _cell_size(width: int, height: int, columns: int, rows: int, stretch: bool) -> tuple[int, int]:
+    """The largest cells that fit and look roughly square, or as wide as possible with `stretch`."""
+    tall = min(max(1, height // rows), 9)
+    wide = max(2, min(width // columns, 24 if stretch else 3 * tall + 3))
+    return wide, min(tall, max(1, (wide + 1) // 2))
+
+
+def _in_view(corner: int, focus: int, shown: int, size: int) -> int:
+    """Scrolls only when the focus nears the edge, and then by half a pane."""
+    margin = shown // 8
+    if not corner + margin <= focus < corner + shown - margin:
+        corner = focus - shown // 2
+    return max(0, min(corner, size - shown))
+
+
+def _grid(canvas: Canvas, slot: Slot, grid: GridMap, detailed: bool, editing: bool) -> None:
+    world = slot.run.world
+    windy = any(grid.wind)
+    has_legend = canvas.height - windy != grid.height
+    room = canvas.height - windy - has_legend
+    wide, tall = _cell_size(canvas.width, room, grid.width, grid.height, slot.overlay == "actions")
+    if grid.width * 2 > canvas.width:
+        wide = 2 if slot.overlay in ("policy", "wrong", "plain") else 4
+    columns, rows = min(grid.width, canvas.width // wide), min(grid.height, max(1, room // tall))
+    assert world.grid is not None
+    focus = divmod(slot.focus_state, world.grid.width)
+    top, left = slot.map_corner = (
+        _in_view(slot.map_corner[0], focus[0], rows, grid.height),
+        _in_view(slot.map_corner[1], focus[1], columns, grid.width),
+    )
+    x0, y0 = (canvas.width - columns * wide) // 2, max(0, (room - rows * tall) // 2)
+    cells = list(product(range(top, top + rows), range(left, left + columns)))
+    # While an edit is being built, the run still has the old shape.
+    states = {(r, c): r * world.grid.width + c for r, c in cells if r < world.grid.height and c < world.grid.width}
+    overlay = Overlay(slot, list(states.values()), detailed)
+    # Where every cell is a start, saying so in each would only be clutter.
+    unmarked = FLOOR + START * (not editing and len(world.tables.starts if world.dynamics else ()) > len(cells) / 2)
+    for row, column in cells:
+        letter, state = grid.rows[row][column], states.get((row, column))
+        cell = Rect(x0 + (column - left) * wide, y0 + (row - top) * tall, wide, tall)
+        plain = "tile" if (row + column) % 2 else ""
+        if state is not None and (letter in (FLOOR, START) or not (letter in (WALL, CLIFF) or grid.tile(letter).ends)):
+            overlay.draw(canvas, cell, state, plain, letter.strip(unmarked))
+            middle = cell.y + (tall - 1) // 2
+            if canvas.chars[middle][cell.x : cell.x + wide].count(" ") == wide and not (
+                tall > 1 and overlay.value(state, wide)
+            ):
+                canvas.put(cell.x + wide // 2, middle, "·", f"{canvas.inks[middle][cell.x]} faint")
+        else:
+            _landmark(canvas, cell, grid, letter, slot, state)
+    if windy:
+        for column in range(left, left + columns):
+            push = grid.wind[column]
+            text = f"{'↑' if push > 0 else '↓'}{abs(push)}" if push else "0"
+            text += "±1" if push and grid.gusts and wide > 4 else ""
+            at = x0 + (column - left) * wide + (wide - len(text) + 1) // 2
+            canvas.put(at, y0 + rows * tall, text, "accent" if push else "faint")
+    if has_legend:
+        legend = overlay.legend(canvas, Rect(0, 0, wide, tall))
+        if (rows, columns) != (grid.height, grid.width):
+            place = [(f"  rows {top}-{top + rows - 1}, columns {left}-{left + columns - 1}", "dim")]
+            legend = canvas.first_fitting(canvas.width, legend + place, place)
+        elif windy and not editing:
+            legend = canvas.first_fitting(canvas.width, [*legend, ("  ↑ ", "accent"), ("wind", "dim")], legend)
+        canvas.centre(canvas.height - 1, legend)
+
+
+def _landmark(canvas: Canvas, cell: Rect, grid: GridMap, letter: str, slot: Slot, state: int | None) -> None:
+    """A cell in which the agent never acts."""
+    tile = grid.tile(letter)
+    good = letter == GOAL or (letter not in "HC" and tile.reward > 0)
+    ink = "wall" if letter == WALL else "" if letter == FLOOR else "goal" if good else "hazard"
+    if state is not None and state in (slot.cursor, slot.agent):
+        ink = "cursor" if state == slot.cursor else "agent"
+    canvas.fill(
+        cell, ink, "#" if letter == WALL and (canvas.look.ascii or canvas.look.colours < 256 or ink != "wall") else " "
+    )
+    if letter == WALL:
+        if not canvas.look.ascii and canvas.look.colours == 256:
+            canvas.put(cell.x + cell.width // 2, cell.y + (cell.height - 1) // 2, WALL, ink)
+        return
+    middle = cell.y + (cell.height - 1) // 2
+    text = f"@{letter}" if state is not None and state == slot.agent else letter
+    canvas.put(cell.x + (cell.width - len(text) + 1) // 2, middle, text, ink)
+    if cell.height > 1 and cell.width > 3 and letter != FLOOR and tile.reward != grid.step:
+        pays = f"{tile.reward:+g}" if tile.reward else "0"
+        pays = pays if len(pays) <= cell.width else fitted(tile.reward, cell.width)
+        canvas.put(cell.x + (cell.width - len(pays) + 1) // 2, middle + 1, pays, ink)
+
+
+def _taxi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
+    shown = TaxiState.of(slot.focus_state)
+    legends = min(2, max(0, canvas.height - 7))
+    wide, tall = _cell_size(canvas.width - 6, canvas.height - 2 - legends, 5, 5, slot.overlay == "actions")
+    x0, y0 = (canvas.width - 5 * wide - 6) // 2, max(0, (canvas.height - legends - 5 * tall - 2) // 2)
+    bottom = y0 + 5 * tall + 1
+    states = {cell: shown._replace(row=cell[0], column=cell[1]).number for cell in product(range(5), repeat=2)}
+    overlay = Overlay(slot, list(states.values()), detailed)
+    if slot.playback:
+        overlay.trail = {states[TaxiState.of(state)[:2]] for state in overlay.trail}
+    for y, row, (first, joint, last) in ((y0, 0, "┌╥┐"), (bottom, 4, "└╨┘")):
+        joints = [first, *(joint if (row, column) in TAXI_WALLS else "─" for column in range(1, 5))]
+        canvas.put(x0, y, "".join(each + "─" * wide for each in joints) + last, "dim")
+    canvas.fill(Rect(x0 + 5 * wide + 5, y0 + 1, 1, 5 * tall), "dim", "│")
+    taxi = "[@]" if shown.passenger == ABOARD else "[ ]"
+    for (row, column), state in states.items():
+        cell = Rect(x0 + 1 + column * (wide + 1), y0 + 1 + row * tall, wide, tall)
+        walled = column == 0 or (row, column) in TAXI_WALLS
+        overlay.draw(canvas, cell, state, "tile" if (row + column) % 2 else "", agent=taxi)
+        gap = Rect(cell.x - 1, cell.y, 1, tall)
+        if walled:
+            canvas.fill(gap, "title" if column else "dim", "║" if column else "│")
+        else:
+            canvas.fill(gap, overlay.ink(state, "tile" if (row + column) % 2 else ""))
+            canvas.put(gap.x, gap.y + (tall - 1) // 2, ":" * (not canvas.look.colours), "faint")
+    for stop, (row, column) in enumerate(STOP_CELLS):
+        # Every stop is by the top or bottom edge, where its sign leaves the cell free for the overlay.
+        signs = "@" * (shown.passenger == stop) + "*" * (shown.destination == stop)
+        sign: Line = [(TAXI_STOPS[stop], TAXI_STOPS[stop]), (signs, "key")]
+        padded = [(" ", ""), *sign, (" ", "")] if wide > 3 else sign
+        canvas.line(
+            x0 + 1 + column * (wide + 1) + (wide - canvas.measure(padded) + 1) // 2, y0 if row == 0 else bottom, padded
+        )
+    if legends:
+        where = "aboard" if shown.passenger == ABOARD else f"at {TAXI_STOPS[shown.passenger]}"
+        where = "arrived" if shown.passenger == shown.destination else where
+        goal = TAXI_STOPS[shown.destination]
+
+        def key(taxi_word: str, passenger: str, destination: str) -> Line:
+            return [
+                (taxi, "agent"),
+                (taxi_word, "dim"),
+                ("@", "key"),
+                (passenger, "dim"),
+                ("*", "key"),
+                (destination, "dim"),
+            ]
+
+        load = "carrying" if shown.passenger == ABOARD else "empty"
+        lengths = (
+            key(f" {load}  ", f" passenger {where}  ", f" destination {goal}"),
+            key(f" {load}  ", f" {where}  ", f" to {goal}"),
+        )
+        canvas.centre(
+            canvas.height - legends, canvas.first_fitting(canvas.width, *lengths, key(" ", f" {where} ", f" to {goal}"))
+        )
+    if legends > 1:
+        canvas.centre(canvas.height - 1, overlay.legend(canvas, Rect(0, 0, wide, tall)))
+
+
+def describe_cell(grid: GridMap, state: int) -> str:
+    letter = grid.cell(state)
+    tile = grid.tile(letter)
+    kind = {FLOOR: "floor", WALL: "wall", START: "start", GOAL: "goal", "H": "hole", CLIFF: "cliff"}.get(letter, letter)
+    return kind if letter == WALL else f"{kind}, pays {number(tile.reward)}{' and ends' * tile.ends}"

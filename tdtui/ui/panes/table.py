@@ -1,0 +1,128 @@
+"""Draws the Q-table: only the rows in view."""
+
+import time
+
+import numpy as np
+
+from tdtui.base.text import fitted
+from tdtui.runs.last_step import Touched
+from tdtui.ui.panes.overlay import sign
+from tdtui.ui.state.slot import Slot
+from tdtui.ui.toolkit.canvas import Canvas, Rect
+from tdtui.worlds.dynamics import Floats
+from tdtui.worlds.world import World
+
+FOLLOW_SECONDS = 1.0
+"""At speed the table catches up with the agent this often, so that it can be read."""
+NARROWEST = 5
+
+
+def label_width(world: World) -> int:
+    names = world.state_names or (world.label(0), world.label(world.n_states - 1))
+    return min(16, max(5, *map(len, names)))
+
+
+def wanted_width(slot: Slot) -> int:
+    columns = slot.run.world.n_actions if slot.run.has_actions else 3
+    return label_width(slot.run.world) + 3 + columns * (7 if columns <= 4 else 6 if columns <= 6 else NARROWEST)
+
+
+def _scroll(slot: Slot, rows: int, detailed: bool) -> range:
+    focus, top, now = slot.focus_state, slot.table_top, time.monotonic()
+    if not top <= focus < top + rows and (
+        detailed or slot.cursor is not None or now > slot.table_scrolled + FOLLOW_SECONDS
+    ):
+        top = focus if focus == top - 1 else focus - rows + 1 if focus == top + rows else focus - rows // 2
+        slot.table_scrolled = now
+    report = getattr(slot.run, "report", None)
+    if detailed and slot.cursor is None and report is not None and not slot.playback:
+        # Show the updated row too; if both do not fit, it matters more.
+        updated = (slot.touched().updated or (focus, 0))[0]
+        first, last = sorted((updated, focus))
+        if not (top <= first and last < top + rows):
+            top = (first + last + 1 - rows) // 2 if last - first < rows else updated - rows // 2
+    slot.table_top = max(0, min(top, slot.run.world.n_states - rows))
+    return range(slot.table_top, min(slot.table_top + rows, slot.run.world.n_states))
+
+
+def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
+    run, truth, view = slot.run, slot.facts.truth, slot.table_view
+    rows = slice(states.start, states.stop)
+    estimates = run.table[rows]
+    exact = (
+        np.full(estimates.shape, np.nan) if truth is None else np.where(truth.counted[rows], truth.table[rows], np.nan)
+    )
+    views = {"estimates": estimates, "exact": exact, "error": estimates - exact}
+    if run.visits is not None:
+        views["visits"] = run.visits[rows].astype(np.float64)
+    if run.has_actions:
+        return list(run.world.actions), views.get(view, estimates)
+    if run.world.dynamics is None:
+        del views["exact"], views["error"]
+    return ["V", *list(views)[1:]], np.hstack(list(views.values()))
+
+
+def _headings(names: list[str], width: int) -> list[str]:
+    short = [{"pick-up": "pick", "drop-off": "drop"}.get(name, name) for name in names]
+    arrowed = [f"{sign(name)} {name}" if sign(name) and not sign(name).isalpha() else name for name in names]
+    signs = [sign(name) or name[:width] for name in names]
+    return next(option for option in (arrowed, names, short, signs) if max(map(len, option)) <= width)
+
+
+def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
+    """Returns the states in view."""
+    run, world, truth = slot.run, slot.run.world, slot.facts.truth
+    optimal = truth.optimal if truth and slot.table_view == "wrong" else None
+    states = _scroll(slot, max(1, canvas.height - 1), detailed)
+    if slot.table_view in ("exact", "error", "wrong") and truth is None:
+        canvas.message(slot.facts.no_truth)
+        return states
+    names, values = _columns(slot, states)
+    touched = slot.touched() if detailed or run.unit != "sweep" else Touched()
+    left = label_width(world) + 1
+    if not run.has_actions:
+        names = names[: max(1, (canvas.width - left) // 7)]
+    wide = max(NARROWEST, min(14, (canvas.width - left) // len(names)))
+    shown = max(1, min(len(names), (canvas.width - left) // wide))
+    first = 0
+    if shown < len(names) and run.has_actions:
+        if touched.updated and slot.cursor is None and detailed:
+            slot.table_left = touched.updated[1] - shown // 2
+        first = slot.table_left = max(0, min(slot.table_left, len(names) - shown))
+    columns = range(first, first + shown)
+
+    canvas.fill(Rect(0, 0, canvas.width, 1), "bar")
+    canvas.put(1, 0, "state", "bar dim")
+    headings = _headings(names, wide - 1)
+    for place, column in enumerate(columns, 1):
+        canvas.put(left + place * wide - len(headings[column]) - 1, 0, headings[column], "bar bold")
+    if shown < len(names):
+        canvas.put(canvas.width - 1, 0, "▶" if columns.stop < len(names) else "◀", "bar accent")
+
+    for y, (state, row) in enumerate(zip(states, values.tolist(), strict=True), 1):
+        base = "bar" if state == slot.focus_state else ""
+        canvas.fill(Rect(0, y, canvas.width, 1), base)
+        canvas.put(0, y, "▶" if state == slot.cursor else "@" if state == slot.agent else "", f"{base} trail")
+        canvas.put(1, y, world.label(state), f"{base} {'faint' if world.terminal[state] else 'dim'}", left)
+        if world.terminal[state]:
+            canvas.put(left + 2, y, "wall" if world.grid and world.grid.cell(state) == "#" else "end", f"{base} faint")
+            continue
+        offered = row[: world.choices(state)] if run.has_actions else row
+        ranked = run.has_actions and slot.table_view in ("estimates", "exact", "wrong") and min(offered) < max(offered)
+        for place, column in enumerate(columns[: max(0, len(offered) - first)], 1):
+            value, mark = row[column], touched.ink(state, column) if run.has_actions or not column else ""
+            counts = "visits" in (slot.table_view, names[column])
+            text = (
+                fitted(value, wide - 1).partition(".")[0]
+                if counts
+                else ""
+                if np.isnan(value)
+                else fitted(value, min(wide - 1 - (wide > 5), 8))
+            )
+            best = ranked and value == max(offered)
+            ink = mark or f"{base} {'good bold' if best else 'faint' if value == 0 else ''}"
+            suffix = "<" if mark == "updated" and not best else "*" if best else " "
+            if best and optimal is not None and not optimal[state, column]:
+                ink, suffix = "hazard", "!"
+            canvas.put(left + place * wide - len(text) - 1, y, text + suffix, ink)
+    return states

@@ -1,0 +1,1 @@
+"""The playground, comparisons, lessons and help."""

@@ -1,0 +1,1 @@
+"""The terminal itself: its driver, and the budget of bytes."""

@@ -1,0 +1,1 @@
+"""A canvas, and dialogs on it. Nothing here knows of learning."""

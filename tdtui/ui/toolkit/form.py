@@ -1,0 +1,111 @@
+"""A dialog of settings, each of which takes effect as soon as it is changed."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from tdtui.base.errors import InputError
+from tdtui.base.option import Option, shown
+from tdtui.ui.screens.view import Hint, Shell
+from tdtui.ui.toolkit.canvas import Canvas, Line
+from tdtui.ui.toolkit.dialogs import Dialog, moved, scrolled
+
+WIDTH = 40
+_SHARES = (0, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
+_DECAYS = (0.9, 0.95, 0.99, 0.995, 0.999, 0.9995, 0.9999, 0.99999, 1)
+_COUNTS = (0, *(factor * 10**power for power in range(12) for factor in (1, 2, 5)))
+_AMOUNTS = (-100, -10, -5, -1, -0.5, -0.1, -0.04, 0, 0.5, 1, 5, 10, 100)
+
+
+class Field(NamedTuple):
+    option: Option
+    value: Any
+    note: str = ""
+
+
+def nudged(option: Option, value: Any, direction: int) -> Any:
+    """The next usual value up or down."""
+    if option.kind is bool:
+        return not value
+    if option.choices:
+        return option.choices[(option.choices.index(value) + direction) % len(option.choices)]
+    ladder: Sequence[float]
+    if option.name in ("seed", "n", "rows", "columns"):
+        ladder = (value - 1, value + 1)
+    elif option.kind is int:
+        ladder = _COUNTS
+    else:
+        ladder = _DECAYS if option.name.endswith("decay") else _AMOUNTS if option.low < 0 else _SHARES
+    rungs = [
+        rung for rung in ladder if option.low <= rung <= option.high and not (option.above_low and rung == option.low)
+    ]
+    return option.kind(next((rung for rung in rungs[::direction] if (rung - value) * direction > 0), value))
+
+
+class Form(Dialog):
+    def __init__(
+        self,
+        shell: Shell,
+        title: str,
+        fields: Callable[[], list[Field]],
+        apply: Callable[[str, Any], object],
+        first: str = "",
+    ) -> None:
+        super().__init__(shell, title)
+        self.fields, self.apply = fields, apply
+        self.selected = next((place for place, field in enumerate(fields()) if field.option.name == first), 0)
+
+    def press(self, key: str) -> bool:
+        fields = self.fields()
+        option, value, _ = fields[min(self.selected, len(fields) - 1)]
+        leaving = moved(self.selected, key, len(fields)) != self.selected
+        try:
+            if key == "escape" and (self.text or self.error):
+                self.text = self.error = ""
+            elif key == "escape" or (key == "enter" and not self.text):
+                self.close()
+            elif self.text and (key == "enter" or leaving):
+                self.apply(
+                    option.name, self.text if option.kind is str and not option.choices else option.check(self.text)
+                )
+                self.text = self.error = ""
+            elif key in ("left", "right") and (option.kind is not str or option.choices):
+                self.text = self.error = ""
+                self.apply(option.name, nudged(option, value, 1 if key == "right" else -1))
+            else:
+                self.type(key)
+        except InputError as error:
+            self.error, self.suggested = str(error), bool(self.text)
+            return True
+        names = [field.option.name for field in self.fields()]
+        self.selected = moved(names.index(option.name) if option.name in names else 0, key, len(names))
+        self.error *= not leaving
+        return True
+
+    def paint(self, canvas: Canvas) -> None:
+        fields = self.fields()
+        self.selected = min(self.selected, len(fields) - 1)
+        advice = [] if self.error else canvas.wrap([(fields[self.selected].option.help, "dim")], WIDTH - 4)
+        lines: list[Line] = []
+        for place in scrolled(self.selected, len(fields), canvas.height - 6):
+            option, value, note = fields[place]
+            chosen = place == self.selected
+            text = (
+                f"{self.text[-16:]}_"
+                if chosen and self.text
+                else f"◀ {shown(value)} ▶"
+                if chosen
+                else f"  {shown(value)}"
+            )
+            inks = ("selected",) * 3 if chosen else ("", "bold", "dim")
+            lines.append([(f"{option.flag[2:]:<14}", inks[0]), (f"{text:<10} ", inks[1]), (note, inks[2])])
+        padding: list[Line] = [[]] * (0 if self.error else 3 - len(advice))
+        self.box(canvas, WIDTH, [*lines, [], *advice, *padding], right=True)
+
+    def hints(self) -> list[Hint]:
+        return [
+            ("↑↓", "choose"),
+            ("←→", "change"),
+            ("0-9", "type a value"),
+            ("enter", "set" if self.text else "done"),
+            ("esc", "back"),
+        ]

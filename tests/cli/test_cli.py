@@ -1,0 +1,134 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tdtui
+from tdtui.cli.main import main
+from tdtui.learning.methods import METHODS
+from tdtui.worlds.catalog import WORLDS
+from tests.helpers import cli_error, cli_json
+
+SCORES = {"greedy_return", "finish_probability", "optimal_return"}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_train_gives_json_and_a_summary_for_every_method(capsys, method):
+    result = cli_json(capsys, "train", "four-by-three", "--method", method, "--episodes", 30)
+    kind = METHODS[method].kind
+    assert result.keys() >= {"world", "method", "settings", "steps", "returns", "lengths", *SCORES}
+    assert np.shape(result["v" if kind == "prediction" else "q"]) == ((12,) if kind == "prediction" else (12, 4))
+    assert kind == "planning" or (len(result["returns"]), sum(result["lengths"])) == (30, result["steps"])
+    assert main(["train", "four-by-three", "--method", method, "--episodes", "30", "--ascii"]) == 0
+    assert (summary := capsys.readouterr().out).isascii() and "Four by three" in summary
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_solve_prints_every_world(capsys, world):
+    assert main(["solve", world]) == 0
+    assert "Optimal return" in capsys.readouterr().out
+    assert cli_json(capsys, "solve", world).keys() >= {"v", "q", "policy", "start_value", "optimal_return"}
+
+
+def test_the_command_line_and_the_api_agree(capsys):
+    result = cli_json(capsys, "train", "taxi", "--method", "sarsa", "--episodes", 99, "--seed", 7, "--q0", "-1e1")
+    assert result["q"] == tdtui.train("taxi", method="sarsa", episodes=99, seed=7, q0=-10).q.tolist()
+
+
+def test_a_saved_run_goes_on_for_more_episodes(capsys):
+    cli_json(capsys, "train", "lake", "--episodes", 40, "--save", "run.npz")
+    resumed = cli_json(capsys, "train", "run.npz", "--episodes", 60, "--save", "run.npz")
+    assert resumed == cli_json(capsys, "train", "lake", "--episodes", 100)
+    assert "cannot change" in cli_error(capsys, "train", "run.npz", "--seed", 3)
+
+
+def test_score_names_the_starts_that_fail(capsys):
+    table = tdtui.solve("taxi").q
+    table[1] = [0, 9, 0, 0, 0, 0]
+    np.save("q.npy", table)
+    assert cli_json(capsys, "score", "taxi", "--q-table", "q.npy")["finish_probability"] == pytest.approx(275 / 300)
+    main(["score", "taxi", "--q-table", "q.npy"])
+    assert "fails from 25 of 300 start states: 1 (0,0) R>G" in capsys.readouterr().out
+
+
+def test_values_that_are_not_finite_are_null(capsys):
+    Path("a.map").write_text("S.G#.")
+    assert cli_json(capsys, "solve", "a.map", "--gamma", 1)["v"] == [-2, -1, 0, 0, None]
+
+
+def test_what_an_environment_prints_stays_out_of_the_json(capsys):
+    Path("noisy.py").write_text("import tests.environments\nprint('hello')")
+    result = cli_json(capsys, "train", "noisy:Corridor-v0", "--env-arg", "slip=0.1", "--episodes", 50)
+    assert result["optimal_return"] is None and result["sampled"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("train taxxi", "Did you mean taxi?"),
+        ("trian", "Did you mean train?"),
+        ("train taxi --method qlearning", "Did you mean q-learning?"),
+        ("train taxi --alpha 0", "alpha must be above 0"),
+        ("train taxi --gamma nan", "gamma must be"),
+        ("train taxi --epsilon -0.1", "epsilon must be"),
+        ("train taxi --q0 -inf", "q0 must be"),
+        ("train taxi --episodes 1.5", "whole number"),
+        ("train taxi --episodes 1e11", "limit"),
+        ("train taxi --batch", "is for td0"),
+        ("train /dev/zero", "larger than the limit"),
+        ("train missing.map", "No such file"),
+        ("train taxi --save nowhere/run.npz", "no folder"),
+        ("train taxi --csv a --save a", "would overwrite"),
+        ("train windy --env-arg a=1", "for Gymnasium"),
+        ("train FrozenLake-v1 --env-arg colour=red", "colour"),
+        ("train FrozenLake-v1 --env-arg is_slippery=nope", "true or false"),
+        ("train nomodule:A-v0", "No module named"),
+        ("solve taxi --method sarsa", "unknown method for solve"),
+        ("compare cliff --sweep alpha", "such as alpha=0.1,0.5"),
+        ("lesson clif", "Did you mean cliff?"),
+        ("--resume", "no work to resume"),
+        ("--theme pink", "unknown theme"),
+        ("taxi", "ssh -t"),
+    ],
+)
+def test_bad_input_exits_2_and_names_the_cause(capsys, words, message):
+    assert message in cli_error(capsys, *words.split())
+
+
+def test_an_output_never_replaces_the_map_it_came_from(capsys):
+    Path("a.map").write_text("S.G")
+    cli_error(capsys, "train", "a.map", "--csv", "a.map")
+    assert Path("a.map").read_text() == "S.G"
+
+
+def test_users_text_cannot_command_the_terminal(capsys):
+    Path("a.map").write_text("name = \x1b[2J[bold]x\nS.G")
+    main(["train", "a.map"])
+    assert "\x1b" not in (out := capsys.readouterr().out) and "[bold]x" in out
+
+
+def test_list_names_everything(capsys):
+    main(["list"])
+    assert {*WORLDS, *METHODS} <= set(capsys.readouterr().out.split())
+
+
+def test_help_and_the_api_import_only_what_they_need():
+    program = """
+import sys, contextlib, tdtui
+from tdtui.cli.main import main
+with contextlib.suppress(SystemExit):
+    main(["--help"])
+assert "numpy" not in sys.modules
+tdtui.train("windy", episodes=1).greedy_return
+assert not {"textual", "plotext"} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr == ""
+
+
+def test_a_closed_pipe_ends_quietly():
+    done = subprocess.run(
+        f"{sys.executable} -m tdtui train taxi --json | head -c 5", shell=True, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ('{"wor', "")

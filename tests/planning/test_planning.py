@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+
+import tdtui
+from tdtui import InputError
+from tdtui.planning.score import score_policy
+from tdtui.runs.truth import target_spread
+from tdtui.worlds.lookup import open_world
+from tests.helpers import LEFT, RIGHT, run_on, world_of
+
+SOLVERS = ["value-iteration", "policy-iteration"]
+EXACT = {
+    "windy": (-15, -13.994165),
+    "windy-king": (-7, -6.793465),
+    "windy-gusts": (-10.9646, -10.288393),
+    "taxi": (7.93, 6.327464),
+    "taxi-rainy": (3.9546, 2.247629),
+    "cliff": (-13, -12.247898),
+    "lake": (0.7442, 0.542026),
+    "lake-8x8": (0.9132, 0.414640),
+}
+
+
+@pytest.mark.parametrize("method", SOLVERS)
+@pytest.mark.parametrize("world", EXACT)
+def test_known_answers(world, method):
+    solution = tdtui.solve(world, 0.99, method)
+    assert solution.optimal_return == pytest.approx(EXACT[world][0], abs=5e-5)
+    assert solution.start_value == pytest.approx(EXACT[world][1], abs=1e-6)
+
+
+@pytest.mark.parametrize("method", SOLVERS)
+@pytest.mark.parametrize(
+    ("world", "value"), [("taxi", 7.93), ("four-by-three", 0.7453), ("lake", 14 / 17), ("lake-8x8", 1), ("maze", 1)]
+)
+def test_at_gamma_1_the_policy_finishes_and_earns_the_value(world, value, method):
+    solution = tdtui.solve(world, 1, method)
+    score = score_policy(solution.world.tables, solution.policy, 100_000)
+    assert [solution.start_value, score.greedy_return, score.finish_probability] == pytest.approx(
+        [value, value, 1], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("method", SOLVERS)
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("M = 5\nS.M.G", "collect rewards"), ("step = 0.001\nS.G", "collect rewards"), ("S#G", "no policy is sure")],
+)
+def test_unbounded_values_are_named(text, cause, method):
+    with pytest.raises(InputError, match=f"unbounded.*{cause}"):
+        tdtui.solve(world_of(text), 1, method)
+    assert np.isfinite(tdtui.solve(world_of(text), 0.9, method).v).all()
+
+
+def test_a_walled_off_cell_does_not_spoil_the_rest():
+    assert tdtui.solve(world_of("S.G#."), 1).v.tolist() == [-2, -1, 0, 0, -np.inf]
+
+
+def test_staying_for_ever_is_best_where_it_is_free_and_ending_is_not():
+    assert tdtui.solve(world_of("step = 0\nS.H"), 1).start_value == 0
+
+
+def random_world(rng):
+    cells = rng.choice(list("....#HCMG"), (4, 5))
+    cells[0, 0] = "S"
+    head = (
+        f"step={rng.choice([-1, 0])}\nslip={rng.choice([0, 0.3])}\nM=-3\nG=5\nH=-2\nC=-4\nmoves={rng.choice([4, 8])}\n"
+    )
+    return world_of(head + "\n".join(map("".join, cells)))
+
+
+def dense(world):
+    dynamics = world.tables
+    onward = np.zeros((world.n_states * world.n_actions, world.n_states))
+    np.add.at(onward, (dynamics.pair, dynamics.next_state), dynamics.probability * ~dynamics.terminal)
+    return onward.reshape(world.n_states, world.n_actions, -1), dynamics.expected_reward.reshape(world.n_states, -1)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_against_plain_dense_arithmetic(seed):
+    rng = np.random.default_rng(seed)
+    world = random_world(rng)
+    onward, reward = dense(world)
+    values = np.zeros(world.n_states)
+    for _ in range(400):
+        values = (reward + 0.9 * onward @ values).max(1)
+    for method in SOLVERS:
+        assert tdtui.solve(world, 0.9, method).v == pytest.approx(values, abs=1e-9)
+
+    policy, limit, states = (
+        rng.integers(world.n_actions, size=world.n_states),
+        int(rng.integers(1, 700)),
+        np.arange(world.n_states),
+    )
+    where, total, steps = world.tables.start, 0, 0
+    for _ in range(limit):
+        total, steps = total + where @ reward[states, policy], steps + where.sum()
+        where = where @ onward[states, policy]
+    score = score_policy(world.tables, policy, limit)
+    assert [score.greedy_return, score.finish_probability, score.greedy_steps] == pytest.approx(
+        [total, 1 - where.sum(), steps], abs=1e-8
+    )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_both_solvers_agree_at_gamma_1(seed):
+    world, answers = random_world(np.random.default_rng(seed)), []
+    for method in SOLVERS:
+        try:
+            solution = tdtui.solve(world, 1, method)
+        except InputError:
+            answers.append(-1e9)
+        else:
+            answers.append(solution.start_value)
+            assert score_policy(world.tables, solution.policy, 10**6).greedy_return == pytest.approx(
+                answers[-1], abs=1e-4
+            )
+    assert answers[0] == pytest.approx(answers[1], abs=1e-7)
+
+
+def test_looping_episodes_count_to_the_limit():
+    table = np.zeros((5, 4))
+    table[1, LEFT] = table[3, LEFT] = table[2, RIGHT] = 1
+    score = tdtui.score(world_of("GS.S."), table, max_steps=101)
+    assert (score.greedy_return, score.finish_probability, score.failing_starts) == (-51, 0.5, (3,))
+
+
+def test_policy_evaluation_of_the_random_policy():
+    run = run_on("small-grid", "policy-evaluation")
+    run.advance(2)
+    assert run.v[:4].tolist() == [0, -1.75, -2, -2]
+    run.train()
+    assert run.v[:8] == pytest.approx([0, -14, -20, -22, -14, -18, -20, -20])
+
+
+@pytest.mark.parametrize("method", SOLVERS)
+@pytest.mark.parametrize("world", ["windy", "taxi", "cliff", "lake", "four-by-three"])
+def test_sweeps_settle_on_the_exact_answer(world, method):
+    run = tdtui.train(world, method)
+    assert run.finished
+    assert run.v == pytest.approx(tdtui.solve(world).v, abs=1e-6)
+
+
+def test_bias_and_spread_of_targets():
+    td, mc = run_on("random-walk", "td0", q0=0.5), run_on("random-walk", "mc-prediction")
+    assert target_spread(td.world, td.settings, td.v, 5) == pytest.approx((0.75 - 5 / 6, 0.25))
+    assert target_spread(mc.world, mc.settings, mc.v, 3) == pytest.approx((0, 0.5))
+
+
+def test_the_step_limit_bounds_the_optimum():
+    assert tdtui.solve(open_world("windy"), max_steps=5).optimal_return == -5
