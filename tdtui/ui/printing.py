@@ -1,0 +1,47 @@
+"""Maps and charts as text, for commands that have no screen."""
+
+import shutil
+
+from tdtui.runs.run import Run
+from tdtui.ui.panes.charts import Figure
+from tdtui.ui.panes.frames import figure_pane
+from tdtui.ui.panes.maps import draw_map
+from tdtui.ui.screens.readout import recent_episodes
+from tdtui.ui.state.slot import Slot
+from tdtui.ui.terminal.printing import printed, terminal_look
+from tdtui.ui.toolkit.canvas import Canvas
+from tdtui.ui.toolkit.look import Look
+
+__all__ = [
+    "Look",
+    "printed",
+    "printed_chart",
+    "printed_map",
+    "printed_width",
+    "recent_episodes",
+    "terminal_look",
+]
+
+CHART_ROWS = 14
+
+
+def printed_width() -> int:
+    return max(60, min(shutil.get_terminal_size().columns, 100))
+
+
+def printed_chart(title: str, figure: Figure, look: Look) -> str:
+    canvas = Canvas(printed_width(), CHART_ROWS, look)
+    figure_pane(canvas, canvas.rect, title, figure, False, whole_legend=True)
+    return printed(canvas)
+
+
+def printed_map(run: Run, look: Look) -> str:
+    """The run's policy or values on its world's map. Empty for a world that has no map."""
+    if run.world.picture not in ("grid", "taxi"):
+        return ""
+    slot = Slot(run, lambda: None, {})
+    slot.overlay, slot.shows_agent = "policy" if run.has_actions else "values", False
+    rows, columns = (grid.height, grid.width) if (grid := run.world.grid) else (6, 6)
+    canvas = Canvas(min(printed_width(), max(40, 7 * columns)), min(2 * rows if rows <= 12 else rows, 30) + 2, look)
+    draw_map(canvas, slot, detailed=False)
+    return printed(canvas)
