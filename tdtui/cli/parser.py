@@ -1,97 +1,114 @@
-"""The command line's words. Nothing slow is imported here, so that --help answers at once."""
+"""Puts the commands together, and reads a command line."""
 
 import argparse
-from typing import NoReturn
+import re
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NoReturn
 
 from tdtui import __version__
-from tdtui.base.errors import InputError
-from tdtui.learning.settings import OPTIONS
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.vocabulary import THEMES
+from tdtui.cli.flags import add_display
 
+DEFAULT = "playground"
 COMMANDS = {
-    "train": "train with no screen",
-    "solve": "the exact answer",
-    "score": "the exact score of a Q-table made elsewhere",
-    "compare": "many seeds, with 95% intervals",
-    "lesson": "list the lessons, or open one",
-    "list": "worlds and methods",
+    name: import_module(f"tdtui.cli.commands.{name}")
+    for name in (DEFAULT, "train", "solve", "score", "compare", "check", "watch", "lesson", "list")
+    if find_spec(f"tdtui.cli.commands.{name}")
 }
-ABOUT = "A terminal playground for temporal-difference learning."
-WORLD = "a built-in name, a Gymnasium id (module:Id too) or a map file"
+ABOUT = """A terminal playground for temporal-difference learning.
+
+With no command it opens the playground, whose settings are in: tdtui playground --help"""
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, examples: Sequence[str] = (), **options: Any) -> None:
+        epilog = "\n  ".join(["examples:", *examples])
+        layout = argparse.RawDescriptionHelpFormatter
+        super().__init__(epilog=epilog, formatter_class=layout, allow_abbrev=False, **options)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help.")
 
 
-def parser_for(command: str) -> Parser:
-    """`command` is empty for the playground."""
-    listing = "\n".join(f"  tdtui {name:<9}{summary}" for name, summary in COMMANDS.items())
-    parser = Parser(
-        prog=f"tdtui {command}".strip(),
-        usage=f"%(prog)s {_OPERANDS.get(command, 'WORLD ')}[options]",
-        description=COMMANDS[command].capitalize() + "."
-        if command
-        else f"{ABOUT}\n\nother commands, each with its own --help:\n{listing}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
+def make_parser() -> tuple[Parser, dict[str, Parser]]:
+    """The whole parser, and each command's own."""
+    root = Parser(
+        [command.EXAMPLES[0] for command in COMMANDS.values()],
+        prog="tdtui",
+        usage="tdtui [WORLD] [options]\n       tdtui COMMAND [options]",
+        description=ABOUT,
     )
-    add = parser.add_argument
-    if command in ("", "train"):
-        add("world", metavar="WORLD", nargs="?" if not command else None, help=f"{WORLD}, or a saved run")
-        add("--method", help="see tdtui list")
-        add("--q-table", metavar="FILE", help="start from this table (.npy or CSV)")
-        add("--env", metavar="ID", help="the environment of a saved run that learned your own")
-    elif command in ("solve", "score", "compare"):
-        add("world", metavar="WORLD", help=WORLD)
-    if command not in ("lesson", "list"):
-        add("--env-arg", action="append", default=[], metavar="KEY=VALUE", help="passed to gymnasium.make")
+    root.add_argument("--version", action="version", version=f"tdtui {__version__}")
+    root.set_defaults(ascii=False, theme=None, no_mouse=False, json=False, plot=None)
+    subparsers = root.add_subparsers(title="commands, each with its own --help", metavar="COMMAND", prog="tdtui")
+    add_display(root)
+    for name, command in COMMANDS.items():
+        about = command.__doc__ or ""
+        line = about.splitlines()[0].replace("%", "%%")
+        parser = subparsers.add_parser(name, help=line, description=about, examples=command.EXAMPLES)
+        parser.set_defaults(run=command.run)
+        command.add_arguments(parser)
+        add_display(parser)
+        parser.usage = parser.usage or _usage(parser)
+    return root, dict(subparsers.choices)
 
-    if command == "":
-        add("--resume", action="store_true", help="bring back the work that was last left")
-        add("--version", action="version", version=f"tdtui {__version__}")
-    elif command == "train":
-        add("--save", metavar="RUN.npz", help="save the run")
-        add("--csv", metavar="FILE", help="write each episode's return and length")
-        add("--q-csv", metavar="FILE", help="write the table")
-    elif command == "solve":
-        add("--method", default="value-iteration", help="value-iteration (the default) or policy-iteration")
-    elif command == "score":
-        add("--q-table", metavar="FILE", required=True, help=".npy or CSV, states by actions")
-    elif command == "compare":
-        add(
-            "--method", action="append", default=[], help="once for each, with any settings of its own: sarsa:alpha=0.5"
-        )
-        add("--runs", default="100", metavar="N", help="seeds for each method (100)")
-        add("--sweep", action="append", default=[], metavar="NAME=A,B", help="try each of these values")
-        add("--metric", default="", help="return, length, greedy or rms")
-        add("--csv", metavar="FILE", help="write the mean curves")
-        add("--threads", metavar="N", help="every core, unless given; the result is the same")
-        add("--screen", action="store_true", help="open the comparison on screen")
-    elif command == "lesson":
-        add("name", metavar="NAME", nargs="?", help="a built-in lesson or a lesson file")
-    if command:
-        add("--json", action="store_true", help="print one JSON object and nothing else")
 
-    names = {"solve": ["gamma", "max_steps"], "score": ["max_steps"], "lesson": [], "list": []}.get(
-        command, list(OPTIONS)
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    root, parsers = make_parser()
+    end = words.index("--") if "--" in words else len(words)
+    own, rest = _joined(words[:end]), list(words[end:])
+    name = _first_word(own)
+    if name not in (*COMMANDS, "-h", "--help", "--version"):
+        _refuse_misspelt_command(name)
+        name, own = DEFAULT, [DEFAULT, *own]
+    # A command with a default for `passed` hands the words after -- to someone else.
+    passes = name in parsers and parsers[name].get_default("passed") is not None
+    arguments, unread = root.parse_known_args(own if passes else own + rest)
+    if unread:
+        parsers[name].error(f"unrecognized arguments: {' '.join(unread)[:200]}")
+    if passes:
+        arguments.passed = rest[1:]
+    if arguments.theme not in (None, *THEMES):
+        raise unknown("theme", arguments.theme, THEMES)
+    return arguments
+
+
+def _usage(parser: Parser) -> str:
+    """argparse's own would list every setting twice."""
+    layout = argparse.HelpFormatter(parser.prog, width=200)
+    layout.add_usage(
+        None, [action for action in parser._actions if action.required or not action.option_strings], [], ""
     )
-    settings = parser.add_argument_group("settings (each world has defaults that learn it)")
-    for option in map(OPTIONS.__getitem__, names):
-        if option.kind is bool:
-            settings.add_argument(option.flag, action="store_const", const=True, help=option.help)
+    return f"{layout.format_help().strip()} [options]"
+
+
+def _first_word(words: list[str]) -> str:
+    display = Parser(prog="tdtui", add_help=False)
+    add_display(display)
+    return next(iter(display.parse_known_args(words)[1]), "")
+
+
+def _refuse_misspelt_command(word: str) -> None:
+    from difflib import get_close_matches
+
+    from tdtui.worlds.catalog import WORLDS
+
+    if word.isalpha() and word not in WORLDS:
+        nearest = get_close_matches(word, [*COMMANDS, *WORLDS], n=1, cutoff=0.75)
+        if nearest and nearest[0] in COMMANDS and not Path(word).exists():
+            raise unknown("command", word, COMMANDS)
+
+
+def _joined(words: Sequence[str]) -> list[str]:
+    """Joins values such as -1e3 and -inf to their option, or argparse would take them for options themselves."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-([\d.]|inf|nan)", word, re.IGNORECASE):
+            joined[-1] += f"={word}"
         else:
-            metavar = "|".join(option.choices) or ("N" if option.kind is int else "X")
-            settings.add_argument(option.flag, metavar=metavar, help=option.help)
-
-    display = parser.add_argument_group("display").add_argument
-    display("--ascii", action="store_true", help="write ASCII only")
-    display("--theme", metavar="dark|light", help="remembered for next time; light suits projectors")
-    display("--no-mouse", action="store_true", help="leave the mouse to the terminal")
-    if command in ("", "compare", "lesson"):
-        display("--show-keys", action="store_true", help="show each key pressed, for an audience")
-        display("--budget", metavar="KB", help="most kilobytes to write a second; 32 over SSH, 0 for no limit")
-    return parser
-
-
-_OPERANDS = {"": "[WORLD] ", "lesson": "[NAME] ", "list": "", "score": "WORLD --q-table FILE "}
+            joined.append(word)
+    return joined

@@ -1,1 +1,5 @@
-"""One file for each command. Its `run` gives the JSON object and the summary."""
+"""One file for each command.
+
+A command's docstring is its line in --help. It has `EXAMPLES`, `add_arguments(parser)` and `run(arguments)`, which
+gives an `Output`. --help imports every command, so each imports whatever needs numpy inside its functions.
+"""

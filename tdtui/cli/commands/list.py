@@ -1,24 +1,34 @@
-"""tdtui list"""
+"""List the built-in worlds and methods."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from tdtui.cli.headless import Output
+from tdtui.cli import flags
+from tdtui.cli.output import Output
 from tdtui.learning.methods import METHODS
-from tdtui.worlds.catalog import WORLDS
+
+EXAMPLES = ("tdtui list",)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_output(parser)
 
 
 def run(_arguments: Namespace) -> Output:
+    from tdtui.worlds.catalog import WORLDS
+
     def result() -> dict[str, Any]:
         return {
             "worlds": [{"name": each.name, "title": each.title, "summary": each.summary} for each in WORLDS.values()],
             "methods": [{"name": each.name, "kind": each.kind, "summary": each.summary} for each in METHODS.values()],
         }
 
-    return result, lambda _: of_registries()
+    return Output(result, lambda _: of_registries())
 
 
 def of_registries() -> str:
+    from tdtui.worlds.catalog import WORLDS
+
     lines = ["Worlds", *(f"  {each.name:<19}{each.summary}" for each in WORLDS.values())]
     lines.append("  ...or a map file, or a Gymnasium id with discrete states and actions")
     for kind in ("control", "prediction", "planning"):

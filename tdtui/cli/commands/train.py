@@ -1,20 +1,37 @@
-"""tdtui train"""
+"""Train with no screen, and score what was learned."""
+
+from __future__ import annotations
 
 import signal
 import sys
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
 
-from tdtui.cli.arguments import named_run
-from tdtui.cli.headless import Output, check_outputs, progress_bar
-from tdtui.cli.summaries import of_training
-from tdtui.runs.run import Run
-from tdtui.runs.storage import tables
-from tdtui.runs.storage.keeping import keep, packed_for_keeping
+from tdtui.cli import flags
+from tdtui.cli.output import Output, progress_bar
+
+if TYPE_CHECKING:
+    from tdtui.runs.run import Run
+
+EXAMPLES = (
+    "tdtui train taxi --save taxi.npz",
+    "tdtui train taxi.npz --episodes 500 --csv returns.csv",
+    "tdtui train FrozenLake-v1 --env-arg is_slippery=false --method sarsa --json",
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_run(parser)
+    parser.add_argument("--save", metavar="RUN.npz", help="save the run")
+    parser.add_argument("--csv", metavar="FILE", help="write each episode's return and length")
+    parser.add_argument("--q-csv", metavar="FILE", help="write the table")
+    flags.add_output(parser)
 
 
 def _train_interruptibly(trained: Run, episodes: int | None) -> None:
     """Ctrl+C stops between two bursts, where the run is whole, and keeps it. A second one stops at once."""
+    from tdtui.runs.storage.keeping import keep, packed_for_keeping
+
     pressed: list[object] = []
 
     def on_interrupt(number: int, _frame: object) -> None:
@@ -36,7 +53,10 @@ def _train_interruptibly(trained: Run, episodes: int | None) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    check_outputs(arguments, "save", "csv", "q_csv")
+    from tdtui.cli.arguments import named_run
+    from tdtui.cli.summaries import of_training
+    from tdtui.runs.storage import tables
+
     trained, more = named_run(arguments)
     _train_interruptibly(trained, more)
     if arguments.save:
@@ -66,4 +86,4 @@ def run(arguments: Namespace) -> Output:
             "sampled": bool(score and score.sampled),
         }
 
-    return result, lambda look: of_training(trained, look)
+    return Output(result, lambda look: of_training(trained, look))

@@ -1,0 +1,102 @@
+"""What a command gives back, and how that and its progress are printed."""
+
+from __future__ import annotations
+
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tdtui.base.errors import InputError
+from tdtui.base.files import check_writable, user_path
+from tdtui.base.vocabulary import THEMES
+
+if TYPE_CHECKING:
+    from tdtui.ui.toolkit.look import Look
+
+PATIENCE_SECONDS = 0.7
+# The arguments, of any command, that may name a file.
+INPUTS = ("world", "q_table", "method", "policy", "env", "name", "programs")
+OUTPUTS = ("save", "csv", "q_csv", "plot", "record")
+
+
+class Output(NamedTuple):
+    """Each part is made only if it is wanted."""
+
+    json: Callable[[], dict[str, Any]]
+    summary: Callable[[Look], str]
+    plot: Callable[[str], object] | None = None
+    """Writes the figure to the path that --plot names."""
+    status: int = 0
+
+
+def perform(arguments: Namespace) -> int:
+    """Runs a command and prints what it gives. Returns the exit code."""
+    from tdtui.base.jsonout import to_json
+    from tdtui.ui.terminal.printing import terminal_look
+
+    check_outputs(arguments)
+    # Whatever an environment prints must not get into the JSON.
+    with redirect_stdout(sys.stderr) if arguments.json else nullcontext():
+        output: Output = arguments.run(arguments)
+        if arguments.plot and output.plot:
+            output.plot(arguments.plot)
+        if arguments.json:
+            text = to_json(output.json())
+        else:
+            look = terminal_look(arguments.ascii, arguments.theme or THEMES[0])
+            text = look.spell(output.summary(look))
+    print(text, flush=True)
+    return output.status
+
+
+@contextmanager
+def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of (done, total). A bar appears on a terminal once the work proves long."""
+    due = time.monotonic() + PATIENCE_SECONDS
+    bar: Any = None
+
+    def show(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() > due and sys.stderr.isatty():
+            bar = stack.enter_context(_rich_bar(unit))
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done, total=total)
+
+    with ExitStack() as stack:
+        yield show
+
+
+def _rich_bar(unit: str) -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeRemainingColumn
+
+    count = f"{{task.completed:,}} of {{task.total:,}} {unit}s"
+    console = Console(stderr=True)
+    bar = Progress(BarColumn(), count, TimeRemainingColumn(), console=console, transient=True, redirect_stdout=False)
+    bar.add_task("")
+    return bar
+
+
+def check_outputs(arguments: Namespace) -> None:
+    """Refuses, before the work, an output that cannot be written or that would replace an input."""
+    from tdtui.runs.storage.loading import is_saved_run
+    from tdtui.worlds.catalog import WORLDS
+
+    sources = [path for name in INPUTS for path in _listed(getattr(arguments, name, None))]
+    used = {user_path(path).resolve(): path for path in sources if path not in WORLDS}
+    for name in OUTPUTS:
+        if path := getattr(arguments, name, None):
+            check_writable(path)
+            target = user_path(path).resolve()
+            goes_on = name == "save" and is_saved_run(path) and target.exists()
+            if target in used and not goes_on:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} would overwrite {used[target]}, which this command also uses")
+            used[target] = path
+
+
+def _listed(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
