@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtui.runs.run import Run
-from tdtui.worlds.dynamics import Flags
-from tdtui.worlds.stepper import Stepper
+from tdtui.worlds.dynamics import Flags, TableStepper
 
 
 class Move(NamedTuple):
@@ -21,11 +20,11 @@ class Playback:
     def __init__(self, run: Run, number: int = 0, start: int | None = None) -> None:
         """`number` tells one playback of a run from the next."""
         self.world, self.policy, self.limit = run.world, run.policy, run.settings.max_steps
-        self._rng = np.random.default_rng([run.settings.seed, number])
-        self.stepper = Stepper(run.world) if run.world.dynamics is None else None
-        if self.stepper is not None:
-            start = self.stepper.reset(int(self._rng.integers(2**32)))
-        self.start = self.state = self.world.tables.sample_start(self._rng) if start is None else start
+        self.stepper = run.world.open()
+        self.state = self.stepper.reset(int(np.random.default_rng([run.settings.seed, number]).integers(2**32)))
+        if start is not None and isinstance(self.stepper, TableStepper):
+            self.state = self.stepper.state = start
+        self.start = self.state
         self.moves: list[Move] = []
         self.total = 0.0
         self.ending = ""
@@ -36,19 +35,13 @@ class Playback:
     def step(self, stop_at_loop: bool = True) -> None:
         if self.ending:
             return
-        state, action, cause, truncated = self.state, int(self.policy[self.state]), 0, False
-        if self.stepper is not None:
-            self.state, reward, terminal, truncated = self.stepper.step(action)
-        else:
-            dynamics = self.world.tables
-            outcome, reward = dynamics.sample(state, action, self._rng)
-            self.state, terminal = int(dynamics.next_state[outcome]), bool(dynamics.terminal[outcome])
-            cause = int(dynamics.cause[outcome])
-        self.moves.append(Move(state, action, reward, cause))
+        state, action = self.state, int(self.policy[self.state])
+        self.state, reward, terminal, truncated = self.stepper.step(action)
+        self.moves.append(Move(state, action, reward, self.stepper.cause))
         self.total += reward
         if terminal:
             self.ending = "finished"
-        elif stop_at_loop and self.stepper is None and self.state in self._seen and not self._can_finish[self.state]:
+        elif stop_at_loop and self.world.exact and self.state in self._seen and not self._can_finish[self.state]:
             self.ending = "loops"
             self.loop = [move.state for move in self.moves[self._seen[self.state] :]]
         elif truncated or len(self.moves) >= self.limit:

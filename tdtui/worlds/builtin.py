@@ -32,10 +32,19 @@ def max_bias_world() -> World:
         reward.ravel(),
         next_state.ravel() == end,
         start=[1, 0, 0],
-        choices=[2, actions, 1],
+        allowed=np.arange(actions) < np.array([[2], [actions], [1]]),
         noise=[0, 1, 0],
     )
     names = tuple(f"a{action}" for action in range(actions))
     return World(
-        "max-bias", "Maximization bias", 3, names, "bias", dynamics, defaults="max-bias", state_names=("A", "B", "end")
+        "max-bias",
+        "Maximization bias",
+        3,
+        names,
+        "bias",
+        dynamics,
+        defaults="max-bias",
+        state_names=("A", "B", "end"),
+        local_actions={a: ("left", "right")},
+        trap=(a, 0),
     )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdtui.base.option import LARGEST_REWARD
+from tdtui.worlds.source import Step, Stepper
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
@@ -38,10 +39,12 @@ class Dynamics:
     cause: NDArray[np.uint8]
     start: Floats
     """The chance of starting in each state."""
-    choices: Ints
-    """How many actions each state offers. Any others repeat its last one."""
+    allowed: Flags
+    """States by actions: whether the state has that action. The others have an outcome too, as filler."""
     noise: Floats
     """The standard deviation of rewards earned from each state."""
+    known_idle: Flags | None = None
+    """Spares `idle` its search, where the maker knows the answer."""
 
     @classmethod
     def of(
@@ -53,8 +56,9 @@ class Dynamics:
         terminal: ArrayLike,
         start: ArrayLike,
         cause: ArrayLike | None = None,
-        choices: ArrayLike | None = None,
+        allowed: ArrayLike | None = None,
         noise: ArrayLike | None = None,
+        idle: Flags | None = None,
     ) -> "Dynamics":
         """Dynamics in the types that the engine is compiled for, from the count of outcomes of each pair."""
         first = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
@@ -67,8 +71,9 @@ class Dynamics:
             np.ascontiguousarray(terminal, np.bool_),
             np.zeros(first[-1], np.uint8) if cause is None else np.ascontiguousarray(cause, np.uint8),
             np.ascontiguousarray(start, np.float64),
-            np.ascontiguousarray(np.full(states, (len(first) - 1) // states) if choices is None else choices, np.int32),
+            np.ones((states, (len(first) - 1) // states), np.bool_) if allowed is None else np.array(allowed, np.bool_),
             np.zeros(states) if noise is None else np.ascontiguousarray(noise, np.float64),
+            idle,
         )
 
     @property
@@ -98,10 +103,37 @@ class Dynamics:
         """By pair."""
         return self.per_pair(self.probability * self.reward)
 
+    @property
+    def choices(self) -> Ints:
+        return self.allowed.sum(1).astype(np.int32)
+
+    @property
+    def masked(self) -> bool:
+        """Whether some state lacks some action."""
+        return not self.allowed.all()
+
     @cached_property
-    def allowed(self) -> Flags:
-        """States by actions: whether the state has that action."""
-        return np.arange(self.n_actions) < self.choices[:, None]
+    def idle(self) -> Flags:
+        """The states in which nothing is ever decided: those that end an episode, and that none goes on from."""
+        if self.known_idle is not None:
+            return self.known_idle
+        idle = np.zeros(self.n_states, np.bool_)
+        idle[self.next_state[self.terminal]] = True
+        idle[self.starts] = False
+        if idle[self.next_state[~self.terminal]].any():
+            idle &= ~self._visited()
+        return idle
+
+    def _visited(self) -> Flags:
+        bounds = self.first[:: self.n_actions].tolist()
+        goes_on = np.where(self.terminal | ~self.allowed.ravel()[self.pair], self.starts[0], self.next_state)
+        waiting = self.starts.tolist()
+        seen = set(waiting)
+        for state in waiting:
+            new = set(goes_on[bounds[state] : bounds[state + 1]].tolist()) - seen
+            seen |= new
+            waiting += new
+        return np.isin(np.arange(self.n_states), waiting)
 
     @cached_property
     def thresholds(self) -> NDArray[np.uint32]:
@@ -117,14 +149,36 @@ class Dynamics:
         pair = state * self.n_actions + action
         return range(self.first[pair], self.first[pair + 1])
 
-    def sample_start(self, rng: np.random.Generator) -> int:
-        return int(rng.choice(self.starts, p=self.start[self.starts]))
+    def open(self) -> "TableStepper":
+        return TableStepper(self)
 
-    def sample(self, state: int, action: int, rng: np.random.Generator) -> tuple[int, float]:
-        """An outcome and its reward, for episodes that are only shown."""
-        outcomes = self.outcomes(state, action)
-        outcome = int(rng.choice(outcomes, p=self.probability[outcomes]))
-        return outcome, float(rng.normal(self.reward[outcome], self.noise[state]))
+
+class TableStepper(Stepper):
+    """Samples the tables, for episodes that are only shown. Set `state` to go on from another."""
+
+    def __init__(self, dynamics: Dynamics) -> None:
+        self.dynamics, self.rng, self.state = dynamics, np.random.default_rng(), int(dynamics.starts[0])
+
+    @property
+    def mask(self) -> Flags:
+        return self.dynamics.allowed[self.state]
+
+    def reset(self, seed: int | None = None) -> int:
+        if seed is not None:
+            self.rng = np.random.default_rng(seed)
+        starts = self.dynamics.starts
+        self.state = int(starts[self._drawn(self.dynamics.start[starts])])
+        return self.state
+
+    def step(self, action: int) -> Step:
+        dynamics, outcomes = self.dynamics, self.dynamics.outcomes(self.state, action)
+        outcome = outcomes[self._drawn(dynamics.probability[outcomes.start : outcomes.stop])]
+        reward = float(self.rng.normal(dynamics.reward[outcome], dynamics.noise[self.state]))
+        self.state, self.cause = int(dynamics.next_state[outcome]), int(dynamics.cause[outcome])
+        return self.state, reward, bool(dynamics.terminal[outcome]), False
+
+    def _drawn(self, chances: Floats) -> int:
+        return int(chances[:-1].cumsum().searchsorted(self.rng.random(), "right"))
 
 
 def to_thresholds(cumulative: Floats) -> NDArray[np.uint32]:
@@ -138,9 +192,10 @@ def fault(dynamics: Dynamics, n_states: int, n_actions: int) -> str:
         dynamics.first.shape != (n_states * n_actions + 1,)
         or (np.diff(dynamics.first) < 1).any()
         or any(array.shape != (dynamics.first[-1],) for array in by_outcome)
-        or any(array.shape != (n_states,) for array in (dynamics.start, dynamics.choices, dynamics.noise))
+        or any(array.shape != (n_states,) for array in (dynamics.start, dynamics.noise))
+        or dynamics.allowed.shape != (n_states, n_actions)
         or not ((dynamics.next_state >= 0) & (dynamics.next_state < n_states)).all()
-        or not ((dynamics.choices >= 1) & (dynamics.choices <= n_actions)).all()
+        or not dynamics.allowed.any(1).all()
     ):
         return "its transitions do not fit its states and actions"
     totals = np.append(dynamics.per_pair(dynamics.probability), dynamics.start.sum())

@@ -19,26 +19,24 @@ class GridEnv(gymnasium.Env[Any, Any]):
         self.render_mode = render_mode
         self.observation_space = spaces.Discrete(self.world.n_states)
         self.action_space = spaces.Discrete(self.world.n_actions)
-        self.state = int(self.dynamics.starts[0])
+        self.stepper = self.dynamics.open()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        self.state = self.dynamics.sample_start(self.np_random)
-        return self.state, {}
+        self.stepper.rng = self.np_random
+        return self.stepper.reset(), {}
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
             raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
-        outcome, reward = self.dynamics.sample(self.state, int(action), self.np_random)
-        self.state = int(self.dynamics.next_state[outcome])
-        return self.state, reward, bool(self.dynamics.terminal[outcome]), False, {}
+        return *self.stepper.step(int(action)), {}
 
     def render(self) -> Any:
         grid = self.world.grid
         if self.render_mode != "ansi" or grid is None:
             return None
         rows = [list(row) for row in grid.rows]
-        rows[self.state // grid.width][self.state % grid.width] = "@"
+        rows[self.stepper.state // grid.width][self.stepper.state % grid.width] = "@"
         return "\n".join(" ".join(row) for row in [*rows, map(str, grid.wind)]) + "\n"
 
 

@@ -71,7 +71,14 @@ def grid_dynamics(grid: GridMap) -> Dynamics:
     probability[fell] /= len(starts)
     causes[fell] |= Cause.FELL.value
     return Dynamics.of(
-        copies.sum(2).ravel(), next_state, probability, reward, terminal, (cells == ord(START)) / len(starts), causes
+        copies.sum(2).ravel(),
+        next_state,
+        probability,
+        reward,
+        terminal,
+        (cells == ord(START)) / len(starts),
+        causes,
+        idle=idle,
     )
 
 

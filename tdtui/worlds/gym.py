@@ -20,7 +20,9 @@ from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv
 from tdtui.base.errors import InputError
 from tdtui.worlds.dynamics import Cause, Dynamics, fault
 from tdtui.worlds.envs import GridEnv
+from tdtui.worlds.envstepper import EnvStepper
 from tdtui.worlds.gridmap import GridMap, Tile
+from tdtui.worlds.source import Stepped
 from tdtui.worlds.world import DEFAULT_LIMIT, World, check_size
 
 Env = gymnasium.Env[Any, Any]
@@ -73,7 +75,7 @@ def registered_world(name: str, env_id: str, env_args: Mapping[str, Any]) -> Wor
     if world.picture == "none" and "ansi" in env.metadata.get("render_modes", ()):
         with suppress(InputError):
             make_drawable()
-            world = replace(world, picture="ansi", make_env=make_drawable)
+            world = replace(env_world(env, name, make_drawable), picture="ansi")
     asked = name.rpartition(":")[2]
     note = f"{asked} opens as {env_id}, the current version." if asked != env_id else ""
     return replace(world, name=name.removesuffix(asked) + env_id, title=env_id, env_args=dict(env_args), note=note)
@@ -91,15 +93,17 @@ def env_world(env: Env, name: str, make_env: Callable[[], Env]) -> World:
     *wrapped, core = layers
     limits = [layer._max_episode_steps for layer in wrapped if isinstance(layer, wrappers.TimeLimit)]
     actions = tuple(f"a{first_action + action}" for action in range(int(env.action_space.n)))
-    world = World(name, name, n_states, actions, "none", limit=min(limits, default=DEFAULT_LIMIT), parts=parts)
+    moves = range(first_action, first_action + len(actions))
+    source = Stepped(lambda: EnvStepper(name, make_env(), world.observed, moves))
+    world: World = World(name, name, n_states, actions, "none", source, min(limits, default=DEFAULT_LIMIT), parts=parts)
     if all(_keeps_numbering(layer) for layer in wrapped):
         world = _recognised(world, core)
     if not (all(type(layer) in _HARMLESS for layer in wrapped) and _follows_its_table(layers)):
-        return replace(world, make_env=make_env)
+        return world
     if isinstance(core, GridEnv):
-        return replace(world, dynamics=core.dynamics)
+        return replace(world, source=core.dynamics)
     with blaming(name):
-        return replace(world, dynamics=_tabulated(core, world))
+        return replace(world, source=_tabulated(core, world))
 
 
 def _parts(env: Env, name: str) -> tuple[tuple[int, int], ...]:
@@ -135,7 +139,13 @@ def _recognised(world: World, core: Any) -> World:
     if isinstance(core, TaxiEnv) and size == (500, 6):
         actions = ("south", "north", "east", "west", "pick-up", "drop-off")
         certain = len(core.P[0][0]) == 1 and not core.fickle_passenger
-        return replace(world, picture="taxi", actions=actions, defaults="taxi" if certain else "taxi-rainy")
+        return replace(
+            world,
+            picture="taxi",
+            actions=actions,
+            defaults="taxi" if certain else "taxi-rainy",
+            goals=(0, 85, 410, 475),
+        )
     if isinstance(core, BlackjackEnv) and world.n_actions == 2:
         return replace(world, actions=("stick", "hit"), defaults="blackjack")
     if isinstance(core, GridEnv) and size == (core.world.n_states, core.world.n_actions):

@@ -1,16 +1,17 @@
 """A world: its states and actions, its dynamics where they are known, and what is needed to draw it."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdtui.base.errors import InputError
 from tdtui.worlds.dynamics import Dynamics, Flags
-from tdtui.worlds.gridmap import GridMap
+from tdtui.worlds.gridmap import GOAL, HOLE, GridMap
+from tdtui.worlds.source import Stepped, Stepper
 
 DEFAULT_LIMIT = 10_000
 MAX_ENTRIES = 2_250_000
@@ -19,8 +20,8 @@ TAXI_STOPS = "RGYB"
 ABOARD = 4
 
 Picture = Literal["grid", "walk", "taxi", "bias", "recorded", "ansi", "none"]
-Episode = tuple[tuple[int, float], ...]
-"""A recorded episode: each state, with the reward that followed it."""
+Episode = tuple[tuple[int, float | None], ...]
+"""Each state, with the reward that followed it. A last state with None is where the record stops unfinished."""
 
 
 class TaxiState(NamedTuple):
@@ -46,14 +47,12 @@ class World:
     n_states: int
     actions: tuple[str, ...]
     picture: Picture
-    dynamics: Dynamics | None = None
+    source: Dynamics | Stepped
     limit: int = DEFAULT_LIMIT
     grid: GridMap | None = None
     defaults: str = ""
     """The built-in world whose default settings suit it."""
     env_args: dict[str, Any] = field(default_factory=dict)
-    make_env: Callable[[], Any] | None = None
-    """Where there are no dynamics: gives the environment to step, with states and actions numbered from 0."""
     parts: tuple[tuple[int, int], ...] = ()
     """The first value and the size of each part of a Gymnasium observation."""
     state_names: tuple[str, ...] = ()
@@ -61,6 +60,17 @@ class World:
     edited: bool = False
     note: str = ""
     """Something to tell the user on opening it."""
+    task: str = "Collect as much reward as you can."
+    gamma: float | None = None
+    """Its own default discount."""
+    goals: tuple[int, ...] = ()
+    """The states in which an episode ends well. A grid's own goals count too."""
+    local_actions: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    """The names of a state's first actions, where it has its own."""
+    trap: tuple[int, int] | None = None
+    """A state and an action that looks better than it is, in a world made to show that."""
+    later: "tuple[int, World] | None" = None
+    """The world that takes over once a run has taken that many steps in all."""
 
     def __post_init__(self) -> None:
         check_size(self.name, self.n_states, len(self.actions))
@@ -70,34 +80,79 @@ class World:
         return len(self.actions)
 
     @property
+    def exact(self) -> bool:
+        """Whether its dynamics are known."""
+        return isinstance(self.source, Dynamics)
+
+    @property
     def tables(self) -> Dynamics:
-        if self.dynamics is None:
+        if not isinstance(self.source, Dynamics):
             raise InputError(f"the dynamics of {self.name} are not known, so it has no exact answer to plan with")
-        return self.dynamics
+        return self.source
+
+    @property
+    def can_open(self) -> bool:
+        """False in a saved run whose environment has not been named again."""
+        return self.source.open is not None
+
+    def open(self) -> Stepper:
+        """A stepper that no other disturbs. Close it when done."""
+        if self.source.open is None:
+            raise InputError(
+                f"this run learned {self.name}, which is code that a saved run never opens by itself. "
+                "To go on, name it with --env, or pass it to tdtui.load."
+            )
+        return self.source.open()
 
     @cached_property
     def terminal(self) -> Flags:
         """The states in which nothing is ever decided: ends of episodes, and walls."""
+        if self.exact:
+            return self.tables.idle
         terminal = np.zeros(self.n_states, np.bool_)
-        if self.dynamics is not None:
-            terminal[self.dynamics.next_state[self.dynamics.terminal]] = True
-            terminal[self.dynamics.starts] = False
-        elif self.recording:
-            terminal[-1] = True
+        terminal[-1] = bool(self.recording)
         return terminal
 
     @cached_property
     def allowed(self) -> Flags:
-        """States by actions: whether the state has that action."""
-        return np.ones((self.n_states, self.n_actions), np.bool_) if self.dynamics is None else self.dynamics.allowed
+        """States by actions: whether the state has that action. A stepped world tells only as it goes."""
+        return self.tables.allowed if self.exact else np.ones((self.n_states, self.n_actions), np.bool_)
+
+    @cached_property
+    def endings(self) -> NDArray[np.str_]:
+        """For each state, how an episode that ends there has ended: "goal", "hole" or "end"."""
+        endings = np.full(self.n_states, "end", "U4")
+        if self.grid is not None:
+            cells = np.array(self.grid.rows).view("U1")
+            endings[cells == GOAL], endings[cells == HOLE] = "goal", "hole"
+        endings[list(self.goals)] = "goal"
+        return endings
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The sizes of the parts of a state's number, the last changing fastest."""
+        if self.grid is not None:
+            return self.grid.height, self.grid.width
+        return tuple(size for _, size in self.parts) or (self.n_states,)
+
+    @property
+    def dynamics(self) -> Dynamics | None:
+        return self.tables if self.exact else None
+
+    @property
+    def make_env(self) -> Any:
+        return None if self.exact else self.source.open
 
     def choices(self, state: int) -> int:
-        return self.n_actions if self.dynamics is None else int(self.dynamics.choices[state])
+        return int(self.allowed[state].sum())
+
+    def offered(self, state: int) -> list[int]:
+        """The actions that a state allows."""
+        return np.flatnonzero(self.allowed[state]).tolist()
 
     def action_name(self, state: int, action: int) -> str:
-        if self.picture == "bias" and state == 0:
-            return ("left", "right")[min(action, 1)]
-        return self.actions[action]
+        own = self.local_actions.get(state, ())
+        return own[action] if action < len(own) else self.actions[action]
 
     def label(self, state: int) -> str:
         """A state as people think of it."""

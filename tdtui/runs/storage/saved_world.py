@@ -14,6 +14,7 @@ from tdtui.worlds.grid import grid_world
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.mapfile import parse_map
 from tdtui.worlds.recorded import recorded_world
+from tdtui.worlds.source import Stepped
 from tdtui.worlds.world import World
 
 # The only environments that are made on a file's word: Gymnasium's own, which are installed with tdtui.
@@ -30,9 +31,9 @@ def require(holds: object, what: str) -> None:
 def pack_world(world: World, arrays: Arrays) -> dict[str, Any]:
     from_map = world.grid is not None and not world.parts
     if world.dynamics is not None and not from_map:
-        arrays |= {f"dynamics_{field.name}": getattr(world.dynamics, field.name) for field in fields(Dynamics)}
+        arrays |= {f"dynamics_{field.name}": getattr(world.dynamics, field.name) for field in fields(Dynamics)[:-1]}
     plain = {field.name: getattr(world, field.name) for field in fields(World)}
-    del plain["dynamics"], plain["make_env"], plain["note"], plain["grid"]
+    del plain["source"], plain["later"], plain["note"], plain["grid"]
     return plain | {"map": world.grid.text() if world.grid else "", "from_map": from_map}
 
 
@@ -56,18 +57,22 @@ def unpack_world(about: dict[str, Any], arrays: Arrays, named: World | None) -> 
         require(fits[picture] and min(size) > 0 and len(state_names) in (0, states), "world")
         require(grid is None or grid.width * grid.height == states, "map")
         require(not parts or (math.prod(size for _, size in parts) == states and min(s for _, s in parts) > 0), "world")
-        world = World(name, title, states, actions, picture, None, limit, grid, defaults, dict(about["env_args"]))
+        world = World(
+            name, title, states, actions, picture, Stepped(None), limit, grid, defaults, dict(about["env_args"])
+        )
         world = replace(world, parts=parts, state_names=state_names)
         if "dynamics_first" not in arrays:
             return _with_env(world, named)
         arrays["dynamics_next_state"] = arrays.get("dynamics_following", arrays.get("dynamics_next_state"))
-        first, *rest = (arrays[f"dynamics_{field.name}"] for field in fields(Dynamics))
+        if "dynamics_choices" in arrays:
+            arrays["dynamics_allowed"] = np.arange(size[1]) < arrays["dynamics_choices"][:, None]
+        first, *rest = (arrays[f"dynamics_{field.name}"] for field in fields(Dynamics)[:-1])
         following, probability, reward, terminal, cause, *by_state = rest
         dynamics = Dynamics.of(
             np.diff(first), following, probability, reward, terminal, by_state[0], cause, *by_state[1:]
         )
         require(not fault(dynamics, *size), "dynamics")
-        world = replace(world, dynamics=dynamics)
+        world = replace(world, source=dynamics)
     return world
 
 
