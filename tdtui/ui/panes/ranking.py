@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from tdtui.base.text import number
 from tdtui.experiments.results import Comparison, Result
-from tdtui.ui.panes.charts import LETTERS, series_ink
+from tdtui.figures.chart import LETTERS
+from tdtui.ui.panes.charts import series_ink
 from tdtui.ui.toolkit.canvas import Canvas, Line
 
 

@@ -3,40 +3,29 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdtui.base.text import brief, number
+from tdtui.figures.chart import Chart
 from tdtui.ui.toolkit.canvas import Canvas
-from tdtui.worlds.dynamics import Floats
 
+Floats = NDArray[np.float64]
 _COLOURED = re.compile(r"\x1b\[([\d;]*)m|([^\x1b]+)")
 _FIRST_CODE = 16
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     x: Floats
     y: Floats
     ink: str
     joined: bool = True
     letter: str = ""
     """Drawn along the curve, so that curves can be told apart without colour."""
-
-
-@dataclass(frozen=True)
-class Chart:
-    curves: Sequence[Curve] = ()
-    x_range: tuple[float, float] = (0, 1)
-    y_range: tuple[float, float] = (0, 1)
-    """Where a line is outside it, small arrows along the edge say so."""
-    level: float | None = None
-    """A dashed line across the chart."""
-    x_names: dict[float, str] = field(default_factory=dict)
-    """Ticks to use in place of round ones."""
-    whole_x: bool = True
+    sign: str = ""
+    """Drawn at each point, over everything else."""
 
 
 def round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
@@ -108,14 +97,34 @@ def _widened(low: float, high: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def draw_chart(canvas: Canvas, chart: Chart) -> None:
+def _powers(exponents: list[float]) -> list[str]:
+    return [brief(10.0**power) if -3 < power < 15 else f"1e{power:.0f}" for power in exponents]
+
+
+def _scaled(values: Any, log: bool) -> Floats:
+    """Where values lie along an axis. On a logarithmic one, zero lies far off its end."""
+    return np.log10(np.maximum(values, 1e-300)) if log else np.asarray(values, np.float64)
+
+
+def _y_axis(chart: Chart, rows: int) -> tuple[float, float, list[float], list[str]]:
+    low, high = _widened(*_scaled(chart.y_range, chart.log_y))
+    if not chart.log_y:
+        low, high, ticks = even_scale(low, high, rows)
+        return low, high, ticks, _labels(ticks)
+    low, high = (math.floor(low), math.ceil(high)) if high - low < 2 else (low, high)
+    ticks = round_ticks(low, high, max(2, rows // 2), whole=True)
+    return low, high, ticks, _powers(ticks)
+
+
+def draw_curves(canvas: Canvas, chart: Chart, curves: Sequence[Curve], x_ticks: bool = True) -> int:
+    """Draws curves, and the chart's level, on the chart's axes. Returns the column at which they begin."""
     import plotext
 
     if canvas.width < 16 or canvas.height < 4:
-        return
-    (left, right), (low, high) = _widened(*chart.x_range), _widened(*chart.y_range)
+        return 0
+    left, right = _widened(*_scaled(chart.x_range, chart.log_x))
     has_floor = canvas.height > 9
-    rows = canvas.height - 1 - has_floor
+    low, high, y_ticks, y_labels = _y_axis(chart, canvas.height - x_ticks - has_floor)
     figure = plotext.figure
     figure.clear()
     plotext.terminal.limit(False, False)
@@ -123,10 +132,10 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
     figure.theme("colorless")
     figure.axes(False, side=1)
     figure.axes(has_floor, axis=0, side=0)
-    low, high, y_ticks = even_scale(low, high, rows)
-    x_ticks = list(chart.x_names) or round_ticks(left, right, max(2, canvas.width // 10), chart.whole_x)
-    figure.ruler("y").lim(low, high).alignment(lim="edge").ticks(y_ticks, _labels(y_ticks))
-    figure.ruler("x").lim(left, right).ticks(x_ticks, list(chart.x_names.values()) or _labels(x_ticks))
+    ticks = list(chart.x_names) or round_ticks(left, right, max(2, canvas.width // 10), not chart.is_sweep)
+    names = [canvas.look.spell(name) for name in chart.x_names.values()] or (_powers if chart.log_x else _labels)(ticks)
+    figure.ruler("y").lim(low, high).alignment(lim="edge").ticks(y_ticks, y_labels)
+    figure.ruler("x").lim(left, right).ticks(*((ticks, names) if x_ticks else ([], [])))
     inks: list[str] = []
 
     def draw(x: Any, y: Any, symbol: str, ink: str, joined: bool = False) -> None:
@@ -143,27 +152,33 @@ def draw_chart(canvas: Canvas, chart: Chart) -> None:
             figure.draw(signal)
 
     # plotext aborts the whole process on a NaN.
-    finite = [(curve, np.isfinite(curve.x) & np.isfinite(curve.y)) for curve in chart.curves]
-    curves = [(curve, curve.x[kept], curve.y[kept]) for curve, kept in finite if kept.any()]
-    ascii_only = canvas.look.ascii
+    placed = [
+        curve._replace(x=_scaled(curve.x[kept], chart.log_x), y=_scaled(curve.y[kept], chart.log_y))
+        for curve in curves
+        if (kept := np.isfinite(curve.x) & np.isfinite(curve.y)).any()
+    ]
+    ascii_only, spell = canvas.look.ascii, canvas.look.spell
     points = min(canvas.width, 40 + canvas.width // 4)
-    for curve, x, y in (each for each in curves if not each[0].joined):
-        draw(*thinned(x, y, points), "." if ascii_only else "braille", curve.ink)
-    if chart.level is not None and low <= chart.level <= high:
-        draw(np.array([left, right]), np.full(2, chart.level), "-" if ascii_only else "╌", "good", True)
-    for curve, x, y in (each for each in reversed(curves) if each[0].joined):
-        symbol = (curve.letter.lower() or "*") if ascii_only else "braille"
-        draw(*thinned(x, y, points), symbol, curve.ink, joined=True)
+    for curve in placed:
+        if not curve.joined and not curve.sign:
+            draw(*thinned(curve.x, curve.y, points), "." if ascii_only else "braille", curve.ink)
+    if chart.level is not None:
+        draw(np.array([left, right]), _scaled([chart.level.value] * 2, chart.log_y), spell("╌"), "good", True)
+    for x, y, ink, _, letter, _ in (curve for curve in reversed(placed) if curve.joined):
+        draw(*thinned(x, y, points), (letter.lower() or "*") if ascii_only else "braille", ink, joined=True)
         for off_scale, edge, sign in ((y < low, low, "▼"), (y > high, high, "▲")):
             _, spaced = np.unique(((x[off_scale] - left) / (right - left) * canvas.width) // 3, return_index=True)
-            if len(spaced):
-                draw(x[off_scale][spaced], np.full(len(spaced), edge), canvas.look.spell(sign), curve.ink)
-    lettered = [each for each in curves if each[0].letter]
-    for place, (curve, x, y) in enumerate(lettered):
+            draw(x[off_scale][spaced], np.full(len(spaced), edge), spell(sign), ink)
+    lettered = [curve for curve in placed if curve.letter]
+    for place, (x, y, ink, _, letter, _) in enumerate(lettered):
         repeats = 2 if canvas.width < 100 or len(lettered) > 5 else 3
         at = x[0] + (x[-1] - x[0]) * (np.arange(repeats) + (place + 0.7) / (len(lettered) + 0.4)) / repeats
-        draw(at, np.interp(at, x, y), curve.letter, f"{curve.ink} bold")
+        draw(at, np.interp(at, x, y), letter, f"{ink} bold")
+    for curve in placed:
+        if curve.sign:
+            draw(curve.x, curve.y, spell(curve.sign), f"{curve.ink} bold")
     _copy(figure.build().string(), canvas, inks)
+    return max(map(len, y_labels), default=0) + 1
 
 
 def _copy(picture: str, canvas: Canvas, inks: list[str]) -> None:
@@ -178,3 +193,7 @@ def _copy(picture: str, canvas: Canvas, inks: list[str]) -> None:
             else:
                 for label, rule, blank in re.findall(r"([^\s\u2500-\u257f]+)|([\u2500-\u257f]+)|(\s+)", text):
                     x = canvas.put(x, y, label or rule or blank, "dim" if label else "faint" if rule else "")
+
+
+def draw_chart(canvas: Canvas, chart: tuple[Chart, Sequence[Curve]]) -> None:
+    draw_curves(canvas, *chart)

@@ -1,0 +1,60 @@
+"""Names that tell runs apart by the settings in which they differ."""
+
+from collections.abc import Iterable, Sequence
+
+from tdtui.base.option import shown
+from tdtui.learning.settings import OPTIONS, SYMBOLS, Settings
+
+_FINE = ("_decay", "_min")
+
+
+def symbol(name: str) -> str:
+    """A setting's short name: α, α-decay, max-steps."""
+    return "-".join(SYMBOLS.get(word, word) for word in name.split("_"))
+
+
+def worded(name: str, value: object) -> str:
+    return symbol(name) if value is True else f"{symbol(name)}={shown(value)}"
+
+
+def words(settings: Settings, names: Iterable[str]) -> list[str]:
+    """Those of `names` that are in effect, with their values."""
+    used = in_effect(settings)
+    return [worded(name, settings[name]) for name in names if name in used]
+
+
+def in_effect(settings: Settings) -> list[str]:
+    """The settings that the method uses, but for switches that are off and the decay of a constant rate."""
+    constant = [name.removesuffix("_decay") for name in OPTIONS if name.endswith("_decay") and settings[name] == 1]
+    idle = {rate + part for rate in constant for part in _FINE}
+    return [name for name in settings.names() if name not in idle and settings[name] is not False]
+
+
+def differing(arms: Sequence[Settings]) -> list[str]:
+    """The settings that have not one value in all. A usual choice that only some methods have goes without saying."""
+    used, usual, names = [in_effect(arm) for arm in arms], Settings(), []
+    for name, option in OPTIONS.items():
+        values = [arm[name] for arm, own in zip(arms, used, strict=True) if name in own]
+        only_some = 0 < len(values) < len(arms) and not (option.choices and values[0] == usual[name])
+        if len(set(values)) > 1 or only_some:
+            names.append(name)
+    return names
+
+
+def telling(arms: Sequence[Settings]) -> list[str]:
+    """The differing settings that belong in a label: decays only where nothing else tells two apart."""
+    names = differing(arms)
+    plain = [name for name in names if not name.endswith(_FINE)]
+    return plain if len({(arm.method, *words(arm, plain)) for arm in arms}) == len(set(arms)) else names
+
+
+def label(settings: Settings, arms: Sequence[Settings], said: Sequence[str]) -> str:
+    """The method is left out where all have the same one, and something else is said."""
+    alone = said and all(arm.method == settings.method for arm in arms)
+    return " ".join(said if alone else [settings.algorithm.title, *said])
+
+
+def labels(arms: Sequence[Settings]) -> list[str]:
+    """A short name for each of some runs. How far they are to train does not count as a difference."""
+    names = [name for name in telling(arms) if name not in ("episodes", "steps")]
+    return [label(arm, arms, words(arm, names)) for arm in arms]
