@@ -15,7 +15,8 @@ from tdtui.experiments.runner import Runner
 from tdtui.planning.score import Score
 from tdtui.runs.run import Run
 from tdtui.runs.start import settings_for, start
-from tdtui.runs.storage.loading import load_run
+from tdtui.runs.storage.guard import TrainingGuard
+from tdtui.runs.storage.keeping import open_run
 from tdtui.runs.storage.tables import checked_table, read_table
 from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.lookup import open_world
@@ -75,13 +76,14 @@ def train(
 ) -> Run:
     """Trains one run. Settings are named as on the command line, with underscores, and `lambda_` for lambda."""
     run = new_run(world, {"method": method, **settings}, env_args, q_table)
-    run.train(progress=progress)
+    with TrainingGuard(run):
+        run.train(progress=progress)
     return run
 
 
 def load(path: PathLike, env: "WorldLike | None" = None, *, env_args: Mapping[str, Any] | None = None) -> Run:
     """Opens a saved run. One that learned your own environment needs it again as `env` before it can train on."""
-    return load_run(path, env, env_args)
+    return open_run(path, env, env_args)
 
 
 def solve(

@@ -6,13 +6,14 @@ import os
 import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from tdtui.base.errors import InputError
 
 PathLike = str | os.PathLike[str]
+_drafts: set[Path] = set()
 
 
 def user_path(path: PathLike) -> Path:
@@ -43,33 +44,23 @@ def decode(data: bytes, path: PathLike) -> str:
 
 
 def check_writable(path: PathLike) -> None:
-    """Refuse a hopeless destination before the work that would be written there."""
-    target = user_path(path)
-    try:
-        if target.is_dir():
-            raise InputError(f"cannot write {path}: it is a folder")
-        if not target.parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {target.parent}")
-        if not os.access(target if target.exists() else target.parent, os.W_OK):
-            raise InputError(f"cannot write {path}: permission denied")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    """Refuses a hopeless destination before the work that would be written there."""
+    with _writing(path):
+        if target := _replaceable(path):
+            # Only trying tells: a folder's permissions say nothing of read-only disks or quotas.
+            with _draft_beside(target) as draft:
+                draft.touch()
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once all of it is on disk."""
-    check_writable(path)
-    target = user_path(path)
-    try:
-        if target.exists() and not stat.S_ISREG(target.stat().st_mode):
-            # A pipe or device is written to, never replaced.
-            with target.open("wb") as file:
+    with _writing(path):
+        if not (target := _replaceable(path)):
+            with user_path(path).open("wb") as file:
                 yield file
             return
-        target = target.resolve()
-        draft = target.with_name(f".tdtui-{os.urandom(6).hex()}.part")
-        try:
+        with _draft_beside(target) as draft:
             with draft.open("xb") as file:
                 yield file
                 file.flush()
@@ -77,12 +68,60 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+def discard_drafts() -> None:
+    """For a process that is about to exit while another thread writes."""
+    for draft in list(_drafts):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def real_path(path: PathLike) -> Path:
+    # Path.resolve raises on a loop of links.
+    return Path(os.path.realpath(user_path(path)))
+
+
+def _replaceable(path: PathLike) -> Path | None:
+    """The file that `path` stands for. None for a pipe or device, which is written to and never replaced."""
+    target = user_path(path)
+    try:
+        mode = target.stat().st_mode
+    except FileNotFoundError:
+        if not target.parent.is_dir():
+            raise InputError(f"cannot write {path}: there is no folder {target.parent}") from None
+        return real_path(target)
+    if stat.S_ISDIR(mode):
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not os.access(target, os.W_OK):
+        raise InputError(f"cannot write {path}: permission denied")
+    if not stat.S_ISREG(mode):
+        return None
+    if not os.access(real_path(target).parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is read-only, so it cannot be replaced safely")
+    return real_path(target)
+
+
+@contextmanager
+def _draft_beside(target: Path) -> Iterator[Path]:
+    draft = target.with_name(f".tdtui-{os.urandom(6).hex()}.part")
+    _drafts.add(draft)
+    try:
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+        _drafts.remove(draft)
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -2,9 +2,12 @@
 
 import math
 import re
+from unicodedata import category
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+# Joiners, the Mongolian vowel separator and the tags of flags. Marks that turn the direction of text are not here.
+_JOINERS = re.compile("[\u180e\u200b-\u200d\u2060\U000e0020-\U000e007f]")
 
 
 def read_number(text: str) -> float:
@@ -72,5 +75,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text with nothing in it that a terminal would obey."""
-    return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)
+    """Text with nothing in it that a terminal would obey, and with all that any script needs."""
+    return text if text.isprintable() else "".join(char if _is_harmless(char) else "?" for char in text)
+
+
+def _is_harmless(char: str) -> bool:
+    # Letters newer than Python's tables count as unassigned.
+    return char.isprintable() or category(char) in ("Zs", "Cn") or bool(_JOINERS.match(char))

@@ -9,7 +9,8 @@ from tdtui import api
 from tdtui.base.errors import InputError
 from tdtui.learning.settings import OPTIONS, checked
 from tdtui.runs.run import Run
-from tdtui.runs.storage.loading import is_saved_run, load_run
+from tdtui.runs.storage.keeping import open_run
+from tdtui.runs.storage.loading import is_saved_run
 from tdtui.worlds.lookup import open_world
 
 
@@ -36,7 +37,7 @@ def env_args(arguments: Namespace) -> dict[str, Any]:
 
 def named_world(arguments: Namespace) -> Any:
     if is_saved_run(arguments.world):
-        return load_run(arguments.world).world
+        return open_run(arguments.world).world
     world = open_world(arguments.world, env_args(arguments))
     if world.note:
         print(f"tdtui: {world.note}", file=sys.stderr)
@@ -52,7 +53,7 @@ def named_run(arguments: Namespace) -> tuple[Run, int | None]:
         return api.new_run(named_world(arguments), given, q_table=arguments.q_table), None
     if arguments.q_table:
         raise InputError("a saved run has its own table, so it takes no --q-table")
-    saved = load_run(arguments.world, arguments.env, env_args(arguments))
+    saved = open_run(arguments.world, arguments.env, env_args(arguments))
     more, method = given.pop("episodes", None), given.pop("method", saved.settings.method)
     if method != saved.settings.method:
         raise InputError(f"{arguments.world} is a run of {saved.settings.method}; its method cannot change midway")

@@ -3,8 +3,10 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tdtui.base.errors import DivergedError, InputError
+from tdtui.base.stopping import watching
 from tdtui.base.text import printable
 from tdtui.cli.output import perform
 from tdtui.cli.parser import parse
@@ -13,16 +15,38 @@ from tdtui.cli.parser import parse
 def main(argv: Sequence[str] | None = None) -> int:
     # The arrays here are small, and OpenBLAS's idle threads would spin on the cores that training needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    words = sys.argv[1:] if argv is None else argv
+    with watching():
+        status = _status(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        # What an environment prints as the process exits must not follow the JSON.
+        os.dup2(2, 1)
+    return status
+
+
+def _status(words: Sequence[str]) -> int:
+    def report(message: str, error: BaseException) -> None:
+        lines = [printable(line) for line in (message, *getattr(error, "__notes__", ()))]
+        text = "tdtui: " + "\n".join(lines)
+        with suppress(OSError):
+            print(text.encode("ascii", "backslashreplace").decode() if "--ascii" in words else text, file=sys.stderr)
+
+    arguments = None
     try:
-        return perform(parse(words))
+        arguments = parse(words)
+        return perform(arguments)
     except (InputError, DivergedError) as error:
-        message = f"tdtui: {printable(str(error))}"
-        print(message.encode("ascii", "backslashreplace").decode() if "--ascii" in words else message, file=sys.stderr)
+        report(str(error), error)
         return 2 if isinstance(error, InputError) else 1
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except KeyboardInterrupt as interrupt:
-        print(f"tdtui: interrupted{interrupt}", file=sys.stderr)
+    except BrokenPipeError as error:
+        # A script that reads only the start of the output expects silence.
+        if hasattr(error, "__notes__") and sys.stderr.isatty():
+            report("the output was closed.", error)
+        return 0
+    except KeyboardInterrupt as error:
+        report("interrupted.", error)
         return 130
-    return 0
+    except SystemExit as error:
+        if arguments is None:
+            raise
+        report(f"your code called exit({error.code!r}).", error)
+        return 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from argparse import Namespace
@@ -10,7 +11,8 @@ from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tdtui.base.errors import InputError
-from tdtui.base.files import check_writable, user_path
+from tdtui.base.files import check_writable, real_path
+from tdtui.base.stopping import tidying
 from tdtui.base.vocabulary import THEMES
 
 if TYPE_CHECKING:
@@ -38,18 +40,48 @@ def perform(arguments: Namespace) -> int:
     from tdtui.ui.terminal.printing import terminal_look
 
     check_outputs(arguments)
-    # Whatever an environment prints must not get into the JSON.
-    with redirect_stdout(sys.stderr) if arguments.json else nullcontext():
-        output: Output = arguments.run(arguments)
-        if arguments.plot and output.plot:
-            output.plot(arguments.plot)
-        if arguments.json:
-            text = to_json(output.json())
-        else:
-            look = terminal_look(arguments.ascii, arguments.theme or THEMES[0])
-            text = look.spell(output.summary(look))
-    print(text, flush=True)
+    # What a command enters in `until_printed` lasts until its output is out.
+    with ExitStack() as arguments.until_printed:
+        with _stdout_reserved() if arguments.json else nullcontext():
+            output: Output = arguments.run(arguments)
+            if arguments.plot and output.plot:
+                output.plot(arguments.plot)
+            if arguments.json:
+                text = to_json(output.json())
+            else:
+                look = terminal_look(arguments.ascii, arguments.theme or THEMES[0])
+                text = look.spell(output.summary(look))
+        _print(text)
     return output.status
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(f"cannot write the output: {error.strerror}") from None
+
+
+@contextmanager
+def _stdout_reserved() -> Iterator[None]:
+    """Sends to stderr whatever an environment prints, from Python, from C or from a child process."""
+    real = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        if os.name == "posix":
+            import ctypes
+
+            ctypes.CDLL(None).fflush(None)
+        os.dup2(real, 1)
+        os.close(real)
 
 
 @contextmanager
@@ -62,6 +94,7 @@ def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
         nonlocal bar
         if bar is None and time.monotonic() > due and sys.stderr.isatty():
             bar = stack.enter_context(_rich_bar(unit))
+            stack.enter_context(tidying(bar.stop))
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done, total=total)
 
@@ -86,11 +119,11 @@ def check_outputs(arguments: Namespace) -> None:
     from tdtui.worlds.catalog import WORLDS
 
     sources = [path for name in INPUTS for path in _listed(getattr(arguments, name, None))]
-    used = {user_path(path).resolve(): path for path in sources if path not in WORLDS}
+    used = {real_path(path): path for path in sources if path not in WORLDS}
     for name in OUTPUTS:
         if path := getattr(arguments, name, None):
             check_writable(path)
-            target = user_path(path).resolve()
+            target = real_path(path)
             goes_on = name == "save" and is_saved_run(path) and target.exists()
             if target in used and not goes_on:
                 flag = name.replace("_", "-")

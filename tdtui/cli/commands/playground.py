@@ -24,8 +24,7 @@ def run(arguments: Namespace) -> NoReturn:
     from tdtui.cli.arguments import env_args, given_settings, named_run
     from tdtui.cli.screen import open_screen, usual_runs
     from tdtui.learning.settings import checked
-    from tdtui.runs.storage.keeping import kept_work
-    from tdtui.runs.storage.loading import load_run
+    from tdtui.runs.storage.keeping import kept_work, open_run
 
     given = given_settings(arguments) | checked({"method": arguments.method})
     if arguments.resume:
@@ -33,7 +32,7 @@ def run(arguments: Namespace) -> NoReturn:
             raise InputError("--resume takes no world or settings: it brings back the work as it was")
         if not (kept := kept_work()):
             raise InputError("there is no work to resume yet")
-        runs = [load_run(path, arguments.env, env_args(arguments)) for path in kept[0].paths]
+        runs = [open_run(path, arguments.env, env_args(arguments)) for path in kept[0].paths]
     elif arguments.world is None:
         if arguments.q_table or arguments.env_arg or arguments.env:
             raise InputError("name the world too, as in: tdtui taxi --q-table q.npy")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from tdtui.cli import flags
 from tdtui.cli.output import Output, progress_bar
 
 if TYPE_CHECKING:
-    from tdtui.runs.run import Run
+    pass
 
 EXAMPLES = (
     "tdtui train taxi --save taxi.npz",
@@ -28,39 +27,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_output(parser)
 
 
-def _train_interruptibly(trained: Run, episodes: int | None) -> None:
-    """Ctrl+C stops between two bursts, where the run is whole, and keeps it. A second one stops at once."""
-    from tdtui.runs.storage.keeping import keep, packed_for_keeping
-
-    pressed: list[object] = []
-
-    def on_interrupt(number: int, _frame: object) -> None:
-        pressed.append(signal.signal(number, signal.default_int_handler))
-
-    with progress_bar(trained.unit) as show:
-
-        def progress(done: int, total: int) -> None:
-            if pressed:
-                keep(packed_for_keeping([trained]))
-                raise KeyboardInterrupt(f" at {trained.unit} {trained.episodes:,}; tdtui --resume opens the run")
-            show(done, total)
-
-        usual = signal.signal(signal.SIGINT, on_interrupt)
-        try:
-            trained.train(episodes, progress)
-        finally:
-            signal.signal(signal.SIGINT, usual)
-
-
 def run(arguments: Namespace) -> Output:
     from tdtui.cli.arguments import named_run
     from tdtui.cli.summaries import of_training
     from tdtui.runs.storage import tables
+    from tdtui.runs.storage.guard import TrainingGuard
 
     trained, more = named_run(arguments)
-    _train_interruptibly(trained, more)
+    guard = arguments.until_printed.enter_context(TrainingGuard(trained, arguments.save, arguments.world))
+    with progress_bar(trained.unit) as progress:
+        trained.train(more, progress)
     if arguments.save:
-        trained.save(arguments.save)
+        guard.save()
     if arguments.csv:
         tables.export_history(arguments.csv, trained)
     if arguments.q_csv:
