@@ -1,0 +1,1 @@
+"""Supplies `import gym` from Gymnasium, while code that the user named is running."""

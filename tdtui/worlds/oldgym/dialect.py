@@ -1,0 +1,79 @@
+"""Which of gym's APIs a program was written for, by how it unpacks what `step` and `reset` return."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Dialect(NamedTuple):
+    five_from_step: bool = False
+    two_from_reset: bool = False
+
+    @classmethod
+    def of(cls, source: str | bytes, folder: Path | None = None) -> "Dialect":
+        """Modules that the source imports from `folder` count too, after it."""
+        nodes = list(_nodes(source, folder, set()))
+        steps = [count for count in (_unpacked(node, "step") for node in nodes) if count in (4, 5)]
+        if steps and steps[0] == 4:
+            return cls()
+        pair = any(_unpacked(node, "reset") == 2 or _first_of_reset(node) for node in nodes)
+        return cls(bool(steps) or pair, pair or (bool(steps) and _indexes_a_reset_later(nodes)))
+
+    def stepped(self, observation: Any, reward: Any, terminal: Any, truncated: Any, info: Any) -> tuple[Any, ...]:
+        if self.five_from_step:
+            return observation, reward, terminal, truncated, info
+        if truncated:
+            info = {**info, "TimeLimit.truncated": not terminal}
+        return observation, reward, terminal or truncated, info
+
+    def begun(self, observation: Any, info: Any) -> Any:
+        return (observation, info) if self.two_from_reset else observation
+
+
+def _nodes(source: str | bytes, folder: Path | None, seen: set[Path]) -> Iterator[ast.AST]:
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):  # Running it will say so, with the line.
+        return
+    yield from nodes
+    for node in nodes:
+        if folder is not None and isinstance(node, ast.Import | ast.ImportFrom):
+            package = getattr(node, "module", None) or ""
+            for module in (package, *(f"{package}.{alias.name}" for alias in node.names)):
+                path = folder / (module.strip(".").replace(".", "/") + ".py")
+                if path not in seen:
+                    seen.add(path)
+                    with suppress(OSError):
+                        yield from _nodes(path.read_bytes(), folder, seen)
+
+
+def _calls(node: ast.AST | None, method: str) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == method
+
+
+def _unpacked(node: ast.AST, method: str) -> int:
+    """Into how many names this statement unpacks a call of the method, or 0."""
+    if (
+        isinstance(node, ast.Assign)
+        and _calls(node.value, method)
+        and isinstance(node.targets[0], ast.Tuple | ast.List)
+    ):
+        names = node.targets[0].elts
+        return 0 if any(isinstance(name, ast.Starred) for name in names) else len(names)
+    return 0
+
+
+def _first_of_reset(node: ast.AST) -> bool:
+    return isinstance(node, ast.Subscript) and _calls(node.value, "reset") and ast.unparse(node.slice) == "0"
+
+
+def _indexes_a_reset_later(nodes: list[ast.AST]) -> bool:
+    """As in `state = env.reset()`, and then `state[0]`."""
+    firsts = {
+        f"{ast.unparse(node.targets[0])}[0]"
+        for node in nodes
+        if isinstance(node, ast.Assign) and _calls(node.value, "reset")
+    }
+    return any(isinstance(node, ast.Subscript) and ast.unparse(node) in firsts for node in nodes)
