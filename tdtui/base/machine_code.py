@@ -1,0 +1,120 @@
+"""Turns a plain function into machine code, with numba. Only a start with nothing cached imports this."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model
+
+# Kernels allocate nothing, so reference counting is left out of them.
+_LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+_registered: set[Callable[..., Any]] = set()
+
+
+class Span(types.Type):  # type: ignore[misc]
+    """A flat array on which every index is checked. It compiles faster than an array of numba's own."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        super().__init__(f"Span({item})")
+
+
+@register_model(Span)
+class _SpanModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, span: Span) -> None:
+        super().__init__(manager, span, [("data", types.CPointer(span.item)), ("size", types.intp)])
+
+
+def _typed(operation: Any, signature: Callable[..., Any]) -> None:
+    def generic(_self: Any, arguments: Any, _keywords: Any) -> Any:
+        fits = isinstance(arguments[0], Span) and all(isinstance(index, types.Integer) for index in arguments[1:2])
+        return signature(arguments[0]) if fits else None
+
+    infer_global(operation)(type("SpanTemplate", (AbstractTemplate,), {"generic": generic}))
+
+
+_typed(len, lambda span: types.intp(span))
+_typed(operator.getitem, lambda span: span.item(span, types.intp))
+_typed(operator.setitem, lambda span: types.none(span, types.intp, span.item))
+
+
+def _address(context: Any, builder: Any, span: Any, index: Any) -> Any:
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, builder.extract_value(span, 1))):
+        context.call_conv.return_user_exc(builder, IndexError)
+    return builder.gep(builder.extract_value(span, 0), [index])
+
+
+@lower_builtin(len, Span)
+def _length(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    return builder.extract_value(arguments[0], 1)
+
+
+@lower_builtin(operator.getitem, Span, types.Integer)
+def _get(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return context.unpack_value(builder, signature.return_type, _address(context, builder, *arguments))
+
+
+@lower_builtin(operator.setitem, Span, types.Integer, types.Any)
+def _set(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    context.pack_value(builder, signature.args[2], arguments[2], _address(context, builder, *arguments[:2]))
+    return context.get_dummy_value()
+
+
+def _type_of(typing: Any, value: Any) -> Any:
+    if isinstance(value, tuple):
+        members = [_type_of(typing, member) for member in value]
+        return types.NamedTuple(members, type(value)) if hasattr(value, "_fields") else types.Tuple(members)
+    if isinstance(value, np.ndarray):
+        return Span(numba.from_dtype(value.dtype))
+    return typing.resolve_value_type(value)
+
+
+def _unpacked(context: Any, builder: Any, kind: Any, value: Any, words: Iterator[Any]) -> Any:
+    """Reads what `kernel.pack` wrote. Booleans and functions are not among the words: they are compiled in."""
+    if isinstance(value, tuple):
+        members = [_unpacked(context, builder, *member, words) for member in zip(kind, value, strict=True)]
+        return context.make_tuple(builder, kind, members)
+    if isinstance(value, bool):
+        return context.get_constant(kind, value)
+    if isinstance(value, FunctionType):
+        return context.get_dummy_value()
+    loaded = builder.load(builder.bitcast(next(words), context.get_value_type(kind).as_pointer()))
+    if isinstance(value, np.ndarray):
+        next(words)
+    return loaded
+
+
+def translated(function: Any, arguments: tuple[Any, ...], helpers: Iterable[Callable[..., Any]]) -> tuple[str, str]:
+    """The name and LLVM code of a routine that calls `function` on packed arguments like these."""
+    for helper in set(helpers) - _registered:
+        register_jitable(forceinline=True, **_LEAN)(helper)
+        _registered.add(helper)
+
+    def unpack(typing: Any, address: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            first = builder.inttoptr(given[0], ir.IntType(64).as_pointer())
+            words = (cgutils.gep(builder, first, at) for at in count())
+            return _unpacked(context, builder, signature.return_type, arguments, words)
+
+        return _type_of(typing, arguments)(address), build
+
+    unpacked = intrinsic(unpack)
+
+    def routine(address: int) -> None:
+        function(*unpacked(address))
+
+    # Loops over a handful of actions only lose by being vectorised.
+    vectorise, numba.config.LOOP_VECTORIZE = numba.config.LOOP_VECTORIZE, False
+    try:
+        (result,) = numba.njit(types.none(types.intp), **_LEAN)(routine).overloads.values()
+    finally:
+        numba.config.LOOP_VECTORIZE = vectorise
+    return result.fndesc.llvm_func_name, result.library.get_llvm_str()
