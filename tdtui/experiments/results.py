@@ -1,211 +1,278 @@
-"""Means over seeds, their uncertainty, and what can be said of them."""
+"""What came of an experiment, and what can be said of it."""
 
-import shlex
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tdtui.base.files import PathLike, write_csv
+from tdtui.base.files import PathLike, csv_text, write_csv
 from tdtui.base.option import shown
+from tdtui.base.text import counted, number, percent
+from tdtui.experiments import labels
 from tdtui.experiments.experiment import Experiment
-from tdtui.learning.settings import OPTIONS, SYMBOLS, Settings, as_flags, checked
-from tdtui.worlds.dynamics import Floats, Ints
+from tdtui.experiments.tally import Result
+from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.worlds.dynamics import Ints
+
+__all__ = ["Comparison", "Result"]
+
+FEWEST = 4
+"""Fewer seeds than this may all agree by luck, so that an interval of no width proves nothing."""
 
 
-@dataclass(frozen=True)
-class Moments:
-    """The mean and spread of the rows seen so far, in memory that does not grow with them."""
-
-    count: int = 0
-    mean: Floats = field(default_factory=lambda: np.zeros(0))
-    squares: Floats = field(default_factory=lambda: np.zeros(0))
-
-    @classmethod
-    def of(cls, rows: Any) -> "Moments":
-        mean = rows.mean(0)
-        deviations = rows - mean
-        return cls(len(rows), mean, np.einsum("i...,i...->...", deviations, deviations))
-
-    def __add__(self, other: "Moments") -> "Moments":
-        if not self.count:
-            return other
-        count, gap = self.count + other.count, other.mean - self.mean
-        squares = self.squares + other.squares + gap**2 * (self.count * other.count / count)
-        return Moments(count, self.mean + gap * (other.count / count), squares)
-
-    @property
-    def stderr(self) -> Floats:
-        """Zero with one row, whose spread is not known."""
-        return np.sqrt(self.squares / max(1, self.count - 1) / max(1, self.count))
-
-    @property
-    def margin(self) -> Floats:
-        """Half of Student's 95% interval for the mean."""
-        from scipy.special import stdtrit
-
-        return self.stderr * stdtrit(self.count - 1, 0.975) if self.count > 1 else self.mean + np.inf
-
-
-@dataclass(frozen=True)
-class Result:
-    """One method at one point of the sweeps."""
-
-    settings: Settings
-    returns: Moments = field(default_factory=Moments)
-    curve: Moments = field(default_factory=Moments)
-    """The metric over training."""
-    summary: Moments = field(default_factory=Moments)
-    """Each run's mean of the metric: over all of training, and over its last fifth."""
-    steps: int = 0
-    problem: str = ""
-    """Why it has no figures: one of its seeds diverged."""
-
-    @property
-    def method(self) -> str:
-        return self.settings.method
-
-    @property
-    def mean_returns(self) -> Floats:
-        return self.returns.mean
-
-    @property
-    def stderr(self) -> Floats:
-        return self.returns.stderr
-
-    @property
-    def measured(self) -> bool:
-        return self.summary.count > 0 and not self.problem
-
-    def __add__(self, other: "Result") -> "Result":
-        if self.problem or other.problem:
-            return Result(self.settings, steps=self.steps + other.steps, problem=self.problem or other.problem)
-        returns, curve, summary = self.returns + other.returns, self.curve + other.curve, self.summary + other.summary
-        return Result(self.settings, returns, curve, summary, self.steps + other.steps)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     experiment: Experiment
     results: tuple[Result, ...]
     done: int = 0
     """Runs finished so far, over all results."""
 
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.headline}. {self.verdict()}>"
+
     @property
     def total(self) -> int:
-        return self.experiment.runs * len(self.results)
+        return self.experiment.seeds * len(self.results)
 
     @property
     def steps(self) -> int:
         return sum(result.steps for result in self.results)
 
+    @property
+    def planned(self) -> bool:
+        return self.experiment.unit == "sweep"
+
     @cached_property
     def episodes(self) -> Ints:
-        """Where each result's curve has its values."""
-        return self.experiment.measured_after(self.results[0].settings.episodes)
+        """The episodes, or the steps, at which each learner's curve has its values."""
+        return self.experiment.marks()
+
+    @property
+    def headline(self) -> str:
+        experiment, arm = self.experiment, self.results[0].arm
+        alone = f"{arm.settings.algorithm.title} on " if len({each.method for each in self.results}) == 1 else ""
+        size = f"{counted(experiment.runs, 'seed')} of {counted(arm.budget, arm.unit)} each"
+        return f"{alone}{experiment.world.title}: {counted(len(self.results), 'plan') if self.planned else size}"
+
+    def span(self, late: bool = False) -> str:
+        """What a result's figure is taken over."""
+        arm = self.results[0].arm
+        return (
+            "the last sweep" if self.planned else "the last fifth" if late else f"all {counted(arm.budget, arm.unit)}"
+        )
+
+    @cached_property
+    def _arms(self) -> list[Settings]:
+        return [result.settings for result in self.results]
 
     @cached_property
     def varied(self) -> list[str]:
-        """The settings in which the results differ. Decays are named only where nothing else tells two apart."""
-        arms = [result.settings for result in self.results]
-        names = [name for name in OPTIONS if len({arm[name] for arm in arms if name in arm.names()}) > 1]
-        plain = [name for name in names if not name.endswith(("_decay", "_min"))]
-        return plain if len({(arm.method, *(arm[name] for name in plain)) for arm in arms}) == len(arms) else names
+        """What the labels name: the sweeps, and the settings in which the results differ but for their decays."""
+        return list(dict.fromkeys([*labels.telling(self._arms), *self.results[0].arm.point]))
 
-    def label(self, result: Result, leaving_out: str = "") -> str:
-        settings = result.settings
-        words = [
-            f"{SYMBOLS.get(name, name)}={shown(settings[name])}"
-            for name in self.varied
-            if name != leaving_out and name in settings.names()
+    def words(self, result: Result, names: Sequence[str]) -> list[str]:
+        point = result.arm.point
+        of_world = [labels.worded(name, point[name]) for name in names if name not in OPTIONS]
+        return [*labels.words(result.settings, names), *of_world]
+
+    def label(self, result: Result, names: Sequence[str] | None = None) -> str:
+        return labels.label(result.settings, self._arms, self.words(result, self.varied if names is None else names))
+
+    def shared_settings(self) -> str:
+        """Those that every result has alike."""
+        said = [self.words(result, [*OPTIONS]) for result in self.results]
+        length = labels.words(self._arms[0], ("episodes", "steps"))
+        return ", ".join(word for word in said[0] if word not in length and all(word in each for each in said))
+
+    def other_settings(self, result: Result) -> str:
+        """Those in which it differs from some other result, and that its label leaves out."""
+        return " ".join(self.words(result, self._unlabelled))
+
+    def differences(self, results: Sequence[Result]) -> list[str]:
+        """A line for each set of `other_settings`, under the name of its method where that is enough."""
+        lines = []
+        for result in results:
+            others = self.other_settings(result)
+            alike = all(self.other_settings(each) == others for each in results if each.method == result.method)
+            if others:
+                lines.append(f"{result.settings.algorithm.title if alike else self.label(result)} also has {others}.")
+        return list(dict.fromkeys(lines))
+
+    @cached_property
+    def _unlabelled(self) -> list[str]:
+        return [name for name in labels.differing(self._arms) if name not in self.varied]
+
+    @cached_property
+    def distinct(self) -> list[Result]:
+        """A method that has no use for a swept setting is here once."""
+        firsts: dict[str, Result] = {}
+        for result in self.results:
+            firsts.setdefault(self.label(result) + self.other_settings(result), result)
+        return list(firsts.values())
+
+    @property
+    def headings(self) -> tuple[str, str]:
+        return ("at the end", "sweeps") if self.planned else (f"all {self.experiment.unit}s", "last fifth")
+
+    def figures(self, result: Result) -> list[tuple[str, str]]:
+        """Under each heading: a figure, and its 95% interval where it has one."""
+        if not result.measured:
+            missing = "diverged" if result.problem else "no episode ended" if result.summary.count else ""
+            return [(missing, ""), ("", "")]
+        summary = result.summary
+        if self.planned:
+            return [(number(summary.mean[0]), ""), (f"{result.steps:,}", "")]
+        return [
+            (number(mean), f" ± {number(margin, 2)}" if summary.count > 1 else "")
+            for mean, margin in zip(summary.mean, summary.margin, strict=True)
         ]
-        alone = words and len({each.method for each in self.results}) == 1
-        return " ".join(words if alone else [settings.algorithm.title, *words])
 
     def ranked(self, late: bool = False) -> list[Result]:
-        """Best first, by the mean over all of training or over its last fifth."""
+        """Best first, by the figure over all of training or over its last fifth."""
         sign = -1 if self.experiment.measure().higher_is_better else 1
-        return sorted(self.results, key=lambda each: sign * each.summary.mean[int(late)] if each.measured else np.inf)
+        return sorted(self.distinct, key=lambda each: sign * each.summary.mean[int(late)] if each.measured else np.inf)
+
+    def listed(self, late: bool = False) -> list[Result]:
+        """Ranked, where the measure can rank them."""
+        return self.distinct if self.objection else self.ranked(late)
+
+    @cached_property
+    def objection(self) -> str:
+        """Why the best figure need not belong to the best method, if it need not."""
+        metric, arms = self.experiment.measure(), [result.arm for result in self.results]
+        if reason := next(filter(None, map(metric.unfair, arms)), ""):
+            return reason
+        if len({arm.world for arm in arms}) > 1:
+            return "they are in different worlds"
+        for name in metric.alike:
+            if len({arm.settings[name] for arm in arms}) > 1:
+                return f"they differ in {labels.symbol(name)}, so they are set different tasks"
+        truths = [each.table[each.counted] for each in {id(it.truth): it.truth for it in self.results}.values() if each]
+        if any(each.shape != truths[0].shape or not np.allclose(each, truths[0]) for each in truths):
+            return "they converge to different values"
+        return ""
+
+    def _leaders(self, late: bool) -> list[Result]:
+        """The best result and those that cannot be told from it. Empty where there is nothing to decide."""
+        ranked, at = [result for result in self.ranked(late) if result.measured], int(late)
+        if len(ranked) < 2 or self.done < self.total or self.objection:
+            return []
+
+        def apart(other: Result) -> bool:
+            best, rival = ranked[0].summary, other.summary
+            reach = 0.0 if self.planned else best.margin[at] + rival.margin[at]
+            enough = self.planned or reach > 0 or best.count >= FEWEST
+            return enough and abs(best.mean[at] - rival.mean[at]) > reach + 1e-9 * abs(best.mean[at])
+
+        return [ranked[0], *(other for other in ranked[1:] if not apart(other))]
 
     def winner(self, late: bool = False) -> Result | None:
-        """The best result, unless its 95% interval overlaps another's."""
-        ranked, at = [result.summary for result in self.ranked(late) if result.measured], int(late)
-        if len(ranked) < 2 or self.done < self.total:
-            return None
-        best = ranked[0]
-        apart = all(abs(best.mean[at] - other.mean[at]) > best.margin[at] + other.margin[at] for other in ranked[1:])
-        return self.ranked(late)[0] if apart else None
+        """The best result, unless its 95% interval overlaps another's or the measure cannot rank them."""
+        leaders = self._leaders(late)
+        return leaders[0] if len(leaders) == 1 else None
 
     def verdict(self, late: bool = False) -> str:
-        if winner := self.winner(late):
-            return f"{self.label(winner)} is ahead: its 95% interval overlaps no other."
-        if sum(result.measured for result in self.results) < 2 or self.done < self.total:
-            return ""
-        return (
-            "One seed cannot tell them apart."
-            if self.experiment.runs == 1
-            else "Too close to call: the 95% intervals overlap."
-        )
+        leaders, metric = self._leaders(late), self.experiment.measure().title
+        if not leaders:
+            settled = self.done == self.total and len(self.distinct) > 1
+            return f"No winner by {metric}: {self.objection}." if settled and self.objection else ""
+        if len(leaders) == 1:
+            reason = f"in {metric}" if self.planned else f"over {self.span(late)}: its 95% interval overlaps no other"
+            return f"{self.label(leaders[0])} is ahead {reason}."
+        tied = "they" if len(leaders) == len(self.distinct) else f"the first {len(leaders)}"
+        if self.planned:
+            return f"No winner: {tied} have the same {metric}."
+        if self.experiment.runs == 1:
+            return "One seed cannot tell them apart."
+        if any(each.summary.margin[int(late)] for each in leaders):
+            return f"Too close to call over {self.span(late)}: the leading 95% intervals overlap."
+        if self.experiment.runs < FEWEST:
+            return "So few seeds cannot tell them apart."
+        return f"No winner: {tied} have the same {metric} in every seed."
+
+    def remarks(self, late: bool = False) -> list[str]:
+        """What a reader of the verdict should also know."""
+        remarks, other = [], self.winner(not late)
+        if other is not self.winner(late):
+            remarks.append(f"Over {self.span(not late)}, {self.label(other) if other else 'none'} is clearly ahead.")
+        if diverged := [result for result in self.distinct if result.problem]:
+            others = f", as did {len(diverged) - 1} more" if len(diverged) > 1 else ""
+            remarks.append(f"{self.label(diverged[0])} diverged in a seed{others}. {diverged[0].problem}")
+        worst = max(self.distinct, key=lambda result: result.cut_off / max(1, result.episodes))
+        if worst.cut_off > 0.05 * worst.episodes and worst.measured:
+            share, limit = percent(worst.cut_off / worst.episodes), counted(worst.settings.max_steps, "step")
+            remarks.append(f"With {self.label(worst)}, {share} of the episodes lasted to the limit of {limit}.")
+        metric = self.experiment.measure()
+        if metric.remark and not (self.planned or self.objection):
+            scores = not metric.from_tables and "greedy" in self.experiment.metrics()
+            remarks.append(f"{metric.remark} --metric greedy scores what was learned." if scores else metric.remark)
+        return remarks
 
     def command(self) -> str:
-        """The command line that gives these results."""
-        experiment, world = self.experiment, self.experiment.world
-        words = ["tdtui", "compare", "EDITED.map" if world.edited else world.name]
-        for key, value in world.env_args.items():
-            words += ["--env-arg", f"{key}={value!r}"]
-        for method in experiment.contenders():
-            words += ["--method", method]
-        words += ["--runs", str(experiment.runs), *as_flags(dict(sorted(checked(experiment.given).items())))]
-        for name, values in experiment.checked_sweeps().items():
-            words += ["--sweep", f"{name}={','.join(map(shown, values))}"]
-        return shlex.join([*words, "--metric", experiment.metric] if experiment.metric else words)
+        return self.experiment.command()
 
     def as_json(self) -> dict[str, Any]:
         winner = self.winner()
         return {
             "world": self.experiment.world.name,
-            "runs": self.experiment.runs,
+            "runs": self.experiment.seeds,
             "steps": self.steps,
             "metric": self.experiment.measure().name,
-            "metric_episodes": self.episodes,
+            "unit": self.experiment.unit,
+            "metric_episodes": None if self.planned else self.episodes,
             "winner": winner and self.label(winner),
+            "verdict": self.verdict(),
             "command": self.command(),
-            "results": [
-                {
-                    "method": result.method,
-                    "label": self.label(result),
-                    "settings": result.settings.as_dict(),
-                    "runs": result.returns.count,
-                    "mean_returns": result.mean_returns,
-                    "stderr": result.stderr,
-                    "metric_mean": result.curve.mean,
-                    "metric_stderr": result.curve.stderr,
-                    **{
-                        name: {"mean": result.summary.mean[at], "margin": result.summary.margin[at]}
-                        if result.measured
-                        else None
-                        for at, name in enumerate(("overall", "late"))
-                    },
-                    "diverged": result.problem or None,
-                }
-                for result in self.results
-            ],
+            "results": [self._entry(result) for result in self.results],
+        }
+
+    def _entry(self, result: Result) -> dict[str, Any]:
+        summary = result.summary
+        figures = [{"mean": mean, "margin": margin} for mean, margin in zip(summary.mean, summary.margin, strict=True)]
+        return {
+            "method": result.method,
+            "label": self.label(result),
+            "settings": result.settings.as_dict(),
+            "sweep": result.arm.point,
+            "runs": summary.count,
+            "steps": result.steps,
+            "mean_returns": result.mean_returns,
+            "stderr": result.stderr,
+            "metric_mean": result.curve.mean,
+            "metric_stderr": result.curve.stderr,
+            **({"metric_sweeps": result.marks} if self.planned else {}),
+            "overall": figures[0] if result.measured else None,
+            "late": figures[1] if result.measured else None,
+            "diverged": result.problem or None,
         }
 
     def write_csv(self, path: PathLike) -> None:
-        metric = self.experiment.measure().name
-        extra = [] if metric == "return" else [f"mean_{metric}", f"stderr_{metric}"]
-        names = [name for name in OPTIONS if len({result.settings[name] for result in self.results}) > 1]
+        """A row for each result and episode, or for each mark where training is not counted in episodes."""
+        metric, unit = self.experiment.measure().name, self.experiment.unit
+        by_episode = unit == "episode"
+        extra = [] if metric == "return" and by_episode else [f"mean_{metric}", f"stderr_{metric}"]
+        names = [name for name in OPTIONS if len({arm[name] for arm in self._arms}) > 1]
+        of_world = [name for name in self.results[0].arm.point if name not in OPTIONS]
 
-        def rows(result: Result) -> Any:
-            curve = dict(
-                zip(self.episodes.tolist(), zip(result.curve.mean, result.curve.stderr, strict=True), strict=False)
-            )
-            for episode, values in enumerate(zip(result.mean_returns, result.stderr, strict=True), 1):
-                measured = curve.get(episode, ("", "")) if extra else ()
-                own = (result.settings[name] for name in names)
-                yield [result.method, *own, result.returns.count, episode, *values, *measured]
+        def rows(result: Result) -> Iterator[list[Any]]:
+            own = [*(result.settings[name] for name in names), *(result.arm.point[name] for name in of_world)]
+            lead = [*map(_cell, [result.method, *own]), result.summary.count]
+            values = zip(result.curve.mean.tolist(), result.curve.stderr.tolist(), strict=True)
+            curve = {
+                mark: pair for mark, pair in zip(result.marks.tolist(), values, strict=True) if np.isfinite(pair[0])
+            }
+            if not by_episode:
+                yield from ([*lead, mark, *pair] for mark, pair in curve.items())
+                return
+            for episode, returns in enumerate(zip(result.mean_returns, result.stderr, strict=True), 1):
+                yield [*lead, episode, *returns, *curve.get(episode, ("", ""))[: len(extra)]]
 
-        header = ["method", *names, "runs", "episode", "mean_return", "stderr", *extra]
+        returns = ["mean_return", "stderr"] if by_episode else []
+        header = ["method", *names, *map(csv_text, of_world), "runs", unit, *returns, *extra]
         write_csv(path, header, (row for result in self.results for row in rows(result)))
+
+
+def _cell(value: Any) -> Any:
+    return value if isinstance(value, int | float) else csv_text(shown(value))

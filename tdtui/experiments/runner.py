@@ -4,25 +4,28 @@ Seeds are cut into blocks by the experiment alone and added up in order, so the 
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
-from typing import Any
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tdtui.experiments.experiment import MARK_MEMORY, Experiment
-from tdtui.experiments.results import Comparison, Moments, Result
-from tdtui.learning.learner import Learner, is_compiled, new_log
-from tdtui.learning.settings import Settings
-from tdtui.planning.score import expected_returns
-from tdtui.runs.learning_run import LearningRun, guide
-from tdtui.runs.scoring import greedy_policy
-from tdtui.worlds.dynamics import Floats
+from tdtui.experiments.metrics import Reading
+from tdtui.experiments.results import Comparison
+from tdtui.experiments.tally import Result
+from tdtui.experiments.trials import LOOK_UP_SECONDS, Arm, train
+from tdtui.learning.learner import is_compiled
+
+if TYPE_CHECKING:
+    from tdtui.runs.truth import Truth
 
 BLOCKS = 32
 BLOCK_EPISODES = 100_000
+Job = tuple[Future[Result], Arm, int, int]
 
 
 def cores() -> int:
@@ -31,15 +34,13 @@ def cores() -> int:
 
 class Runner:
     def __init__(self, experiment: Experiment, threads: int | None = None) -> None:
-        self.experiment, self.world = experiment, experiment.world
-        self.arms, self.metric = experiment.arms(), experiment.measure()
-        self.episodes = self.arms[0].episodes
-        self.marks = experiment.measured_after(self.episodes)
+        self.experiment, self.metric, self.marks = experiment, experiment.measure(), experiment.marks()
+        self.arms = [arm.settings for arm in experiment.arms()]
         # Python code in an environment holds the GIL, and an environment object cannot be shared.
-        self._threads = 1 if self.world.dynamics is None else threads or cores()
+        self._threads = (threads or cores()) if all(arm.world.exact for arm in experiment.arms()) else 1
         self._cancelled = np.zeros(1, np.uint8)
-        self._truths: dict[object, Any] = {}
-        self.latest = Comparison(experiment, tuple(map(Result, self.arms)))
+        self._truths: dict[object, Truth] = {}
+        self.latest = Comparison(experiment, tuple(map(Result, experiment.arms())))
 
     @property
     def cancelled(self) -> bool:
@@ -47,45 +48,50 @@ class Runner:
 
     @property
     def compiled(self) -> bool:
-        return all(map(is_compiled, self.arms))
+        return self.experiment.unit == "sweep" or all(map(is_compiled, self.arms))
 
     def cancel(self) -> None:
-        """Stops within an episode. It may be called from any thread."""
+        """It may be called from any thread. `stream` then ends at once, even if users' code blocks."""
         self._cancelled[0] = 1
 
     def _blocks(self) -> Iterator[tuple[int, int, int]]:
         """Each block's arm, first run and count of runs. The arms take turns, so that all curves appear early."""
-        runs = self.experiment.runs
-        size = min(-(-runs * len(self.arms) // BLOCKS), BLOCK_EPISODES // self.episodes)
+        arms, seeds, world = self.experiment.arms(), self.experiment.seeds, self.experiment.world
+        size = min(-(-seeds * len(arms) // BLOCKS), BLOCK_EPISODES // arms[0].budget)
         if self.metric.from_tables:
-            size = min(size, MARK_MEMORY // (len(self.marks) * self.world.n_states * self.world.n_actions))
-        size = 1 if self.world.dynamics is None else max(1, size)
-        for first in range(0, runs, size):
-            for arm in range(len(self.arms)):
-                yield arm, first, min(size, runs - first)
+            size = min(size, MARK_MEMORY // (len(self.marks) * world.n_states * world.n_actions))
+        size = max(1, size) if all(arm.in_bulk for arm in arms) else 1
+        for first in range(0, seeds, size):
+            for place in range(len(arms)):
+                yield place, first, min(size, seeds - first)
 
     def stream(self) -> Iterator[Comparison]:
         """The comparison so far, after each block."""
-        results, done = list(self.latest.results), 0
+        results, done, blocks = list(self.latest.results), 0, self._blocks()
         waiting: deque[tuple[int, int, Future[Result]]] = deque()
-        blocks = self._blocks()
-        with ThreadPoolExecutor(self._threads) as pool:
-            try:
-                while not self.cancelled:
-                    while len(waiting) < 4 * self._threads and (block := next(blocks, None)):
-                        arm, first, count = block
-                        waiting.append((arm, count, pool.submit(self._block, self.arms[arm], first, count)))
-                    if not waiting:
-                        break
-                    arm, count, future = waiting.popleft()
-                    result = future.result()
-                    if not self.cancelled:
-                        results[arm], done = results[arm] + result, done + count
-                        self.latest = Comparison(self.experiment, tuple(results), done)
-                        yield self.latest
-            except BaseException:
-                self.cancel()
-                raise
+        jobs: SimpleQueue[Job | None] = SimpleQueue()
+        # Python waits for a ThreadPoolExecutor's threads on leaving, and one may be stuck in users' code.
+        for _ in range(self._threads):
+            threading.Thread(target=self._work, args=(jobs,), daemon=True).start()
+        try:
+            while not self.cancelled:
+                while len(waiting) < 4 * self._threads and (block := next(blocks, None)):
+                    place, first, count = block
+                    waiting.append((place, count, future := Future[Result]()))
+                    jobs.put((future, results[place].arm, first, count))
+                if not waiting:
+                    break
+                if wait([waiting[0][2]], LOOK_UP_SECONDS).done and not self.cancelled:
+                    place, count, future = waiting.popleft()
+                    results[place], done = results[place] + future.result(), done + count
+                    self.latest = Comparison(self.experiment, tuple(results), done)
+                    yield self.latest
+        except BaseException:
+            self.cancel()
+            raise
+        finally:
+            for _ in range(self._threads):
+                jobs.put(None)
 
     def finish(self, progress: Callable[[int, int], None] | None = None) -> Comparison:
         for so_far in self.stream():
@@ -93,48 +99,25 @@ class Runner:
                 progress(so_far.done, so_far.total)
         return self.latest
 
-    def _block(self, settings: Settings, first: int, count: int) -> Result:
-        if self.cancelled:
-            return Result(settings)
-        log = new_log(count * self.episodes)._replace(cancelled=self._cancelled)
-        if self.world.dynamics is None:
-            run = LearningRun(self.world, replace(settings, seed=settings.seed + first))
-            while run.episodes < self.episodes and not run.problem and not self.cancelled:
-                run.advance(episodes=self.episodes - run.episodes, seconds=0.02)
-            if run.failure:
-                raise run.failure
-            log.returns[: run.episodes], log.lengths[: run.episodes] = run.returns, run.lengths
-            learner, steps = run.learner, run.steps
-        else:
-            learner = Learner(self.world, settings)
-            guide(learner, self.world, settings)
-            if self.metric.from_tables:
-                log = log._replace(
-                    marks=np.append(self.marks, -1), tables=np.empty(count * len(self.marks) * learner.table.size)
-                )
-            steps = learner.run_seeds(log, settings.seed + first, count, self.episodes)
-        if learner.problem or self.cancelled:
-            return Result(settings, steps=steps, problem=learner.problem)
+    def _work(self, jobs: "SimpleQueue[Job | None]") -> None:
+        while (job := jobs.get()) and not self.cancelled:
+            future, arm, first, count = job
+            try:
+                future.set_result(self._block(arm, first, count))
+            except BaseException as error:
+                future.set_exception(error)
 
-        returns, lengths = log.returns.reshape(count, -1), log.lengths.reshape(count, -1)
-        curves: Any
-        if self.metric.from_tables:
-            curves = self._from_tables(settings, log.tables.reshape(count, len(self.marks), *learner.shape))
-        else:
-            # In max-bias, going left is what makes an episode two steps long.
-            curves = returns if self.metric.name == "return" else lengths - float(self.metric.name == "left")
-        late = curves[:, -max(1, curves.shape[1] // 5) :]
-        moments = Moments.of(returns)
-        summary = Moments.of(np.stack([curves.mean(1), late.mean(1)], 1))
-        return Result(settings, moments, moments if curves is returns else Moments.of(curves), summary, steps)
+    def _block(self, arm: Arm, first: int, count: int) -> Result:
+        metric = self.metric
+        truth = self._truth(arm) if metric.from_truth else None
+        trials = train(arm, first, count, self.marks, metric.from_tables, self._cancelled)
+        if trials.problem or self.cancelled:
+            return Result(arm, steps=trials.steps, problem=trials.problem)
+        return Result.of(metric, Reading(arm, trials, truth, self.experiment.watched))
 
-    def _from_tables(self, settings: Settings, tables: Floats) -> Floats:
+    def _truth(self, arm: Arm) -> "Truth":
         from tdtui.runs.truth import truth
 
-        if self.metric.name == "rms":
-            if settings.aim not in self._truths:
-                self._truths[settings.aim] = truth(self.world, settings)
-            return self._truths[settings.aim].rms(tables)
-        flat = tables.reshape(-1, *tables.shape[2:])
-        policies = np.array([greedy_policy(self.world, table, settings) for table in flat])
-        return expected_returns(self.world.tables, policies, settings.max_steps).reshape(tables.shape[:2])
+        if (key := (arm.world, arm.settings.aim)) not in self._truths:
+            self._truths[key] = truth(arm.world, arm.settings)
+        return self._truths[key]

@@ -108,7 +108,7 @@ def test_the_command_shown_reproduces_the_results(capsys):
         ({"runs": 0}, "runs must be"),
         ({"sweep": {"n": [1, 2]}}, "none of these methods uses n"),
         ({"sweep": {"alpha": [2]}}, "alpha must be"),
-        ({"methods": ["value-iteration"]}, "no seeds"),
+        ({"methods": ["value-iteration", "sarsa"]}, "no seeds"),
         ({"metric": "retrun"}, "Did you mean return"),
         ({"episodes": 10**7}, "limited"),
     ],

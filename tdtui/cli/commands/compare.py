@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from textwrap import wrap
 from typing import TYPE_CHECKING, NoReturn
 
 from tdtui.base.errors import InputError
 from tdtui.base.option import Option
-from tdtui.base.text import counted
+from tdtui.base.text import counted, printable
 from tdtui.cli import flags
 from tdtui.cli.output import Output, progress_bar
 
@@ -21,6 +22,8 @@ EXAMPLES = (
     "tdtui compare windy --sweep alpha=0.1,0.5 --runs 20 --csv curves.csv",
 )
 THREADS = Option("threads", int, "", 1, 1024)
+CHART_ROWS = 16
+LISTED = 12
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,7 +32,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--method", action="append", default=[], help="once for each, with any settings of its own: sarsa:alpha=0.5")
     add("--runs", default="100", metavar="N", help="seeds for each method (100)")
     add("--sweep", action="append", default=[], metavar="NAME=A,B", help="try each of these values")
-    add("--metric", default="", help="return, length, greedy or rms")
+    add(
+        "--metric",
+        default="",
+        help="return, length, reward, episodes, greedy, rms, mse; for planners, greedy, value, sweeps or change",
+    )
+    add("--state", default="", help="the state whose error mse measures, by its label or number")
+    add("--curves", action="store_true", help="draw a sweep as learning curves")
+    add("--late", action="store_true", help="rank, and draw a sweep, by the last fifth of training")
     add("--csv", metavar="FILE", help="write the mean curves")
     add("--threads", metavar="N", help="every core, unless given; the result is the same")
     add("--screen", action="store_true", help="open the comparison on screen")
@@ -48,31 +58,35 @@ def run(arguments: Namespace) -> Output:
         comparison = runner.finish(progress)
     if arguments.csv:
         comparison.write_csv(arguments.csv)
-    return Output(comparison.as_json, lambda look: of_comparison(comparison, look))
+    return Output(comparison.as_json, lambda look: of_comparison(comparison, look, arguments.late, arguments.curves))
 
 
-def of_comparison(comparison: Comparison, look: Look) -> str:
-    from tdtui.cli.summaries import LISTED, printed_chart, printed_width, world_title
-    from tdtui.ui.panes import charts
+def of_comparison(comparison: Comparison, look: Look, late: bool, as_curves: bool) -> str:
+    from tdtui.figures.comparison_charts import comparison_chart
+    from tdtui.ui.panes.charts import chart_in_frame
     from tdtui.ui.panes.ranking import ranking_lines
-    from tdtui.ui.terminal.printing import printed
+    from tdtui.ui.printing import printed, printed_width
     from tdtui.ui.toolkit.canvas import Canvas
 
-    experiment, results = comparison.experiment, comparison.results
-    figure, title, letters = charts.comparison_figure(comparison, late=False, as_curves=False)
-    ranked = comparison.ranked()[:LISTED]
-    table = Canvas(printed_width(), len(ranked) + 1, look)
-    for y, line in enumerate(ranking_lines(table, comparison, ranked, 0, letters)):
+    (chart, places), listed = comparison_chart(comparison, late, as_curves), comparison.listed(late)
+    picture = Canvas(printed_width(), CHART_ROWS, look)
+    chart_in_frame(picture, picture.rect, chart, whole_legend=True)
+    table = Canvas(printed_width(), len(listed[:LISTED]) + 1, look)
+    for y, line in enumerate(ranking_lines(table, comparison, listed[:LISTED], 0, places)):
         table.line(0, y, line)
-    size = f"{counted(experiment.runs, 'seed')} of {counted(results[0].settings.episodes, 'episode')} each"
-    lines = [
-        f"{world_title(experiment.world)}: {size}, {counted(comparison.steps, 'step')} in all",
-        printed_chart(title, figure, look),
-        printed(table),
-        f"...and {len(results) - LISTED} more, which --json and --csv list." * (len(results) > LISTED),
-        comparison.verdict(),
-    ]
-    return "\n".join(filter(None, lines))
+    size = "" if comparison.planned else f", {counted(comparison.steps, 'step')} in all"
+    before = [comparison.headline + size, comparison.shared_settings()]
+    after = [f"...and {len(listed) - LISTED} more, which --json and --csv list."] if len(listed) > LISTED else []
+    after += [*comparison.differences(listed[:LISTED]), comparison.verdict(late), *comparison.remarks(late)]
+
+    def wrapped(sentences: list[str]) -> list[str]:
+        return [
+            line
+            for text in sentences
+            for line in wrap(look.spell(printable(text)), printed_width(), break_on_hyphens=False)
+        ]
+
+    return "\n".join([*wrapped(before), printed(picture), printed(table), *wrapped(after)])
 
 
 def named_experiment(arguments: Namespace) -> Experiment:
@@ -82,8 +96,8 @@ def named_experiment(arguments: Namespace) -> Experiment:
     sweeps = dict(map(parse_sweep, arguments.sweep))
     if len(sweeps) < len(arguments.sweep):
         raise InputError("a setting is swept twice: give all its values in one --sweep")
-    methods, runs = tuple(arguments.method), RUNS.check(arguments.runs)
-    return Experiment(named_world(arguments), methods, runs, sweeps, given_settings(arguments), arguments.metric)
+    methods, runs, given = tuple(arguments.method), RUNS.check(arguments.runs), given_settings(arguments)
+    return Experiment(named_world(arguments), methods, runs, sweeps, given, arguments.metric, arguments.state)
 
 
 def _open_screen(arguments: Namespace) -> NoReturn:

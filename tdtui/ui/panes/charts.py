@@ -159,12 +159,13 @@ def marks_figure(name: str, runs: Any, points: Any, optimum: float | None, truth
     )
 
 
-def comparison_figure(comparison: Any, late: bool, as_curves: bool) -> tuple[Figure, str, dict[int, int]]:
+def comparison_figure(comparison: Any, late: bool, as_curves: bool) -> tuple[Figure, str, Any]:
     chart, places = comparison_charts.comparison_chart(comparison, late, as_curves)
     return Figure(chart), chart.title, places
 
 
-span = comparison_charts.span
+def span(comparison: Any, late: bool) -> str:
+    return comparison.span(late)
 
 
 def joined(entries: Sequence[Line], gap: str = "  ") -> Line:

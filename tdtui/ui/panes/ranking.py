@@ -1,39 +1,51 @@
-"""The ranked table of a comparison, for the screen and the command line."""
+"""The table of a comparison's results, for the screen and the command line."""
 
 from collections.abc import Mapping, Sequence
 
-from tdtui.base.text import number
 from tdtui.experiments.results import Comparison, Result
 from tdtui.figures.chart import LETTERS
+from tdtui.figures.comparison_charts import measure
 from tdtui.ui.panes.charts import series_ink
 from tdtui.ui.toolkit.canvas import Canvas, Line
 
+LEAD = 8
+"""The columns before a label: a cursor, the rank and the curve's letter."""
+
+
+def ranking_title(comparison: Comparison, late: bool) -> str:
+    return "Not ranked" if comparison.objection else f"Ranked by {comparison.span(late)}"
+
 
 def ranking_lines(
-    canvas: Canvas, comparison: Comparison, results: Sequence[Result], first: int, letters: Mapping[int, int]
+    canvas: Canvas, comparison: Comparison, results: Sequence[Result], first: int, places: Mapping[Result, int]
 ) -> list[Line]:
-    """A header and a line for each result. `letters` gives the curve, by `id`, of those that are drawn."""
-    wide = 19 if canvas.width >= 70 else 16
-    room = min(
-        max(canvas.measure(comparison.label(result)) for result in comparison.results) + 2, canvas.width - 2 * wide - 8
-    )
-    room = max(room, 8)
-    lines: list[Line] = [[(f"{'':<8}{'method':<{room}}{'all episodes':>{wide}}{'last fifth':>{wide}}", "dim")]]
-    if canvas.width > room + 2 * wide + 26:
-        lines[0].append(("  ± 95% interval", "dim"))
+    """A header and a line for each result. `places` gives the curve of those that are drawn."""
+    headings = comparison.headings
+    cells = {result: comparison.figures(result) for result in results}
+    widths = [
+        2 + max(canvas.measure(text) for text in [heading, *("".join(row[at]) for row in cells.values())])
+        for at, heading in enumerate(headings)
+    ]
+    longest = max(canvas.measure(text) for text in [measure(comparison), *map(comparison.label, comparison.distinct)])
+    room = max(8, min(longest, canvas.width - LEAD - sum(widths)))
+
+    def row(lead: Line, label: str, figures: Sequence[tuple[str, str]], ink: str, strong: str) -> Line:
+        text = "".join(canvas.cells(label))
+        text = text if canvas.measure(text) <= room else "".join(canvas.cells(label)[: room - 2]) + ".."
+        line = [*lead, (text + " " * (room - canvas.measure(text)), ink)]
+        for (value, spread), width in zip(figures, widths, strict=True):
+            line += [(value.rjust(width - canvas.measure(spread)), strong), (spread, "dim")]
+        return line
+
+    header = row([(" " * LEAD, "")], measure(comparison), [(heading, "") for heading in headings], "dim", "dim")
+    if comparison.experiment.seeds > 1:
+        header = canvas.first_fitting(canvas.width, [*header, ("  ± 95% interval", "dim")], header)
+    lines = [header]
     for rank, result in enumerate(results, first + 1):
-        curve = letters.get(id(result), len(LETTERS))
-        label = canvas.look.spell(comparison.label(result))[: room - 1]
-        line = [
-            (f"{rank:>4}. ", "dim"),
-            (f"{LETTERS[curve : curve + 1]:<2}", f"{series_ink(curve)} bold"),
-            (f"{label:<{room}}", ""),
+        place = places.get(result, len(LETTERS))
+        lead = [
+            (" " * 6 if comparison.objection or not result.measured else f"{rank:>4}. ", "dim"),
+            (f"{LETTERS[place : place + 1]:<2}", f"{series_ink(place)} bold"),
         ]
-        if result.measured:
-            for mean, margin in zip(result.summary.mean, result.summary.margin, strict=True):
-                spread = canvas.look.spell(f" ± {number(margin, 2)}" if result.summary.count > 1 else "")
-                line += [(f"{number(mean):>{wide - len(spread)}}", "bold"), (spread, "dim")]
-        else:
-            line.append((f"{'diverged' if result.problem else '':>{wide}}", "bad"))
-        lines.append(line)
+        lines.append(row(lead, comparison.label(result), cells[result], "", "bad" if result.problem else "bold"))
     return lines
