@@ -36,25 +36,25 @@ def _listed(steps: list[Step], step: Step) -> Iterator[None]:
 
 
 def rescuing(rescue: Callable[[], str]) -> AbstractContextManager[None]:
-    """While this is entered, `stop` first calls `rescue`, which writes work to disk and gives a sentence about it."""
+    """While this is entered, `stop` calls `rescue`, which writes work to disk and gives a sentence about it."""
     return _listed(_rescues, rescue)
 
 
 def tidying(tidy: Callable[[], object]) -> AbstractContextManager[None]:
-    """While this is entered, `stop` calls `tidy` before its last words, perhaps from another thread."""
+    """While this is entered, `stop` first calls `tidy`, perhaps from another thread."""
     return _listed(_tidiers, tidy)
 
 
 def stop(status: int, reason: str = "") -> NoReturn:
-    """Rescues the work, tidies, says what happened and exits, without waiting for any other thread."""
+    """Tidies, rescues the work, says what happened and exits, without waiting for any other thread."""
     rescues, tidiers, said = list(_rescues), list(_tidiers), [reason]
     with _stopping:
         try:
             # A busy thread would otherwise hold up each write by 5 ms.
             sys.setswitchinterval(0.0001)
-            _within(RESCUE_SECONDS, lambda: said.extend(rescue() for rescue in rescues))
             for tidy in reversed(tidiers):
                 _within(TIDY_SECONDS, tidy)
+            _within(RESCUE_SECONDS, lambda: said.extend(rescue() for rescue in rescues))
             if words := " ".join(filter(None, said)):
                 line = f"tdtui: {words}\n" if reason else f"{words}\n"
                 _within(TIDY_SECONDS, lambda: _say(2 if reason or status else 1, line))

@@ -1,6 +1,7 @@
 """Puts the commands together, and reads a command line."""
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,7 +17,7 @@ from tdtui.cli.flags import add_display
 DEFAULT = "playground"
 COMMANDS = {
     name: import_module(f"tdtui.cli.commands.{name}")
-    for name in (DEFAULT, "train", "solve", "score", "compare", "check", "watch", "lesson", "list")
+    for name in (DEFAULT, "train", "solve", "score", "compare", "check", "watch", "lesson", "list", "completion")
     if find_spec(f"tdtui.cli.commands.{name}")
 }
 ABOUT = """A terminal playground for temporal-difference learning.
@@ -59,6 +60,10 @@ def make_parser() -> tuple[Parser, dict[str, Parser]]:
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
     root, parsers = make_parser()
+    if "_ARGCOMPLETE" in os.environ:
+        from tdtui.cli.completing import complete
+
+        complete(root, parsers, parsers[DEFAULT])
     end = words.index("--") if "--" in words else len(words)
     own, rest = _joined(words[:end]), list(words[end:])
     name = _first_word(own)

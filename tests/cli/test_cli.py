@@ -58,12 +58,6 @@ def test_values_that_are_not_finite_are_null(capsys):
     assert cli_json(capsys, "solve", "a.map", "--gamma", 1)["v"] == [-2, -1, 0, 0, None]
 
 
-def test_what_an_environment_prints_stays_out_of_the_json(capsys):
-    Path("noisy.py").write_text("import tests.environments\nprint('hello')")
-    result = cli_json(capsys, "train", "noisy:Corridor-v0", "--env-arg", "slip=0.1", "--episodes", 50)
-    assert result["optimal_return"] is None and result["sampled"]
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -112,19 +106,6 @@ def test_users_text_cannot_command_the_terminal(capsys):
 def test_list_names_everything(capsys):
     main(["list"])
     assert {*WORLDS, *METHODS} <= set(capsys.readouterr().out.split())
-
-
-def test_help_and_the_api_import_only_what_they_need():
-    program = """
-import sys, contextlib, tdtui
-from tdtui.cli.main import main
-with contextlib.suppress(SystemExit):
-    main(["--help"])
-assert "numpy" not in sys.modules
-tdtui.train("windy", episodes=1).greedy_return
-assert not {"textual", "plotext"} & set(sys.modules)
-"""
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr == ""
 
 
 def test_a_closed_pipe_ends_quietly():

@@ -75,13 +75,21 @@ class Guard:
 
 
 class TrainingGuard(Guard):
-    """Guards one run that trains with no screen. It is to be saved as `path`, and was opened from `source`."""
+    """Guards one run that trains with no screen. It is to be saved as `path`, and was opened from `source`.
+
+    An exception also gets the run as its `run`.
+    """
 
     def __init__(self, run: Run, path: PathLike | None = None, source: PathLike | None = None) -> None:
         super().__init__(list)
         self._run, self._path, self._first_step = run, path, run.steps
         self._goes_on = bool(path and source and real_path(path) == real_path(source))
         self._said = ""
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None:
+            error.run = self._run  # type: ignore[attr-defined]
+        super().__exit__(kind, error, traceback)
 
     def save(self) -> None:
         assert self._path is not None
