@@ -1,67 +1,43 @@
 """What the commands print for people."""
 
-import shutil
-
 from tdtui.base.option import shown
-from tdtui.base.text import counted, number, percent, printable
+from tdtui.base.text import counted, number, printable
 from tdtui.base.vocabulary import CHARTS
 from tdtui.planning.score import Score
 from tdtui.runs.diagnosis import diagnose, goal_reachable
 from tdtui.runs.run import Run
+from tdtui.ui import printing
 from tdtui.ui.panes import charts
-from tdtui.ui.panes.frames import figure_pane
-from tdtui.ui.panes.maps import draw_map
-from tdtui.ui.screens.readout import recent_episodes
-from tdtui.ui.state.slot import Slot
-from tdtui.ui.terminal.printing import printed
-from tdtui.ui.toolkit.canvas import Canvas
-from tdtui.ui.toolkit.look import Look
+from tdtui.ui.printing import Look, printed_chart, printed_width, recent_episodes
 from tdtui.worlds.world import World
 
-CHART_ROWS = 14
+__all__ = ["LISTED", "printed_chart", "printed_width", "world_title"]
+
 LISTED = 12
 
 
-def printed_width() -> int:
-    return max(60, min(shutil.get_terminal_size().columns, 100))
-
-
-def printed_chart(title: str, figure: charts.Figure, look: Look) -> str:
-    canvas = Canvas(printed_width(), CHART_ROWS, look)
-    figure_pane(canvas, canvas.rect, title, figure, False, whole_legend=True)
-    return printed(canvas)
-
-
 def printed_map(run: Run, look: Look) -> list[str]:
-    grid = run.world.grid
-    if run.world.picture not in ("grid", "taxi"):
-        states = [state for state in range(run.world.n_states) if not run.world.terminal[state]]
-        values = run.v
-        return ["Values: " + ", ".join(f"{run.world.label(state)} {number(values[state], 3)}" for state in states)] * (
-            len(states) < 30
-        )
-    slot = Slot(run, lambda: None, {})
-    slot.overlay, slot.shows_agent = "policy" if run.has_actions else "values", False
-    rows, columns = (grid.height, grid.width) if grid else (6, 6)
-    canvas = Canvas(min(printed_width(), max(40, 7 * columns)), min(2 * rows if rows <= 12 else rows, 30) + 2, look)
-    draw_map(canvas, slot, detailed=False)
-    return [printed(canvas)]
+    if drawn := printing.printed_map(run, look):
+        return [drawn]
+    states = [state for state in range(run.world.n_states) if not run.world.terminal[state]]
+    if len(states) >= 30:
+        return []
+    return ["Values: " + ", ".join(f"{run.world.label(state)} {number(run.v[state], 3)}" for state in states)]
 
 
 def score_lines(run: Run, score: Score | None) -> list[str]:
     if score is None:
         return []
-    how = f"sampled over {counted(score.sampled, 'episode')}" if score.sampled else "exact"
+    how = f"95% interval, from {counted(score.sampled, 'sampled episode')}" if score.sampled else "exact"
     best = run.optimal_return
     optimum = "not known" if best is None else number(best, 5)
-    limit = counted(run.settings.max_steps, "step")
     lines = [
-        f"Greedy return {number(score.greedy_return, 5)} ({how}); the optimum is {optimum}.",
-        f"Greedy episodes finish {percent(score.finish_probability)} of the time, within {limit}.",
+        f"Greedy return {score.return_text(5)} ({how}); the optimum is {optimum}.",
+        f"Greedy episodes: {score.endings_text()}.",
     ]
     if failing := score.failing_starts:
         names = ", ".join(f"{state} {run.world.label(state)}" for state in failing[:LISTED])
-        more = f" and {len(failing) - LISTED:,} more" * (len(failing) > LISTED)
+        more = f" and {len(failing) - LISTED:,} more" if len(failing) > LISTED else ""
         lines.append(
             f"It fails from {len(failing):,} of {counted(len(run.world.tables.starts), 'start state')}: {names}{more}."
         )

@@ -1,68 +1,80 @@
-"""Follows a policy's probabilities to the step limit, compiled."""
+"""Follows a policy's probabilities to the step limit."""
 
-from tdtui.base.compiled import kernel
-from tdtui.worlds.dynamics import Flags, Floats, Ints
+import numpy as np
+
+from tdtui.planning import kernels
+from tdtui.planning.graph import Graph
+from tdtui.worlds.dynamics import Floats, Ints
+
+NEGLIGIBLE = 1e-22
+SAME = 1e-14
+TIME, OCCUPIED, SAVED_AT, PERIOD, WEIGHT = range(5)
 
 
-@kernel
-def follow(
+def spread(graph: Graph, initial: Floats, limit: int) -> tuple[Floats, Floats]:
+    """Moves chances along the edges `limit` times. Gives their sum by state before each move, and where they end."""
+    states = len(initial)
+    mass, (ahead, visits, saved) = initial.astype(np.float64), np.zeros((3, states + 1))
+    occupied, entered = np.empty((2, states), np.int32)
+    count = np.count_nonzero(mass)
+    occupied[:count] = np.flatnonzero(mass)
+    clock = np.array([0, count, 0, 0, 1], np.int64)
+
+    def done() -> bool:
+        return bool(clock[TIME] >= limit or not clock[OCCUPIED])
+
+    work = mass, ahead, visits, saved, occupied, entered
+    kernels.run_in_slices(_spread, done, len(graph.head), *graph, limit, clock, *work)
+    return visits[:-1], mass
+
+
+def _spread(
+    budget: int,
     first: Ints,
-    next_state: Ints,
-    probability: Floats,
-    terminal: Flags,
-    reward: Floats,
-    starts: Ints,
-    pairs: Ints,
+    head: Ints,
+    chance: Floats,
     limit: int,
-    index: Ints,
-    work: Floats,
+    clock: Ints,
+    mass: Floats,
+    ahead: Floats,
+    visits: Floats,
+    saved: Floats,
+    occupied: Ints,
+    entered: Ints,
 ) -> None:
-    """Rows 0, 1 and 4 of `work` become each start's expected return, expected length and chance of not finishing.
+    """Once the chances repeat they will for ever, and the remaining whole cycles are added in one go.
 
-    Rows 3 and 4 hold, from each state, the reward expected t steps on and the chance of still going then.
-    Once they repeat, they will for ever, and the remaining whole cycles are added in one go.
+    `saved` holds the chances of an earlier time, to see that by, and then their total.
     """
-    # Only the states that the policy can reach take part. Row 0 lists them; row 1 is each one's place, plus one.
-    count = 0
-    for state in starts:
-        index[0, count], index[1, state] = state, count + 1
-        count += 1
-    place = 0
-    while place < count:
-        pair = pairs[index[0, place]]
-        work[3, place], work[4, place] = reward[pair], 1.0
-        for outcome in range(first[pair], first[pair + 1]):
-            if not terminal[outcome] and index[1, next_state[outcome]] == 0:
-                index[0, count], index[1, next_state[outcome]] = next_state[outcome], count + 1
-                count += 1
-        place += 1
-
-    time, compared_at, period, weight = 0, 0, 0, 1
-    while time < limit:
+    states = len(mass)
+    while budget > 0 and clock[TIME] < limit and clock[OCCUPIED]:
+        count, weight = 0, clock[WEIGHT]
+        for place in range(clock[OCCUPIED]):
+            state = occupied[place]
+            here, mass[state] = mass[state], 0.0
+            visits[state] += weight * here
+            budget -= 4 + first[state + 1] - first[state]
+            for edge in range(first[state], first[state + 1]):
+                flow, target = here * chance[edge], head[edge]
+                if flow > NEGLIGIBLE:
+                    if ahead[target] == 0:
+                        entered[count] = target
+                        count += 1
+                    ahead[target] += flow
+        total, apart = 0.0, 0.0
         for place in range(count):
-            work[0, place] += weight * work[3, place]
-            work[1, place] += weight * work[4, place]
-            pair, ahead, going = pairs[index[0, place]], 0.0, 0.0
-            for outcome in range(first[pair], first[pair + 1]):
-                if not terminal[outcome]:
-                    ahead += probability[outcome] * work[3, index[1, next_state[outcome]] - 1]
-                    going += probability[outcome] * work[4, index[1, next_state[outcome]] - 1]
-            work[2, place], work[5, place] = ahead, going
-        time += 1
-        repeats, over = compared_at > 0 and period == 0, True
-        for place in range(count):
-            work[3, place], work[4, place] = work[2, place], work[5, place]
-            over &= work[4, place] < 1e-18
-            repeats &= abs(work[3, place] - work[6, place]) <= 1e-15 * abs(work[3, place]) + 1e-20
-            repeats &= abs(work[4, place] - work[7, place]) <= 1e-15 * work[4, place] + 1e-20
-        if over:
-            break
-        if weight > 1 and time == compared_at + period:
-            time, weight = time + (weight - 1) * period, 1
-        elif repeats:
-            period = time - compared_at
-            compared_at, weight = time, max(1, (limit - time) // period)
-        elif period == 0 and time >= 2 * compared_at:
-            compared_at = time
-            for place in range(count):
-                work[6, place], work[7, place] = work[3, place], work[4, place]
+            state = occupied[place] = entered[place]
+            mass[state], ahead[state] = ahead[state], 0.0
+            total += mass[state]
+            apart += abs(mass[state] - saved[state])
+        time = clock[TIME] + 1
+        if weight > 1 and time == clock[SAVED_AT] + clock[PERIOD]:
+            time, clock[WEIGHT] = time + (weight - 1) * clock[PERIOD], 1
+        elif not clock[PERIOD] and apart + abs(total - saved[states]) < SAME * total:
+            clock[PERIOD] = time - clock[SAVED_AT]
+            clock[SAVED_AT], clock[WEIGHT] = time, max(1, (limit - time) // clock[PERIOD])
+        elif not clock[PERIOD] and time >= 2 * clock[SAVED_AT]:
+            clock[SAVED_AT], saved[states] = time, total
+            for state in range(states):
+                saved[state] = mass[state]
+        clock[TIME], clock[OCCUPIED] = time, count

@@ -8,16 +8,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tdtui.base.errors import InputError
-from tdtui.planning.model import Model, distances, model_of
+from tdtui.planning.model import Model, model_of
+from tdtui.planning.optimum import best_within
+from tdtui.planning.ties import PRECISION, route
+from tdtui.planning.ties import near_best as near_best
 from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
-from tdtui.worlds.world import World
+from tdtui.worlds.world import DEFAULT_LIMIT, World
 
+LARGE = 250_000
 MAX_SWEEPS = 3_000
 HASTENING_ROUNDS = 8
-PRECISION = 1e-11
 ADVICE = "Use a gamma below 1."
 
-_solutions: WeakKeyDictionary[Dynamics, dict[tuple[float, str], "Exact"]] = WeakKeyDictionary()
+_solutions: WeakKeyDictionary[Dynamics, dict[float, "Exact"]] = WeakKeyDictionary()
 
 
 class UnboundedError(InputError):
@@ -29,9 +32,9 @@ class Exact:
     v: Floats
     """Minus infinity where, at gamma 1, the episode can never be ended."""
     q: Floats
+    """Minus infinity also where the action is not allowed."""
     policy: Ints
-    iterations: int
-    """Sweeps of value iteration, or rounds of policy iteration."""
+    iterations: int = 0
 
     @cached_property
     def optimal(self) -> Flags:
@@ -39,27 +42,23 @@ class Exact:
         return near_best(self.q, 1e-9)
 
 
-def near_best(q: Floats, precision: float = PRECISION) -> Flags:
-    best = q.max(1, keepdims=True)
-    return q >= best - precision * np.abs(best)
-
-
-def solve(world: World, gamma: float, method: str = "value-iteration") -> Exact:
-    """Both methods end in exact policy evaluation, so neither's answer depends on a stopping threshold."""
+def solve(world: World, gamma: float, _method: str = "") -> Exact:
+    """Value iteration, then policy iteration with exact evaluation, so that no stopping threshold shows."""
     known = _solutions.setdefault(world.tables, {})
-    if (found := known.get((gamma, method))) is None:
+    if (found := known.get(gamma)) is None:
         if len(known) > 3:
             known.clear()
-        found = known[gamma, method] = _solve(world, gamma, method)
+        found = known[gamma] = _solve(world, gamma)
     return found
 
 
-def _solve(world: World, gamma: float, method: str) -> Exact:
+def _solve(world: World, gamma: float) -> Exact:
     model = model_of(world.tables)
     resting = _resting(model) if gamma == 1 else np.zeros(model.shape, np.bool_)
     safe = _safe(model, resting.any(1)) if gamma == 1 else model.allowed
-    doomed = ~safe.any(1)
-    if (cycle := doomed & model.reachable & ((model.reward > 0) & (model.ending == 0)).any(1)).any():
+    doomed = np.asarray(~safe.any(1))
+    paying = model.allowed & (model.reward > 0) & (model.ending == 0)
+    if (cycle := doomed & model.reachable & paying.any(1)).any():
         raise _rewarding_cycle(world, cycle)
     if (lost := doomed & (model.start > 0)).any():
         raise UnboundedError(
@@ -67,31 +66,36 @@ def _solve(world: World, gamma: float, method: str) -> Exact:
             f"no policy is sure to end the episode, so the costs add up for ever. {ADVICE}"
         )
 
-    sweeps = 0
-    if method == "value-iteration":
-        values, sweeps = _sweep(model, gamma, np.where(doomed, -np.inf, 0.0))
-    else:
-        values = np.nan_to_num(model.evaluate(safe / safe.sum(1, keepdims=True).clip(1), gamma))
-    q = np.where(safe, model.backup(values, gamma), -np.inf)
-    policy = q.argmax(1)
+    q = np.where(safe, model.backup(_estimate(model, gamma, doomed), gamma), -np.inf)
+    policy = np.where(doomed, model.allowed.argmax(1), q.argmax(1))
     if gamma == 1:
         # Policy iteration must start from a policy whose values are finite.
-        settled = _route(model, near_best(q) & safe, policy, np.zeros_like(doomed))
+        settled = route(model, near_best(q) & safe, policy)
         rests = resting.any(1) & ~settled
         policy[rests] = resting.argmax(1)[rests]
-        _route(model, safe, policy, settled | rests)
-    values, q, rounds = improve(model, gamma, policy, safe, resting=resting)
+        route(model, safe, policy, settled | rests)
+    values, q, _ = improve(model, gamma, policy, safe, resting=resting)
     if (cycle := np.isinf(values) & ~doomed).any():
         raise _rewarding_cycle(world, cycle)
-
-    # Among equally good actions some may only put off the end for ever.
     best = (q >= q.max(1, keepdims=True) - _tolerance(model, values, gamma)[:, None]) & safe
-    routed = _route(model, best, policy, np.zeros_like(doomed))
-    if (resting.any(1) & routed).any():
-        # Dawdling is free here, so look for the quickest of the best.
+    finish(model, best, policy, dawdling=resting.any(1))
+    return Exact(values, np.ascontiguousarray(q), policy)
+
+
+def finishing_policy(model: Model, q: Floats, gamma: float) -> Ints:
+    """A planner's policy: greedy, with ties broken so as to finish. Sweeps leave tied values a little apart."""
+    best = near_best(q, 1e-7) & model.allowed
+    policy = q.argmax(1)
+    finish(model, best, policy, dawdling=(best.sum(1) > 1) & (q.max(1) > 0) & (gamma == 1))
+    return policy
+
+
+def finish(model: Model, best: Flags, policy: Ints, dawdling: Any) -> None:
+    """Makes `policy` finish wherever the `best` actions can; by the quickest way, if there is free `dawdling`."""
+    routed = route(model, best, policy)
+    if (dawdling & routed).any():
         cost = -np.outer(routed, np.ones(model.shape[1]))
         improve(model, 1.0, policy, best & routed[:, None], reward=cost, rounds=HASTENING_ROUNDS)
-    return Exact(values, np.ascontiguousarray(q), policy, sweeps or rounds)
 
 
 def _rewarding_cycle(world: World, states: Flags) -> UnboundedError:
@@ -102,15 +106,16 @@ def _rewarding_cycle(world: World, states: Flags) -> UnboundedError:
     )
 
 
-def _sweep(model: Model, gamma: float, values: Floats) -> tuple[Floats, int]:
-    """4.4: v(s) = max q(s,a), until it settles"""
-    watched = np.flatnonzero(np.isfinite(values) & model.reachable)
-    sweeps, settled = 0, False
-    while not settled and sweeps < MAX_SWEEPS:
+def _estimate(model: Model, gamma: float, doomed: Flags) -> Floats:
+    """4.4: v(s) = max q(s,a), until it settles. A large world repays compiling the quicker way."""
+    if len(model.dynamics.next_state) > LARGE:
+        return best_within(model, gamma, DEFAULT_LIMIT)
+    values, watched = np.where(doomed, -np.inf, 0.0), np.flatnonzero(~doomed & model.reachable)
+    for _ in range(MAX_SWEEPS):
         before, values = values[watched], model.backup(values, gamma).max(1)
-        sweeps += 1
-        settled = bool((np.abs(values[watched] - before) <= PRECISION * np.abs(before)).all())
-    return values, sweeps
+        if (np.abs(values[watched] - before) <= PRECISION * np.abs(before)).all():
+            break
+    return values
 
 
 def improve(
@@ -130,6 +135,7 @@ def improve(
         tried.add(hash(policy.tobytes()))
         values = np.nan_to_num(model.evaluate(model.soft(policy, epsilon), gamma, reward), nan=-np.inf, neginf=-np.inf)
         q = model.expect(gamma * values) + (model.reward if reward is None else reward)
+        q[~model.allowed] = -np.inf
         tolerance = _tolerance(model, values, gamma)
         options = np.where(allowed, q, -np.inf)
         better = np.where(options.max(1) > q[states, policy] + tolerance, options.argmax(1), policy)
@@ -145,22 +151,8 @@ def improve(
 def _tolerance(model: Model, values: Floats, gamma: float) -> Floats:
     """How far apart two of a state's action values can be through rounding alone."""
     sizes = np.where(np.isfinite(values), np.abs(values), 0)
-    local: Floats = (model.expect(sizes) + np.abs(model.reward)).max(1)
+    local: Floats = (model.expect(sizes) + np.abs(model.reward)).max(1, where=model.allowed, initial=0)
     return PRECISION * (np.full_like(local, sizes.max()) + local if gamma == 1 else local)
-
-
-def _route(model: Model, allowed: Flags, policy: Ints, settled: Flags) -> Flags:
-    """Points `policy` along allowed actions toward an end or a settled state, where it can. Returns where."""
-    ends = (model.ending * allowed).any(1)
-    steps = distances(model.chain(allowed).T, settled | ends)
-    steps[settled] = -1
-    onward: Any = model.onward
-    rows = np.repeat(np.arange(onward.shape[0], dtype=np.int32), np.diff(onward.indptr))
-    nearer = onward.data * (steps[onward.indices] < steps[rows % len(steps)])
-    progress = (np.bincount(rows, nearer, onward.shape[0]).reshape(model.shape[::-1]).T + model.ending) * allowed
-    routed: Flags = np.isfinite(steps) & ~settled
-    policy[routed] = progress.argmax(1)[routed]
-    return routed
 
 
 def _resting(model: Model) -> Flags:
@@ -175,7 +167,7 @@ def _safe(model: Model, havens: Any) -> Flags:
     """The actions after which the agent can still be sure to reach an end or a haven."""
     safe = model.allowed
     while True:
-        hopeful = np.isfinite(distances(model.chain(safe).T, havens | (model.ending * safe).any(1)))
+        hopeful = model.graph(safe, backward=True).reached(havens | (model.ending * safe).any(1))
         kept: Flags = safe & hopeful[:, None] & (model.expect(1.0 - hopeful) == 0)
         if np.array_equal(kept, safe):
             return safe

@@ -1,53 +1,112 @@
 """The greedy policy of a table, and its score."""
 
+import math
+import time
+from collections import Counter
+
 import numpy as np
 
 from tdtui.learning.settings import Settings
-from tdtui.planning.score import Score, score_policy
-from tdtui.worlds.dynamics import Flags, Floats, Ints
-from tdtui.worlds.stepper import Stepper
+from tdtui.planning.model import model_of
+from tdtui.planning.score import ENDS, LOOP, STOPPED, TIME_LIMIT, Score, score_policy
+from tdtui.planning.solve import finishing_policy
+from tdtui.planning.ties import near_best
+from tdtui.worlds.dynamics import Floats, Ints
+from tdtui.worlds.source import Stepper
 from tdtui.worlds.world import World
 
 SAMPLE_EPISODES = 1_000
-SAMPLE_STEPS = 50_000
+SAMPLE_STEPS = 100_000
+SAMPLE_SECONDS = 1.5
+"""No episode begins after this long, and one still going after twice as long is stopped."""
+LOOP_EVIDENCE = 25
+"""A sampled episode loops if its second half, of at least this many steps, went round one cycle."""
 
 
 def action_values(world: World, table: Floats, settings: Settings) -> Floats:
-    """A method's table as action values in which no action that a state lacks can be the greedy one."""
+    """A method's table as action values. For V, they are one step of look-ahead."""
     if settings.algorithm.kind != "control":
-        from tdtui.planning.model import model_of
-
         return model_of(world.tables).backup(table[:, 0], settings.gamma)
-    offered: Flags | None = None if world.dynamics is None else world.dynamics.allowed
-    if offered is None or offered.all():
+    offered = world.allowed
+    if offered.all() or np.isinf(table).any():
         return table
     return np.where(offered, table, np.where(offered, table, np.inf).min(-1, keepdims=True))
 
 
 def greedy_policy(world: World, table: Floats, settings: Settings) -> Ints:
-    """The best action in each state by a method's table: the lowest among ties."""
-    return action_values(world, table, settings).argmax(1)
+    """The best action in each state. Among ties a planner takes one that finishes, and a learner the lowest."""
+    q = action_values(world, table, settings)
+    if settings.algorithm.kind == "planning":
+        return finishing_policy(model_of(world.tables), q, settings.gamma)
+    return np.where(world.allowed, q, -np.inf).argmax(1)
 
 
 def score_of(world: World, table: Floats, settings: Settings) -> Score:
-    policy = greedy_policy(world, table, settings)
-    if world.dynamics is None:
-        return sampled_score(world, policy, settings.max_steps)
-    return score_policy(world.dynamics, policy, settings.max_steps)
+    if settings.algorithm.kind == "planning":
+        return score_policy(world, greedy_policy(world, table, settings), settings.max_steps)
+    return score_table(world, action_values(world, table, settings), settings.max_steps)
 
 
-def sampled_score(world: World, policy: Ints, limit: int) -> Score:
-    """The mean over greedy episodes, those that time out included."""
-    stepper, actions = Stepper(world), policy.tolist()
-    total, finished, steps, episodes = 0.0, 0, 0, 0
-    while episodes < SAMPLE_EPISODES and steps < SAMPLE_STEPS:
-        state = stepper.reset(episodes)
-        episodes += 1
-        for _ in range(limit):
-            state, reward, terminal, truncated = stepper.step(actions[state])
-            total += reward
-            steps += 1
-            finished += terminal
-            if terminal or truncated:
-                break
-    return Score(total / episodes, finished / episodes, steps / episodes, sampled=episodes)
+def score_table(world: World, q: Floats, limit: int) -> Score:
+    """The score of the lowest of each state's best allowed actions: exact where the dynamics are known."""
+    if not world.exact:
+        return _sampled(world, q, limit)
+    # An allowed action beats a barred one even where the table has minus infinity for both.
+    q = np.where(world.allowed, np.maximum(q, -1e300), -np.inf)
+    return score_policy(world, q.argmax(1), limit, tied=near_best(q, 1e-9))
+
+
+def _sampled(world: World, q: Floats, limit: int) -> Score:
+    """The mean over greedy episodes, those that never finish included."""
+    episodes: list[tuple[float, int, str]] = []
+    policy, q, taken = q.argmax(1).tolist(), np.maximum(q, -1e300), 0
+    with world.open() as stepper:
+        due = time.monotonic() + SAMPLE_SECONDS
+        while not episodes or (len(episodes) < SAMPLE_EPISODES and taken < SAMPLE_STEPS and time.monotonic() < due):
+            episodes.append(_play(world, stepper, q, policy, len(episodes), limit, due + SAMPLE_SECONDS))
+            taken += episodes[-1][1]
+    returns, _, ways = zip(*episodes, strict=True)
+    finished, count = [length for _, length, way in episodes if way in ENDS], len(episodes)
+    return Score(
+        float(np.mean(returns)),
+        len(finished) / count,
+        taken / count,
+        sampled=count,
+        endings={way: times / count for way, times in Counter(ways).items()},
+        finished_steps=float(np.mean(finished)) if finished else None,
+        margin=_margin(returns),
+        has_goal=bool((world.endings == "goal").any()),
+    )
+
+
+def _play(
+    world: World, stepper: Stepper, q: Floats, policy: list[int], seed: int, limit: int, deadline: float
+) -> tuple[float, int, str]:
+    """One greedy episode: its return, its length and how it ended."""
+    state, total, steps, truncated = stepper.reset(seed), 0.0, 0, False
+    successors: dict[int, int] = {}
+    last_surprise = 0
+    while steps < limit and not truncated:
+        if time.monotonic() > deadline:
+            return total, steps, STOPPED
+        action, mask = policy[state], stepper.mask
+        if mask is not None and not mask[action]:
+            action = int(np.where(mask, q[state], -np.inf).argmax())
+        next_state, reward, terminal, truncated = stepper.step(action)
+        total, steps = total + reward, steps + 1
+        if terminal:
+            return total, steps, str(world.endings[next_state])
+        if successors.get(state) != next_state:
+            successors[state], last_surprise = next_state, steps
+        state = next_state
+    return total, steps, LOOP if steps - last_surprise >= max(LOOP_EVIDENCE, last_surprise) else TIME_LIMIT
+
+
+def _margin(returns: tuple[float, ...]) -> float:
+    """Half the width of the 95% interval of their mean, by Student's t."""
+    from scipy.special import stdtrit
+
+    count = len(returns)
+    if count < 2 or min(returns) == max(returns):
+        return math.inf if count < 2 else 0.0
+    return float(stdtrit(count - 1, 0.975) * np.std(returns, ddof=1) / math.sqrt(count))

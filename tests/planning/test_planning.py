@@ -35,7 +35,7 @@ def test_known_answers(world, method):
 )
 def test_at_gamma_1_the_policy_finishes_and_earns_the_value(world, value, method):
     solution = tdtui.solve(world, 1, method)
-    score = score_policy(solution.world.tables, solution.policy, 100_000)
+    score = score_policy(solution.world, solution.policy, 100_000)
     assert [solution.start_value, score.greedy_return, score.finish_probability] == pytest.approx(
         [value, value, 1], abs=1e-4
     )
@@ -96,7 +96,7 @@ def test_against_plain_dense_arithmetic(seed):
     for _ in range(limit):
         total, steps = total + where @ reward[states, policy], steps + where.sum()
         where = where @ onward[states, policy]
-    score = score_policy(world.tables, policy, limit)
+    score = score_policy(world, policy, limit)
     assert [score.greedy_return, score.finish_probability, score.greedy_steps] == pytest.approx(
         [total, 1 - where.sum(), steps], abs=1e-8
     )
@@ -112,7 +112,7 @@ def test_both_solvers_agree_at_gamma_1(seed):
             answers.append(-1e9)
         else:
             answers.append(solution.start_value)
-            assert score_policy(world.tables, solution.policy, 10**6).greedy_return == pytest.approx(
+            assert score_policy(world, solution.policy, 10**6).greedy_return == pytest.approx(
                 answers[-1], abs=1e-4
             )
     assert answers[0] == pytest.approx(answers[1], abs=1e-7)

@@ -1,0 +1,61 @@
+"""The exact answer of a world, with the sweeps that a planner takes to get there."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tdtui.planning.optimum import from_start, optimal_return
+from tdtui.planning.score import Score, score_policy
+from tdtui.planning.solve import solve
+from tdtui.runs.planning_run import PlanningRun
+from tdtui.worlds.dynamics import Floats, Ints
+from tdtui.worlds.world import World
+
+COUNTING_WORK = 1_200_000_000
+"""The most outcomes visited only to count sweeps. The answer does not depend on them."""
+SWEEP_OVERHEAD = 30_000
+
+
+@dataclass(frozen=True)
+class Solution:
+    world: World
+    gamma: float
+    v: Floats
+    """Minus infinity in states where, at gamma 1, the episode can never be ended."""
+    q: Floats
+    """Minus infinity also where the action is not allowed."""
+    policy: Ints
+    start_value: float
+    optimal_return: float
+    score: Score
+    """That of `policy`."""
+    run: PlanningRun
+    """The planner, where its sweeps stopped."""
+
+    @property
+    def iterations(self) -> int:
+        """The sweeps that `train` takes with the same method, or as many as were counted if not `settled`."""
+        return self.run.steps
+
+    @property
+    def settled(self) -> bool:
+        return self.run.finished
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON."""
+        names = ("gamma", "v", "q", "policy", "start_value", "optimal_return", "iterations", "settled")
+        return {
+            "world": self.world.name,
+            "method": self.run.settings.method,
+            **{name: getattr(self, name) for name in names},
+            "sweep_changes": self.run.sweep_changes,
+            **self.score.as_dict(),
+        }
+
+
+def solution_of(run: PlanningRun) -> Solution:
+    """`run` is a planner that has taken no sweep."""
+    world, gamma, limit = run.world, run.settings.gamma, run.settings.max_steps
+    exact, optimum = solve(world, gamma), optimal_return(world, limit)
+    run.advance(COUNTING_WORK // (len(world.tables.next_state) + run.world.allowed.size + SWEEP_OVERHEAD))
+    v, q, policy = exact.v.copy(), exact.q.copy(), exact.policy.copy()
+    return Solution(world, gamma, v, q, policy, from_start(world, v), optimum, score_policy(world, policy, limit), run)
