@@ -3,7 +3,6 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tdtui import api
@@ -12,7 +11,7 @@ from tdtui.base.option import Option
 from tdtui.runs.run import Run
 
 if TYPE_CHECKING:
-    from tdtui.ui.screens.view import Shell, View
+    from tdtui.ui.screens.shell import Opener
 
 BUDGET = Option("budget", float, "", 0, 1_000_000)
 
@@ -21,9 +20,7 @@ def usual_runs(given: dict[str, Any]) -> list[Run]:
     return [api.new_run(name, given) for name in ("windy", "taxi")]
 
 
-def open_screen(
-    arguments: Namespace, runs: list[Run], first_view: "Callable[[Shell], View] | None", instead: str
-) -> NoReturn:
+def open_screen(arguments: Namespace, runs: list[Run], first_view: "Opener | None", instead: str) -> NoReturn:
     """`instead` is the command to suggest where there is no terminal."""
     budget = None if arguments.budget is None else BUDGET.check(arguments.budget)
     if os.name != "posix":

@@ -2,12 +2,11 @@
 
 from tdtui.base.option import shown
 from tdtui.base.text import counted, number, printable
-from tdtui.base.vocabulary import CHARTS
+from tdtui.figures.run_charts import history_chart
 from tdtui.planning.score import Score
 from tdtui.runs.diagnosis import diagnose, goal_reachable
 from tdtui.runs.run import Run
 from tdtui.ui import printing
-from tdtui.ui.panes import charts
 from tdtui.ui.printing import Look, printed_chart, printed_width, recent_episodes
 from tdtui.worlds.world import World
 
@@ -59,7 +58,7 @@ def of_training(run: Run, look: Look) -> str:
         ", ".join(f"{name.replace('_', '-')} {shown(settings[name])}" for name in used),
     ]
     if run.has_actions:
-        lines.append(printed_chart(CHARTS["return"], charts.history_figure("return", [run], run.optimal_return), look))
+        lines.append(printed_chart(history_chart("return", [run], run.optimal_return), look))
     else:
         lines += printed_map(run, look)
     if run.unit == "episode":

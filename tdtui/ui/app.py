@@ -1,44 +1,28 @@
-"""The Textual app: it hands keys to the view on top, and draws a frame whenever something has changed."""
+"""The Textual app: it hands input to the worker, and sends the frames that come back as fast as the link allows."""
 
 import asyncio
+import os
+import signal
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from textual import events
 from textual.app import App, ComposeResult
 
-from tdtui.base.errors import InputError
-from tdtui.base.vocabulary import THEMES
-from tdtui.runs.run import Run
-from tdtui.ui.panes import layout
-from tdtui.ui.screens import chrome
-from tdtui.ui.screens.helpview import Help, key_name
-from tdtui.ui.screens.playground import Playground
-from tdtui.ui.screens.view import Action, Command, Shell, View, obey
-from tdtui.ui.state.background import Sprinter
-from tdtui.ui.state.keeper import Keeper, remember_theme
-from tdtui.ui.state.slot import Slot
+from tdtui.ui.session import Session
 from tdtui.ui.terminal.driver import Terminal
 from tdtui.ui.terminal.link import Link
-from tdtui.ui.toolkit.canvas import Canvas, Line
-from tdtui.ui.toolkit.dialogs import Choice, Picker
-from tdtui.ui.toolkit.look import Look
-from tdtui.ui.toolkit.surface import Surface, as_svg
+from tdtui.ui.terminal.surface import Surface
+from tdtui.ui.toolkit import chrome
+from tdtui.ui.toolkit.keys import shown_keys
+from tdtui.ui.worker import FRAME_SECONDS, Frame, Worker
 
-FRAME_SECONDS = 1 / 12
-KEY_FRAME_SECONDS = 0.02
-"""A held-down key is drawn no more often than this."""
-COMMANDS = (
-    Command("?", "show_help", "Help and the manual"),
-    Command(": ctrl+p", "show_palette", "Command palette"),
-    Command("T", "next_theme", "Dark or light theme"),
-    Command("K", "toggle_keys", "Show each key pressed"),
-    Command("ctrl+l", "redraw", "Redraw the screen"),
-    Command("q ctrl+c", "exit", "Quit; the work is kept"),
-)
+PATIENCE = 0.4
+"""Once the worker has been at one thing for this long, the app answers for it."""
+HELD_SECONDS = 0.15
+"""A key that comes this soon after another is being held down, and must keep to the budget."""
 
 
 class Tdtui(App[None], inherit_bindings=False):
@@ -46,205 +30,125 @@ class Tdtui(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
     CSS = "Screen { overflow: hidden; }"
 
-    def __init__(
-        self,
-        runs: Sequence[Run],
-        look: Look,
-        first_view: Callable[[Shell], View] | None = None,
-        budget: float | None = None,
-        show_keys: bool = False,
-    ) -> None:
+    def __init__(self, session: Session, budget: float | None = None) -> None:
         super().__init__(driver_class=Terminal, ansi_color=True)
-        self.look, self.show_keys = look, show_keys
-        self.surface, self.link, self.sprinter, self.keeper = Surface(look), Link(budget), Sprinter(), Keeper(self.wake)
+        self.session, self.surface, self.link = session, Surface(session.look), Link(budget)
+        self.worker = Worker(session, partial(self._soon, self._receive), partial(self._soon, self._end))
+        self._quit_key = shown_keys(session.bindings(session.playground)).get("quit", "ctrl+c")
+        self.crash: BaseException | None = None
+        self.frame: Frame | None = None
         self._events: asyncio.AbstractEventLoop | None = None
-        self._next_frame: asyncio.TimerHandle | None = None
-        self._ticked = self._drawn = time.monotonic()
-        self._keyed, self._was_busy = True, False
-        self._said: Line = []
-        self._said_at = 0.0
-        self._pressed, self._reported = "", ""
-        self._area = (0, 0)
-        self.playground = Playground(self, [Slot(run, self.wake) for run in runs])
-        self.views: list[View] = [self.playground, *([first_view(self)] if first_view else [])]
-        self.say(runs[0].world.note, "warn")
+        self._timers_by_job: dict[Callable[[], None], asyncio.TimerHandle] = {}
+        self._last_key, self._key_at, self._held, self._whole, self._redraws = "", 0.0, False, True, 0
 
     def compose(self) -> ComposeResult:
         yield self.surface
 
     @property
-    def cramped(self) -> bool:
-        return self._area[0] < layout.FULL[0] or self._area[1] < layout.FULL[1]
-
-    @property
-    def visible_views(self) -> list[View]:
-        """The view that fills the screen, then the dialogs over it."""
-        return self.views[max(place for place, view in enumerate(self.views) if not view.is_dialog) :]
-
-    @property
     def terminal(self) -> Terminal | None:
         return self._driver if isinstance(self._driver, Terminal) else None
 
-    def show_view(self, view: View) -> None:
-        if not view.is_dialog:
-            self.visible_views[0].leave()
-        self.views.append(view)
+    def halt(self) -> None:
+        """Gives the terminal back and stops training. Any thread may call it."""
+        if self.terminal:
+            self.terminal.restore_at_once()
+        self.worker.stop()
 
-    def close_view(self, view: View) -> None:
-        if view in self.views[1:]:
-            view.leave()
-            self.keep(view.work())
-            self.views.remove(view)
+    def _soon(self, callback: Callable[..., None], value: object) -> None:
+        assert self._events is not None
+        with suppress(RuntimeError):  # The app has closed.
+            self._events.call_soon_threadsafe(self._guarded, partial(callback, value))
 
-    def return_to_playground(self, slots: Sequence[Slot]) -> Playground:
-        for view in self.views[:0:-1]:
-            self.close_view(view)
-        self.playground.show_runs(slots, 0)
-        return self.playground
+    def _later(self, seconds: float, job: Callable[[], None]) -> None:
+        if waiting := self._timers_by_job.get(job):
+            waiting.cancel()
+        self._timers_by_job[job] = asyncio.get_running_loop().call_later(seconds, self._guarded, job)
 
-    def say(self, message: str, ink: str = "") -> None:
-        self._said, self._said_at = [(message, ink)] if message else [], time.monotonic()
+    def _guarded(self, job: Callable[[], None]) -> None:
+        try:
+            job()
+        except Exception as error:
+            self._end(error)
 
-    def keep(self, slots: Sequence[Slot]) -> None:
-        self.keeper.keep(slots)
-
-    def keep_everything(self) -> None:
-        with self.sprinter.held():
-            self.sprinter.goals = []
-            for view in self.views:
-                view.leave()
-                self.keep(view.work())
-        self.keeper.wait()
-
-    def screen_as_svg(self) -> str:
-        canvas = Canvas(*self._area, replace(self.look, colours=256))
-        chrome.draw_frame(canvas, self.visible_views[:1], [], "")
-        return as_svg(canvas)
-
-    def soon(self, callback: Callable[[], None]) -> bool:
-        """Calls back between two events; any thread or signal handler may ask. Returns false before the first frame."""
-        if self._events is not None:
-            with suppress(RuntimeError):  # The app has closed.
-                self._events.call_soon_threadsafe(callback)
-        return self._events is not None
-
-    def wake(self) -> None:
-        self.soon(self._woken)
-
-    def _woken(self) -> None:
-        # While frames are coming anyway, news can wait for the next, unless it is that the work is done.
-        if not (self._was_busy and self.visible_views[0].busy):
-            self._schedule(KEY_FRAME_SECONDS)
+    def _end(self, crash: BaseException | None) -> None:
+        self.crash = self.crash or crash
+        self.exit()
 
     async def on_event(self, event: events.Event) -> None:
-        """Keys are handled here, in order, so that those typed ahead reach the dialog that an earlier one opens."""
         if isinstance(event, events.Key):
             printed = event.character if event.is_printable and event.key != "space" else None
-            self.act(partial(self.press_key, printed or event.key))
+            self._key(printed or event.key)
         elif isinstance(event, events.Paste):
-            self.act(partial(self.views[-1].paste, event.text))
+            self._send(partial(self.session.paste, event.text))
         elif isinstance(event, events.MouseDown):
-            self.act(partial(self.views[-1].click, int(event.screen_x), int(event.screen_y) - chrome.BODY_TOP))
+            self._send(partial(self.session.click, int(event.screen_x), int(event.screen_y)))
         elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
-            if not getattr(self.views[-1], "mode", None):
-                self.act(partial(self.press_key, "down" if isinstance(event, events.MouseScrollDown) else "up"))
+            self._send(partial(self.session.scroll, "down" if isinstance(event, events.MouseScrollDown) else "up"))
         elif not isinstance(event, events.MouseEvent | events.AppFocus | events.AppBlur):
             await super().on_event(event)
 
     def on_resize(self, event: events.Resize) -> None:
-        self._events, self._area = asyncio.get_running_loop(), (event.size.width, event.size.height)
-        self.redraw()
-        self._frame()
+        self._send(partial(self.session.resize, (event.size.width, event.size.height)))
+        if self._events is None:
+            self._events = asyncio.get_running_loop()
+            self.worker.start()
 
-    def act(self, action: Callable[[], object]) -> None:
-        with self.sprinter.held():
-            self._attempt(action)
-            self.sprinter.goals = self.visible_views[0].sprints()
-        self._keyed = True
-        self._schedule(0.25 if self.link.overdrawn else KEY_FRAME_SECONDS)
+    def _key(self, key: str) -> None:
+        if key == "ctrl+z":
+            if self.terminal:
+                os.killpg(0, signal.SIGTSTP)
+        else:
+            self._last_key = key
+            self._send(partial(self.session.press, key))
+            self._watch()
 
-    def _attempt(self, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except InputError as error:
-            message = str(error)
-            first = message.partition(" ")[0]
-            self.say(
-                (message[:1].upper() + message[1:] if first.isalpha() else message).rstrip(".")
-                + "." * (message[-1:] != "?"),
-                "bad",
-            )
+    def _send(self, action: Callable[[], object]) -> None:
+        now = time.monotonic()
+        self._held, self._key_at = now - self._key_at < HELD_SECONDS, now
+        self.worker.send(action)
+        self._later(PATIENCE, self._watch)
 
-    def press_key(self, key: str) -> None:
-        self._said, self._pressed = [], "esc" if key == "escape" else key
-        top = self.views[-1]
-        if key == "ctrl+c" or not top.press(key):
-            obey(self, COMMANDS, key)
+    def _receive(self, frame: Frame) -> None:
+        if self.frame and frame.answered > self.frame.answered and not self._held:
+            self._whole = True
+        self.frame = frame
+        if frame.redraws != self._redraws:
+            self._redraws, self._whole = frame.redraws, True
+            if self.terminal:
+                self.terminal.wire.forget()
+            self.surface.refresh()
+        self._show()
+        self._later(PATIENCE + FRAME_SECONDS, self._watch)
 
-    def _offered(self) -> list[tuple[Command, Action]]:
-        return [*self.visible_views[0].offered(), *((command, command.bound_to(self)) for command in COMMANDS)]
-
-    def show_help(self) -> None:
-        self.show_view(Help(self, [command for command, _ in self._offered()]))
-
-    def show_palette(self) -> None:
-        choices = [Choice(command.help, key_name(command), action) for command, action in self._offered()]
-        self.show_view(Picker(self, "Commands", choices, self._attempt))
-
-    def next_theme(self) -> None:
-        self.look = replace(self.look, theme=THEMES[(THEMES.index(self.look.theme) + 1) % len(THEMES)])
-        remember_theme(self.look.theme)
-
-    def toggle_keys(self) -> None:
-        self.show_keys = not self.show_keys
-
-    def redraw(self) -> None:
-        if self.terminal:
-            self.terminal.wire.forget()
-        self._keyed = True
-        self.surface.refresh()
-
-    def _schedule(self, gap: float) -> None:
-        """Has a frame drawn `gap` after the last, unless one is due sooner."""
-        if self._events is not None:
-            due = self._events.time() + max(0.0, self._drawn + gap - time.monotonic())
-            if self._next_frame is None or due < self._next_frame.when():
-                if self._next_frame is not None:
-                    self._next_frame.cancel()
-                self._next_frame = self._events.call_at(due, self._frame)
-
-    def _frame(self) -> None:
-        if self._next_frame is not None:
-            self._next_frame.cancel()
-        self._next_frame, self._drawn = None, time.monotonic()
-        if self._exit:
-            return
-        try:
-            with self.sprinter.held():
-                self._advance_and_draw()
-        except Exception as error:
-            self._handle_exception(error)
-
-    def _advance_and_draw(self) -> None:
-        base, now = self.visible_views[0], time.monotonic()
-        self._attempt(partial(base.tick, min(0.5, now - self._ticked) if self._was_busy else 0.0))
-        self._ticked, self.sprinter.goals = now, base.sprints()
-        if self.keeper.problem != self._reported:
-            self._reported = self.keeper.problem
-            self.say(f"That run is kept only until you quit ({self._reported}). O opens it, s saves it.", "bad")
-        if self._was_busy and now - self._said_at > 5:
-            self._said = []
-
-        terminal = self.terminal
+    def _show(self) -> None:
+        assert self.frame is not None
+        terminal, wanted = self.terminal, self.frame.canvas
         self.link.account(terminal.written if terminal else 0)
-        waiting = (terminal is not None and terminal.backed_up) or (self.link.overdrawn and not self._keyed)
-        if not waiting:
-            canvas = Canvas(*self._area, self.look)
-            chrome.draw_frame(canvas, self.visible_views, self._said, self._pressed if self.show_keys else "")
-            self.surface.show(
-                self.link.ration(self.surface.canvas, canvas) if base.busy and not self._keyed else canvas
-            )
-            self._keyed = False
-        self._was_busy = base.busy
-        if self._was_busy or waiting:
-            self._schedule(FRAME_SECONDS)
+        if not (terminal and terminal.backed_up) and (self._whole or not self.link.overdrawn):
+            self.surface.show(wanted if self._whole else self.link.ration(self.surface.canvas, wanted))
+            self._whole = False
+        if (self.surface.canvas.chars, self.surface.canvas.inks) != (wanted.chars, wanted.inks):
+            self._later(FRAME_SECONDS * 1.2, self._show)
+
+    def _watch(self) -> None:
+        """While the worker is held up, says by what, and answers the keys that must always work."""
+        since, frame = self.worker.working_since, self.frame
+        if since is None:
+            return
+        self._later(0.1, self._watch)
+        if (waited := time.monotonic() - since) < PATIENCE:
+            return
+        place, unanswered = self.worker.users_place(), self._last_key if self.worker.done < self.worker.sent else ""
+        if unanswered in (self._quit_key, "ctrl+c"):
+            self.session.quitting = True
+            self.exit()
+        elif unanswered == "escape" and place:
+            self._last_key = ""
+            self.worker.give_up()
+        elif frame is not None:
+            canvas = frame.canvas.copy()
+            what = f"Waiting for {place}" if place else "Working"
+            chrome.draw_message(canvas, [(f"{what}: {waited:.0f} s so far." if waited > 1 else f"{what}…", "warn")])
+            hints = [("esc", "stop waiting")] if place else []
+            chrome.draw_footer(canvas, hints, [("{quit}", "quit")], {"quit": self._quit_key})
+            self.surface.show(canvas)

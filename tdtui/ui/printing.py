@@ -2,10 +2,10 @@
 
 import shutil
 
+from tdtui.figures.chart import Chart
 from tdtui.runs.run import Run
-from tdtui.ui.panes.charts import Figure
-from tdtui.ui.panes.frames import figure_pane
-from tdtui.ui.panes.maps import draw_map
+from tdtui.ui.panes.charts import chart_in_frame
+from tdtui.ui.panes.maps import draw_map, scrolled
 from tdtui.ui.screens.readout import recent_episodes
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.terminal.printing import printed, terminal_look
@@ -29,9 +29,9 @@ def printed_width() -> int:
     return max(60, min(shutil.get_terminal_size().columns, 100))
 
 
-def printed_chart(title: str, figure: Figure, look: Look) -> str:
+def printed_chart(chart: Chart, look: Look) -> str:
     canvas = Canvas(printed_width(), CHART_ROWS, look)
-    figure_pane(canvas, canvas.rect, title, figure, False, whole_legend=True)
+    chart_in_frame(canvas, canvas.rect, chart, whole_legend=True)
     return printed(canvas)
 
 
@@ -43,5 +43,6 @@ def printed_map(run: Run, look: Look) -> str:
     slot.overlay, slot.shows_agent = "policy" if run.has_actions else "values", False
     rows, columns = (grid.height, grid.width) if (grid := run.world.grid) else (6, 6)
     canvas = Canvas(min(printed_width(), max(40, 7 * columns)), min(2 * rows if rows <= 12 else rows, 30) + 2, look)
+    slot.map_corner = scrolled(slot, canvas.rect)
     draw_map(canvas, slot, detailed=False)
     return printed(canvas)

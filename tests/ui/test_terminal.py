@@ -91,8 +91,7 @@ def test_over_ssh_it_keeps_to_its_budget_and_is_silent_when_paused():
 
 
 def test_a_crash_restores_the_terminal_and_exits_non_zero():
-    program = "from tdtui.ui.screens.playground import Playground as P; P.play = None; "
-    "from tdtui.cli.main import main; main([])"
+    program = "from tdtui.ui.state.stage import Stage; Stage.play = None; from tdtui.cli.main import main; main([])"
     with Pty(program=[sys.executable, "-c", program]) as pty:
         pty.expect("Press space")
         pty.send(".p")

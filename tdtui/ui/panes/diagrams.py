@@ -38,7 +38,10 @@ def walk(canvas: Canvas, slot: Slot) -> None:
                 "goal" if pays[state > 0] > 0 else "hazard",
             )
         else:
-            text, ink = world.label(state) + overlay.arrows(state, 1) * (wide > 2), overlay.marks.get(state, "bar")
+            text, ink = (
+                world.label(state) + (overlay.arrows(state, 1) if wide > 2 else ""),
+                overlay.marks.get(state, "bar"),
+            )
             height = (estimates[state] - low) / span * rows
             for row in range(rows):
                 eighths = int(np.clip(round((height - row) * 8), 0, 8))
@@ -100,22 +103,29 @@ def recorded(canvas: Canvas, slot: Slot) -> None:
         made = corrections(run)
         room = max(6, min(canvas.width - 25, max(map(len, world.state_names)) + 1))
         bars = max(0, min(canvas.width - room - 28, 24))
-        largest = max(abs(amount) for _, amount in (*made.values(), *world.recording[0])) or 1
+        largest = max(abs(amount or 0) for _, amount in (*made.values(), *world.recording[0])) or 1
         lines.append([(f" {'state':<{room}}{'R':>3}{'V was':>7}{'V now':>7}{'error':>7}{' ' * bars}", "dim")])
         for state, reward in world.recording[0]:
             here, value = state == run.state and not run.episodes, float(run.table[state, 0])
             old, error = made.get(state, (value, None))
             line = [("@" if here else " ", "agent" if here else "")]
-            line.append((f"{world.label(state)[:room]:<{room}}{number(reward):>3}{number(old):>7}", ""))
+            line.append(
+                (
+                    f"{world.label(state)[:room]:<{room}}{'' if reward is None else number(reward):>3}{number(old):>7}",
+                    "",
+                )
+            )
             if error is not None:
                 bar = " " + ("█" if error > 0 else "▒") * round(abs(error) / largest * (bars - 1))
-                line += [(f"{number(value):>7}", "accent"), (f"{error:>+7.3g}{bar * (bars > 4)}", "key")]
+                line += [(f"{number(value):>7}", "accent"), (f"{error:>+7.3g}{bar if bars > 4 else ''}", "key")]
             lines.append(line)
     else:
         lines.append([("recorded episodes", "dim")])
         seen = Counter(world.recording[: run.episodes])
         for episode, count in Counter(world.recording).items():
-            text = ", ".join(f"{world.label(state)}, {number(reward)}" for state, reward in episode)
+            text = ", ".join(
+                f"{world.label(state)}, {'…' if reward is None else number(reward)}" for state, reward in episode
+            )
             lines.append([(f"{text:<14}", ""), (f"seen {seen[episode]} of {count}", "dim")])
         lines.append([])
         for state in range(world.n_states - 1):
@@ -134,19 +144,12 @@ def _spread(canvas: Canvas, lines: list[Line]) -> list[tuple[int, Line]]:
 
 def ansi(canvas: Canvas, slot: Slot) -> None:
     """The environment's own drawing. Its colours become emphasis, and nothing else in it reaches the terminal."""
-    run = slot.run
-    stepper = slot.playback.stepper if slot.playback else None
-    if (
-        stepper is None
-        and isinstance(run, LearningRun)
-        and (feed := run.feed)
-        and feed.shows(run.steps + (run.held is not None))
-    ):
-        stepper = feed.stepper
-    if stepper is None:
-        canvas.message(f"State {run.world.label(slot.focus_state)}. The environment can only draw its latest step.")
+    if slot.rendering is None:
+        canvas.message(
+            f"State {slot.run.world.label(slot.focus_state)}. The environment can only draw its latest step."
+        )
         return
-    lines = Text.from_ansi(stepper.render()[:50_000].rstrip()).split("\n")[: canvas.height]
+    lines = Text.from_ansi(slot.rendering).split("\n")[: canvas.height]
     x, top = max(0, (canvas.width - max(line.cell_len for line in lines)) // 2), (canvas.height - len(lines)) // 2
     for y, line in enumerate(lines, top):
         line.expand_tabs(8)

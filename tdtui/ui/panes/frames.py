@@ -1,44 +1,24 @@
 """Frames and fills the playground's panes."""
 
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from tdtui.base.text import number, percent
 from tdtui.base.vocabulary import CHARTS
+from tdtui.figures import run_charts
 from tdtui.runs.run import Run
-from tdtui.ui.panes import charts, maps, table
+from tdtui.ui.panes import maps, table
+from tdtui.ui.panes.charts import chart_in_frame
 from tdtui.ui.panes.update import draw_update
 from tdtui.ui.state.background import charts_loaded
-from tdtui.ui.state.slot import Slot
+from tdtui.ui.state.slot import Slot, chart_names, seeks_best
+from tdtui.ui.state.stage import Stage
+from tdtui.ui.toolkit.cached import Cached
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
-from tdtui.ui.toolkit.plot import draw_chart
 from tdtui.worlds.catalog import WORLDS
 
-CHART_SECONDS = 0.4
-TABLE_SECONDS = 0.25
-"""At speed, these two are drawn this often: they cost the most, and could not be read any faster."""
-
-
-class Cached:
-    """A pane that is drawn again when `what` it shows is another thing, or when its `data` changes and it is due."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._drawn: Canvas | None = None
-        self._what: object = None
-        self._data: object = None
-        self._when = 0.0
-
-    def draw(
-        self, canvas: Canvas, rect: Rect, paint: Callable[[Canvas], None], what: object, data: object, patient: bool
-    ) -> None:
-        what, now = (what, rect.width, rect.height, canvas.look), time.monotonic()
-        due = data != self._data and (not patient or now > self._when + self._seconds)
-        if self._drawn is None or what != self._what or due:
-            self._drawn, self._what, self._data, self._when = canvas.blank(rect), what, data, now
-            paint(self._drawn)
-        canvas.paste(self._drawn, rect.x, rect.y)
+TWO_CHARTS = 110
+"""A pane this wide shows the next chart as well."""
 
 
 def _filled(canvas: Canvas, rect: Rect, inner: Canvas) -> None:
@@ -52,7 +32,7 @@ def short_title(run: Run) -> str:
 
 def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
     facts, run = slot.facts, slot.run
-    if not run.has_actions and run.settings.method not in ("value-iteration", "policy-iteration"):
+    if not seeks_best(run):
         return [("RMS error ", "dim"), (number(float(facts.truth.rms(run.table)), 3), "bold")] if facts.truth else []
     score, best = facts.score, facts.best
     if score is None:
@@ -74,13 +54,13 @@ def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
     )
 
 
-def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bool, editing: bool, twin: bool) -> None:
-    """`twin` is whether the other run has the same world, so that the method is what tells them apart."""
-    run, inner = slot.run, canvas.blank(rect.inner)
-    maps.draw_map(inner, slot, detailed, editing)
+def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
+    slot, focused, twin = stage.slots[place], stage.focused == f"map{place}", len(stage.twins) > 1
+    run, inner, editing = slot.run, canvas.blank(rect.inner), stage.mode == "editing" and slot is stage.slot
+    maps.draw_map(inner, slot, stage.detailed and not editing, editing)
     count, method = f"{run.unit} {run.episodes}", run.settings.algorithm.title
     target = f" of {run.settings.episodes}" if run.unit == "episode" and run.episodes <= run.settings.episodes else ""
-    edited = " (edited)" * run.world.edited
+    edited = " (edited)" if run.world.edited else ""
     long, short = f"{run.world.title}{edited} ∙ {method}", f"{short_title(run)} ∙ {method}"
     options = (
         (long, count + target),
@@ -94,12 +74,12 @@ def map_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool, detailed: bo
     _filled(canvas, rect, inner)
 
 
-def table_pane(
-    canvas: Canvas, rect: Rect, cache: Cached, slot: Slot, focused: bool, detailed: bool, paired: bool
-) -> None:
-    """`paired` is whether there is another run that it could be taken for."""
-    what = slot, slot.run.world, slot.table_view, slot.cursor, slot.table_left, focused, paired
-    cache.draw(canvas, rect, lambda pane: _table(pane, slot, focused, detailed, paired), what, object(), not detailed)
+def table_pane(canvas: Canvas, rect: Rect, stage: Stage, cache: Cached) -> None:
+    slot, focused, paired = stage.slot, stage.pane == "table", len(stage.slots) > 1
+    what = slot.run, slot.run.world, slot.table_view, slot.cursor, slot.table_top, slot.table_left, focused, paired
+    cache.draw(
+        canvas, rect, lambda pane: _table(pane, slot, focused, stage.detailed or not stage.running, paired), what
+    )
 
 
 def _table(canvas: Canvas, slot: Slot, focused: bool, detailed: bool, paired: bool) -> None:
@@ -120,7 +100,9 @@ def _table(canvas: Canvas, slot: Slot, focused: bool, detailed: bool, paired: bo
         if run.has_actions
         else "state values"
     )
-    key = [("*", "good bold"), (" best  ", "dim")] * run.has_actions + [("<", "updated"), (" updated", "dim")]
+    key = [("<", "updated"), (" updated", "dim")]
+    if run.has_actions:
+        key = [("*", "good bold"), (" best  ", "dim"), *key]
     if slot.table_view in ("exact", "error") and slot.facts.truth:
         key = [(slot.facts.truth.name, "dim")]
     canvas.frame(rect, "Q-table", focused, view or whose, key)
@@ -130,7 +112,8 @@ def _table(canvas: Canvas, slot: Slot, focused: bool, detailed: bool, paired: bo
     _filled(canvas, rect, inner)
 
 
-def update_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool) -> None:
+def update_pane(canvas: Canvas, rect: Rect, stage: Stage) -> None:
+    slot, focused = stage.slot, stage.pane == "update"
     inner, run = canvas.blank(rect.inner), slot.run
     draw_update(inner, slot)
     if slot.playback:
@@ -143,67 +126,63 @@ def update_pane(canvas: Canvas, rect: Rect, slot: Slot, focused: bool) -> None:
     _filled(canvas, rect, inner)
 
 
-def figure_pane(
-    canvas: Canvas,
-    rect: Rect,
-    title: str,
-    figure: charts.Figure,
-    focused: bool,
-    note: str = "",
-    whole_legend: bool = False,
-) -> None:
-    """A chart with as much of its legend as fits along the bottom, or with extra rows for all of it."""
-    rows: list[list[Line]] = [[]]
-    for entry in figure.legend:
-        if canvas.measure(charts.joined([*rows[-1], entry])) <= rect.width - 4:
-            rows[-1].append(entry)
-        elif whole_legend and len(rows) < 3:
-            rows.append([entry])
-    inner = canvas.blank(rect.inner)
-    plot = canvas.blank(inner.rect._replace(height=inner.height - len(rows) + 1))
-    draw_chart(plot, figure.chart)
-    inner.paste(plot, 0, 0)
-    for y, row in enumerate(rows[:-1], plot.height):
-        inner.line(1, y, charts.joined(row))
-    canvas.frame(rect, title, focused, note, charts.joined(rows[-1]))
-    _filled(canvas, rect, inner)
+def charts_shown(stage: Stage) -> list[str]:
+    if "chart" not in stage.places:
+        return []
+    names = chart_names(stage.slot.run)
+    first, count = names.index(stage.slot.chart), 2 if stage.places["chart"].width >= TWO_CHARTS else 1
+    return [names[(first + place) % len(names)] for place in range(count)]
 
 
-def chart_pane(
-    canvas: Canvas, rect: Rect, caches: Mapping[str, Cached], slots: Sequence[Slot], focused: bool, running: bool
-) -> None:
-    """`slots` are the one in focus and any other to draw with it. A wide pane shows the next chart as well."""
-    names, count = charts.chart_names(slots[0].run), 1 + (rect.width >= 110)
-    answers = [(slot, id(slot.facts.truth), slot.facts.best) for slot in slots]
-    for place in range(count):
-        name = names[(names.index(slots[0].chart) + place) % len(names)]
-        data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
-        for slot in slots if name in ("greedy", "rms", "time") else ():
+def _charted(stage: Stage) -> list[Slot]:
+    return [slot for slot in stage.twins if slot.run.unit == stage.slot.run.unit]
+
+
+def chart_data(stage: Stage, name: str) -> object:
+    """Something that changes whenever the chart's data does."""
+    slots = _charted(stage)
+    data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
+    if name not in ("return", "length"):
+        for slot in slots:
             scored = sum(mark.greedy_return is not None for mark in slot.run.marks)
             data.append((slot.run.revision, scored, slot.facts.settled))
-        # Equal widths let a chart move from the right to the left without being drawn again.
-        width = rect.width // count
-        area = rect._replace(x=rect.x + place * (rect.width - width), width=width)
-        paint = partial(_chart, name=name, slots=slots, focused=focused and not place)
-        caches[name].draw(canvas, area, paint, (focused and not place, charts_loaded.is_set(), answers), data, running)
+    return data
 
 
-def chart_caches() -> dict[str, Cached]:
-    """Each has a slightly different period, so that two charts are seldom drawn in one frame."""
-    return {name: Cached(CHART_SECONDS + 0.09 * (place % 2)) for place, name in enumerate(CHARTS)}
+def chart_pane(canvas: Canvas, rect: Rect, stage: Stage, caches: Mapping[str, Cached]) -> None:
+    names, slots = charts_shown(stage), _charted(stage)
+    answers = [(slot.run, id(slot.facts.truth), slot.facts.best) for slot in slots]
+    # Equal widths let a chart move from the right to the left without being drawn again.
+    width = rect.width // len(names)
+    for place, name in enumerate(names):
+        area, focused = (
+            rect._replace(x=rect.x + place * (rect.width - width), width=width),
+            stage.pane == "chart" and not place,
+        )
+        paint = partial(_chart, name=name, slots=slots, focused=focused)
+        caches[name].draw(canvas, area, paint, (focused, charts_loaded.is_set(), answers))
 
 
 def _chart(canvas: Canvas, name: str, slots: Sequence[Slot], focused: bool) -> None:
-    rect = canvas.rect
-    facts, runs, title = slots[0].facts, [slot.run for slot in slots], CHARTS[name]
-    if not charts_loaded.is_set() or (name == "rms" and facts.truth is None):
+    rect, runs = canvas.rect, [slot.run for slot in slots]
+    lacking = [slot.facts.no_truth for slot in slots if name == "rms" and slot.facts.truth is None]
+    if lacking or not charts_loaded.is_set():
         inner = canvas.blank(rect.inner)
-        inner.message(facts.no_truth if name == "rms" else "Rewards will be charted here.")
-        canvas.frame(rect, title, focused)
+        inner.message(lacking[0] if lacking else "The chart will be drawn here.")
+        canvas.frame(rect, CHARTS[name], focused)
         _filled(canvas, rect, inner)
-    elif name in ("greedy", "rms"):
-        points = [slot.facts.curve(name) for slot in slots]
-        figure = charts.marks_figure(name, runs, points, facts.best, facts.truth.name if facts.truth else "")
-        figure_pane(canvas, rect, title, figure, focused)
+        return
+    if name == "rms":
+        truths = [slot.facts.truth.name for slot in slots if slot.facts.truth]
+        chart = run_charts.error_chart(runs, [slot.facts.curve(name) for slot in slots], truths)
+    elif name == "greedy":
+        chart = run_charts.greedy_chart(runs, [slot.facts.curve(name) for slot in slots], _shared_optimum(slots))
     else:
-        figure_pane(canvas, rect, title, charts.history_figure(name, runs, facts.best), focused)
+        chart = run_charts.history_chart(name, runs, _shared_optimum(slots))
+    chart_in_frame(canvas, rect, chart, focused)
+
+
+def _shared_optimum(slots: Sequence[Slot]) -> float | None:
+    """Runs with different step limits may not have one."""
+    optima = {slot.facts.best for slot in slots}
+    return optima.pop() if len(optima) == 1 else None

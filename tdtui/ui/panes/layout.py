@@ -4,12 +4,9 @@ from collections.abc import Sequence
 
 from tdtui.ui.panes import maps, table
 from tdtui.ui.state.slot import Slot
+from tdtui.ui.state.stage import TALL
 from tdtui.ui.toolkit.canvas import Rect
 
-SMALLEST = (60, 18)
-FULL = (80, 24)
-TALL = 31
-"""From this many rows for the panes, the chart and the update pane both fit."""
 UPDATE_ROWS = 8
 UPDATE_COLUMNS = 76
 
@@ -19,7 +16,7 @@ def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str])
     shown_maps = [name for name in names if name.startswith("map")]
     wishes = {name: maps.wanted_width(slots[int(name[3])]) for name in shown_maps}
     wishes |= {"table": table.wanted_width(slot), "chart": 44, "update": 62}
-    top = shown_maps + ["table"] * ("table" in names and len(shown_maps) < 2)
+    top = [*shown_maps, "table"] if "table" in names and len(shown_maps) < 2 else shown_maps
     bottom = [name for name in names if name not in top]
     in_one_row = bottom != ["update"] and (area.height < 19 or (len(names) == 2 and len(shown_maps) == 1))
     if not top or not bottom or in_one_row:

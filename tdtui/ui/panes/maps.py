@@ -1,6 +1,7 @@
 """Draws a world: a grid, the taxi's town, or one of the small diagrams."""
 
 from itertools import product
+from typing import NamedTuple
 
 from tdtui.base.text import fitted, number
 from tdtui.ui.panes import diagrams
@@ -47,28 +48,46 @@ def _in_view(corner: int, focus: int, shown: int, size: int) -> int:
     return max(0, min(corner, size - shown))
 
 
-def _grid(canvas: Canvas, slot: Slot, grid: GridMap, detailed: bool, editing: bool) -> None:
-    world = slot.run.world
-    windy = any(grid.wind)
-    has_legend = canvas.height - windy != grid.height
-    room = canvas.height - windy - has_legend
-    wide, tall = _cell_size(canvas.width, room, grid.width, grid.height, slot.overlay == "actions")
-    if grid.width * 2 > canvas.width:
+class _Fit(NamedTuple):
+    wide: int
+    tall: int
+    columns: int
+    rows: int
+    room: int
+    """The height that is left for cells."""
+
+
+def _fit(slot: Slot, grid: GridMap, area: Rect) -> _Fit:
+    room = area.height - any(grid.wind)
+    if room != grid.height:
+        room -= 1  # For the legend, unless the map would then have to scroll.
+    wide, tall = _cell_size(area.width, room, grid.width, grid.height, slot.overlay == "actions")
+    if grid.width * 2 > area.width:
         wide = 2 if slot.overlay in ("policy", "wrong", "plain") else 4
-    columns, rows = min(grid.width, canvas.width // wide), min(grid.height, max(1, room // tall))
+    return _Fit(wide, tall, min(grid.width, area.width // wide), min(grid.height, max(1, room // tall)), room)
+
+
+def scrolled(slot: Slot, area: Rect) -> tuple[int, int]:
+    """The top row and left column that keep the state in focus in view."""
+    if slot.grid is None or slot.run.world.grid is None:
+        return 0, 0
+    fit, (top, left) = _fit(slot, slot.grid, area), slot.map_corner
+    row, column = divmod(slot.focus_state, slot.run.world.grid.width)
+    return _in_view(top, row, fit.rows, slot.grid.height), _in_view(left, column, fit.columns, slot.grid.width)
+
+
+def _grid(canvas: Canvas, slot: Slot, grid: GridMap, detailed: bool, editing: bool) -> None:
+    world, windy, (top, left) = slot.run.world, any(grid.wind), slot.map_corner
+    wide, tall, columns, rows, room = _fit(slot, grid, canvas.rect)
     assert world.grid is not None
-    focus = divmod(slot.focus_state, world.grid.width)
-    top, left = slot.map_corner = (
-        _in_view(slot.map_corner[0], focus[0], rows, grid.height),
-        _in_view(slot.map_corner[1], focus[1], columns, grid.width),
-    )
     x0, y0 = (canvas.width - columns * wide) // 2, max(0, (room - rows * tall) // 2)
     cells = list(product(range(top, top + rows), range(left, left + columns)))
     # While an edit is being built, the run still has the old shape.
     states = {(r, c): r * world.grid.width + c for r, c in cells if r < world.grid.height and c < world.grid.width}
     overlay = Overlay(slot, list(states.values()), detailed)
     # Where every cell is a start, saying so in each would only be clutter.
-    unmarked = FLOOR + START * (not editing and len(world.tables.starts if world.dynamics else ()) > len(cells) / 2)
+    crowded = not editing and world.exact and len(world.tables.starts) > len(cells) / 2
+    unmarked = FLOOR + START if crowded else FLOOR
     for row, column in cells:
         letter, state = grid.rows[row][column], states.get((row, column))
         cell = Rect(x0 + (column - left) * wide, y0 + (row - top) * tall, wide, tall)
@@ -89,7 +108,7 @@ def _grid(canvas: Canvas, slot: Slot, grid: GridMap, detailed: bool, editing: bo
             text += "±1" if push and grid.gusts and wide > 4 else ""
             at = x0 + (column - left) * wide + (wide - len(text) + 1) // 2
             canvas.put(at, y0 + rows * tall, text, "accent" if push else "faint")
-    if has_legend:
+    if room + windy < canvas.height:
         legend = overlay.legend(canvas, Rect(0, 0, wide, tall))
         if (rows, columns) != (grid.height, grid.width):
             place = [(f"  rows {top}-{top + rows - 1}, columns {left}-{left + columns - 1}", "dim")]
@@ -146,10 +165,11 @@ def _taxi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
             canvas.fill(gap, "title" if column else "dim", "║" if column else "│")
         else:
             canvas.fill(gap, overlay.ink(state, "tile" if (row + column) % 2 else ""))
-            canvas.put(gap.x, gap.y + (tall - 1) // 2, ":" * (not canvas.look.colours), "faint")
+            if not canvas.look.colours:
+                canvas.put(gap.x, gap.y + (tall - 1) // 2, ":", "faint")
     for stop, (row, column) in enumerate(STOP_CELLS):
         # Every stop is by the top or bottom edge, where its sign leaves the cell free for the overlay.
-        signs = "@" * (shown.passenger == stop) + "*" * (shown.destination == stop)
+        signs = "".join(sign for sign, at in (("@", shown.passenger), ("*", shown.destination)) if at == stop)
         sign: Line = [(TAXI_STOPS[stop], TAXI_STOPS[stop]), (signs, "key")]
         padded = [(" ", ""), *sign, (" ", "")] if wide > 3 else sign
         canvas.line(
@@ -186,4 +206,4 @@ def describe_cell(grid: GridMap, state: int) -> str:
     letter = grid.cell(state)
     tile = grid.tile(letter)
     kind = {FLOOR: "floor", WALL: "wall", START: "start", GOAL: "goal", "H": "hole", CLIFF: "cliff"}.get(letter, letter)
-    return kind if letter == WALL else f"{kind}, pays {number(tile.reward)}{' and ends' * tile.ends}"
+    return kind if letter == WALL else f"{kind}, pays {number(tile.reward)}{' and ends' if tile.ends else ''}"

@@ -1,18 +1,13 @@
 """What a map shows in each cell."""
 
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 
 from tdtui.base.text import brief, fitted, number
 from tdtui.base.vocabulary import OVERLAYS
-from tdtui.runs.last_step import traces
-from tdtui.runs.learning_run import LearningRun
+from tdtui.figures.overlays import NEED_TRUTH, overlay_of
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.ui.toolkit.look import HEAT_LEVELS
-from tdtui.worlds.dynamics import Floats
 
 # Each action's sign, and where its value stands in a cell, as row and column of three.
 # fmt: off
@@ -38,44 +33,10 @@ class Overlay:
         run, truth = slot.run, slot.facts.truth
         self.slot, self.world = slot, run.world
         self.name = "policy" if slot.playback and slot.overlay == "plain" else slot.overlay
-        at = np.array(states, np.int64)
         self._place = {state: place for place, state in enumerate(states)}
-        table, offered = run.table[at], True if run.world.dynamics is None else run.world.dynamics.allowed[at]
-        if isinstance(run, LearningRun):
-            self.q = np.where(offered, table, -np.inf) if run.has_actions else None
-            visits = run.visits[at].sum(1)
-            seen = (visits > 0) | (table != run.settings.q0).any(1)
-            picks = self.q
-        else:
-            sweep: Any = run.sweep  # type: ignore[attr-defined]
-            self.q = None if sweep.q is None else sweep.q[at].round(10)
-            visits, seen = np.zeros(len(at)), np.ones(len(at), np.bool_)
-            picks = sweep.chances[at] if run.settings.method == "policy-iteration" else self.q
-        values = self.q.max(1) if run.has_actions and self.q is not None else table[:, 0]
-        self.best = None if picks is None else picks == picks.max(1, keepdims=True)
-        self.wrong = np.zeros(len(at), np.bool_)
-        self.unlearned = (table == run.settings.q0).all(1) & (self.name == "policy" and run.has_actions)
-        """Visited, but with nothing yet to show for it."""
-        self.missing = slot.facts.no_truth if truth is None and self.name in ("exact", "error", "wrong") else ""
-
-        if self.name == "visits":
-            values = visits.astype(np.float64)
-        elif self.name == "traces" and isinstance(run, LearningRun):
-            values = traces(run)[at]
-            seen = values > 0
-        elif self.missing or self.name == "plain":
-            seen = np.zeros_like(seen)
-        elif truth is not None and self.name in ("exact", "error"):
-            exact = truth.table[at].max(1)
-            values, seen = exact if self.name == "exact" else values - exact, truth.counted[at].any(1)
-            self.best = truth.optimal[at] if truth.optimal is not None and self.name == "exact" else None
-        elif truth is not None and truth.optimal is not None and self.best is not None and self.name == "wrong":
-            self.wrong = (self.best & ~truth.optimal[at]).any(1) & seen & ~self.world.terminal[at]
-        if self.name in ("visits", "traces"):
-            self.best = None
-        self.values, self.seen = values, seen & ~self.world.terminal[at] & np.isfinite(values)
-        self._heat(np.abs(values) if self.name == "error" else values)
-
+        self.data = data = overlay_of(run, self.name, states, truth)
+        self.levels = (data.heat * HEAT_LEVELS).clip(0, HEAT_LEVELS - 1).astype(int).tolist()
+        self.missing = slot.facts.no_truth if truth is None and self.name in NEED_TRUTH else ""
         self.marks: dict[int, str] = {}
         if detailed:
             touched = slot.touched()
@@ -86,29 +47,21 @@ class Overlay:
         self.trail = slot.trail()
         self.loop = set(slot.playback.loop if slot.playback else ())
 
-    def _heat(self, values: Floats) -> None:
-        shown = values[self.seen]
-        self.low, self.high = (float(shown.min()), float(shown.max())) if len(shown) else (0.0, 0.0)
-        scale: Any = np.log1p if self.name == "visits" else np.asarray
-        span = float(scale(self.high) - scale(self.low)) or np.inf
-        levels = (scale(np.where(self.seen, values, self.low)) - scale(self.low)) / span * HEAT_LEVELS
-        self.levels = np.clip(levels, 0, HEAT_LEVELS - 1).astype(int).tolist()
-
     def arrows(self, state: int, room: int) -> str:
         """The best actions. Ties are all shown where they fit, and as + where they do not."""
         place = self._place[state]
-        if self.best is None or not self.seen[place]:
+        if self.data.arrows is None or not self.data.shown[place]:
             return ""
         signs = "".join(
-            sign(name) for name, best in zip(self.world.actions, self.best[place].tolist(), strict=True) if best
+            sign(name) for name, best in zip(self.world.actions, self.data.arrows[place].tolist(), strict=True) if best
         )
         return signs if len(signs) <= min(room, 3) else "+"
 
     def value(self, state: int, width: int) -> str:
         place = self._place[state]
-        if not self.seen[place] or self.unlearned[place] or (self.name in ("policy", "wrong") and width < 4):
+        if not self.data.shown[place] or self.data.unlearned[place] or (self.name in ("policy", "wrong") and width < 4):
             return ""
-        value = float(self.values[place])
+        value = float(self.data.values[place])
         if self.name == "visits" and len(brief(value)) <= width:
             return brief(value)
         text = fitted(value, min(width, 6))
@@ -124,13 +77,13 @@ class Overlay:
         place = self._place[state]
         if state in self.marks:
             return self.marks[state]
-        if state in self.loop or self.wrong[place]:
+        if state in self.loop or self.data.wrong[place]:
             return "hazard"
         if self.slot.playback and state in self.trail:
             return "special"
-        if self.unlearned[place]:
-            return f"{plain} faint" if self.seen[place] else plain
-        if not self.seen[place] or self.name in ("wrong", "actions") or self.slot.playback:
+        if self.data.unlearned[place]:
+            return f"{plain} faint" if self.data.shown[place] else plain
+        if not self.data.shown[place] or self.name in ("wrong", "actions") or self.slot.playback:
             return plain
         return f"heat{self.levels[place]}"
 
@@ -147,7 +100,7 @@ class Overlay:
             canvas.put(x, y, agent if is_agent else label, f"{ink} bold") if self.world.n_actions < 8 else None
             return
         middle = y + (height - 1) // 2
-        mark = "!" if self.wrong[self._place[state]] or state in self.loop else "•" if state in self.trail else ""
+        mark = "!" if self.data.wrong[self._place[state]] or state in self.loop else "•" if state in self.trail else ""
         numbers = self.name not in ("policy", "wrong", "actions")
         if height == 1 and numbers and not is_agent and (text := self.value(state, width - (width > 3))):
             canvas.put(x + width - len(text) - (width > 4), y, text, ink)
@@ -161,7 +114,7 @@ class Overlay:
             label = ""
         if is_agent:
             arrow = self.arrows(state, 1)
-            body = agent.replace(" ", arrow or " ") if " " in agent else agent + arrow * (len(agent) < width)
+            body = agent.replace(" ", arrow or " ") if " " in agent else (agent + arrow)[: max(width, len(agent))]
             body = label + body if len(label + body) <= width else body
             if height >= 3:
                 ink = "agent"
@@ -185,15 +138,15 @@ class Overlay:
 
     def _draw_actions(self, canvas: Canvas, cell: Rect, state: int, ink: str) -> bool:
         place = self._place[state]
-        if self.q is None or not self.fits_actions(cell):
+        if self.data.q is None or not self.fits_actions(cell):
             return False
-        if self.seen[place]:
+        if self.data.shown[place]:
             crowded = self.world.n_actions > 4
             room = min(6, (cell.width - 2) // 3 if crowded else (cell.width - 1) // 2)
             top = cell.y + (cell.height - 3) // 2
             span = min(cell.width - 1, 3 * room + 2 if crowded else 2 * room + 3)
             left = cell.x + (cell.width - span) // 2
-            values = self.q[place].tolist()
+            values = self.data.q[place].tolist()
             for name, value in zip(self.world.actions, values, strict=True):
                 _, row, column = SIGNS[name]
                 text = fitted(value, room)
@@ -202,7 +155,7 @@ class Overlay:
                     left + (span - len(text)) * column // 2,
                     top + row,
                     text,
-                    ink + best * (ink in ("", "tile")),
+                    ink + best if ink in ("", "tile") else ink,
                 )
         return True
 
@@ -217,19 +170,21 @@ class Overlay:
                 *([("  ! ", "bad"), ("the loop", "dim")] if self.loop else []),
             ]
         if self.name == "wrong":
-            return [*name, (f"! {int(self.wrong.sum())} not optimal", "dim")]
+            return [*name, (f"! {int(self.data.wrong.sum())} not optimal", "dim")]
         if self.name == "actions":
             return [*name, ("best in bold" if self.fits_actions(cell) else "need larger cells", "dim")]
-        if not self.seen.any():
+        if not self.data.shown.any():
             return [
                 *name,
                 ("" if self.name == "plain" else "shows here" if self.name == "policy" else "none yet", "dim"),
             ]
         ramp: Line = [(" " if canvas.look.colours else _SHADES[level], f"heat{level}") for level in range(HEAT_LEVELS)]
-        low, high = (brief(end) if self.name == "visits" else number(end, 3) for end in (self.low, self.high))
+        low, high = (brief(end) if self.name == "visits" else number(end, 3) for end in self.data.scale)
         if not canvas.look.colours:
             ramp = [("to", "dim")]
-        scale = [(f"{'V ' * (self.name == 'policy')}{low} ", "dim"), *ramp, (f" {high}", "dim")]
-        ties = [("  + tie", "dim")] if self.best is not None and (self.name == "policy" or cell.height > 1) else []
+        scale = [(f"{'V ' if self.name == 'policy' else ''}{low} ", "dim"), *ramp, (f" {high}", "dim")]
+        ties = (
+            [("  + tie", "dim")] if self.data.arrows is not None and (self.name == "policy" or cell.height > 1) else []
+        )
         thin = [scale[0], *ramp[::2], scale[-1]]
         return canvas.first_fitting(canvas.width, name + scale + ties, name + scale, name + thin, thin)

@@ -1,7 +1,5 @@
 """Draws the Q-table: only the rows in view."""
 
-import time
-
 import numpy as np
 
 from tdtui.base.text import fitted
@@ -12,8 +10,6 @@ from tdtui.ui.toolkit.canvas import Canvas, Rect
 from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.world import World
 
-FOLLOW_SECONDS = 1.0
-"""At speed the table catches up with the agent this often, so that it can be read."""
 NARROWEST = 5
 
 
@@ -27,22 +23,31 @@ def wanted_width(slot: Slot) -> int:
     return label_width(slot.run.world) + 3 + columns * (7 if columns <= 4 else 6 if columns <= 6 else NARROWEST)
 
 
-def _scroll(slot: Slot, rows: int, detailed: bool) -> range:
-    focus, top, now = slot.focus_state, slot.table_top, time.monotonic()
-    if not top <= focus < top + rows and (
-        detailed or slot.cursor is not None or now > slot.table_scrolled + FOLLOW_SECONDS
-    ):
+def _shape(slot: Slot, width: int) -> tuple[int, int, int]:
+    """Where the columns begin, how wide each is, and how many are in view."""
+    run, left = slot.run, label_width(slot.run.world) + 1
+    count = run.world.n_actions if run.has_actions else max(1, min(len(_value_columns(slot)), (width - left) // 7))
+    wide = max(NARROWEST, min(14, (width - left) // count))
+    return left, wide, max(1, min(count, (width - left) // wide))
+
+
+def scrolled(slot: Slot, area: Rect, detailed: bool) -> tuple[int, int]:
+    """The top row and first column that keep the state in focus in view, and with `detailed` the last update."""
+    focus, top, first, rows = slot.focus_state, slot.table_top, slot.table_left, max(1, area.height - 1)
+    shown = _shape(slot, area.width)[2]
+    if not top <= focus < top + rows:
         top = focus if focus == top - 1 else focus - rows + 1 if focus == top + rows else focus - rows // 2
-        slot.table_scrolled = now
-    report = getattr(slot.run, "report", None)
-    if detailed and slot.cursor is None and report is not None and not slot.playback:
-        # Show the updated row too; if both do not fit, it matters more.
-        updated = (slot.touched().updated or (focus, 0))[0]
-        first, last = sorted((updated, focus))
-        if not (top <= first and last < top + rows):
-            top = (first + last + 1 - rows) // 2 if last - first < rows else updated - rows // 2
-    slot.table_top = max(0, min(top, slot.run.world.n_states - rows))
-    return range(slot.table_top, min(slot.table_top + rows, slot.run.world.n_states))
+    if detailed and slot.cursor is None and (updated := slot.touched().updated):
+        low, high = sorted((updated[0], focus))
+        if not (top <= low and high < top + rows):
+            # If both do not fit, the updated row matters more.
+            top = (low + high + 1 - rows) // 2 if high - low < rows else updated[0] - rows // 2
+        first = updated[1] - shown // 2
+    return max(0, min(top, slot.run.world.n_states - rows)), max(0, min(first, slot.run.table.shape[1] - shown))
+
+
+def _value_columns(slot: Slot) -> list[str]:
+    return ["estimates", *(name for name in ("exact", "error", "visits") if name in slot.overlays)]
 
 
 def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
@@ -57,9 +62,8 @@ def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
         views["visits"] = run.visits[rows].astype(np.float64)
     if run.has_actions:
         return list(run.world.actions), views.get(view, estimates)
-    if run.world.dynamics is None:
-        del views["exact"], views["error"]
-    return ["V", *list(views)[1:]], np.hstack(list(views.values()))
+    names = _value_columns(slot)
+    return ["V", *names[1:]], np.hstack([views[name] for name in names])
 
 
 def _headings(names: list[str], width: int) -> list[str]:
@@ -73,30 +77,21 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
     """Returns the states in view."""
     run, world, truth = slot.run, slot.run.world, slot.facts.truth
     optimal = truth.optimal if truth and slot.table_view == "wrong" else None
-    states = _scroll(slot, max(1, canvas.height - 1), detailed)
+    states = range(slot.table_top, min(slot.table_top + max(1, canvas.height - 1), world.n_states))
     if slot.table_view in ("exact", "error", "wrong") and truth is None:
         canvas.message(slot.facts.no_truth)
         return states
     names, values = _columns(slot, states)
     touched = slot.touched() if detailed or run.unit != "sweep" else Touched()
-    left = label_width(world) + 1
-    if not run.has_actions:
-        names = names[: max(1, (canvas.width - left) // 7)]
-    wide = max(NARROWEST, min(14, (canvas.width - left) // len(names)))
-    shown = max(1, min(len(names), (canvas.width - left) // wide))
-    first = 0
-    if shown < len(names) and run.has_actions:
-        if touched.updated and slot.cursor is None and detailed:
-            slot.table_left = touched.updated[1] - shown // 2
-        first = slot.table_left = max(0, min(slot.table_left, len(names) - shown))
-    columns = range(first, first + shown)
+    left, wide, shown = _shape(slot, canvas.width)
+    columns = range(slot.table_left, min(slot.table_left + shown, len(names)))
 
     canvas.fill(Rect(0, 0, canvas.width, 1), "bar")
     canvas.put(1, 0, "state", "bar dim")
     headings = _headings(names, wide - 1)
     for place, column in enumerate(columns, 1):
         canvas.put(left + place * wide - len(headings[column]) - 1, 0, headings[column], "bar bold")
-    if shown < len(names):
+    if shown < len(names) and run.has_actions:
         canvas.put(canvas.width - 1, 0, "▶" if columns.stop < len(names) else "◀", "bar accent")
 
     for y, (state, row) in enumerate(zip(states, values.tolist(), strict=True), 1):
@@ -107,9 +102,12 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
         if world.terminal[state]:
             canvas.put(left + 2, y, "wall" if world.grid and world.grid.cell(state) == "#" else "end", f"{base} faint")
             continue
-        offered = row[: world.choices(state)] if run.has_actions else row
+        allowed = world.offered(state) if run.has_actions else range(len(row))
+        offered = [row[column] for column in allowed]
         ranked = run.has_actions and slot.table_view in ("estimates", "exact", "wrong") and min(offered) < max(offered)
-        for place, column in enumerate(columns[: max(0, len(offered) - first)], 1):
+        for place, column in enumerate(columns, 1):
+            if column not in allowed:
+                continue
             value, mark = row[column], touched.ink(state, column) if run.has_actions or not column else ""
             counts = "visits" in (slot.table_view, names[column])
             text = (

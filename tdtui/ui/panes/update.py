@@ -42,10 +42,14 @@ def _sweep(slot: Slot) -> list[Line]:
     combine = "max over a of" if sweep.chances is None else "Σ π(a|s) ×"
     rule = row("rule", (f"V(s) ⇐ {combine} Σ p [r + γ V(s')], for every s", "accent"))
     if sweep.q is None:
-        return [rule, [], row("", ("Press . for one sweep. The arrow keys pick the state to explain.", "dim"))]
+        return [rule, [], row("", ("No sweep yet. The cursor picks the state to explain.", "dim"))]
     news = f"; policy improved in {counted(sweep.switched, 'state')}" if sweep.switched > 0 else ""
     lines = [
-        row("sweep", (f"largest change {number(sweep.change, 3)}", ""), (news + "; settled" * run.finished, "warn")),
+        row(
+            "sweep",
+            (f"largest change {number(sweep.change, 3)}", ""),
+            (f"{news}; settled" if run.finished else news, "warn"),
+        ),
         rule,
     ]
     if world.terminal[state]:

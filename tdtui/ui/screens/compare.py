@@ -1,9 +1,9 @@
 """The screen that compares methods over many seeds."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 from tdtui.base.errors import InputError
 from tdtui.base.files import write_text
@@ -16,45 +16,57 @@ from tdtui.experiments.runner import Runner
 from tdtui.learning.methods import METHODS
 from tdtui.learning.settings import OPTIONS, SYMBOLS
 from tdtui.runs.start import differences, start
-from tdtui.ui.panes import charts
-from tdtui.ui.panes.frames import Cached, figure_pane
-from tdtui.ui.panes.ranking import ranking_lines
-from tdtui.ui.screens import menus
+from tdtui.ui.panes.comparison import Viewing, draw_comparison
+from tdtui.ui.screens.choices import METHOD_CHOICES, OTHER_WORLD, WORLD_CHOICES
 from tdtui.ui.screens.readout import LOADING
-from tdtui.ui.screens.view import VI_KEYS, Command, Hint, Shell, Status, View
+from tdtui.ui.screens.shell import Page, Shell
 from tdtui.ui.state.background import Later, charts_loaded
 from tdtui.ui.state.slot import Slot
-from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
-from tdtui.ui.toolkit.dialogs import Choice, Picker, Prompt, ask_to_write, moved, scrolled
+from tdtui.ui.toolkit.cached import Cached
+from tdtui.ui.toolkit.canvas import Canvas, Line
+from tdtui.ui.toolkit.dialogs import Choice, Picker, Prompt, ask_to_write
 from tdtui.ui.toolkit.form import Field, Form, nudged
+from tdtui.ui.toolkit.keys import Command, Section, keyed
+from tdtui.ui.toolkit.rendering import progress_bar
+from tdtui.ui.toolkit.view import Hint, Status
 from tdtui.worlds.lookup import open_world
 
 PATIENCE = 0.15
 """Seconds for which the old chart stays up, in case the new one is about to be whole."""
 
+COMPARE = Section(
+    "compare",
+    (
+        Command("settings", "o", "Settings, and how many seeds", lambda page: page.edit_settings()),
+        Command("more-alpha", "]", "Larger alpha", lambda page: page.nudge("alpha", 1)),
+        Command("less-alpha", "[", "Smaller alpha", lambda page: page.nudge("alpha", -1)),
+        Command("more-exploring", "}", "Explore more", lambda page: page.nudge("epsilon", 1)),
+        Command("less-exploring", "{", "Explore less", lambda page: page.nudge("epsilon", -1)),
+        Command("more-seeds", "+ =", "More seeds", lambda page: page.nudge("runs", 1)),
+        Command("fewer-seeds", "- _", "Fewer seeds", lambda page: page.nudge("runs", -1)),
+        Command("reseed", "r", "Run again with fresh seeds", lambda page: page.reseed()),
+        Command("world", "w", "Pick the world", lambda page: page.pick_world()),
+        Command("methods", "m", "Pick the methods", lambda page: page.pick_methods()),
+        Command("sweep", "S", "Sweep a setting", lambda page: page.ask_sweep()),
+        Command("measure", "c", "Next measure", lambda page: page.next_metric()),
+        Command(
+            "curves", "v", "Show a sweep as learning curves, or against its setting", lambda page: page.toggle_curves()
+        ),
+        Command("late", "t", "Rank by all episodes, or by the last fifth", lambda page: page.toggle_late()),
+        Command("up", "up k", "Choose a row", lambda page: page.select(-1)),
+        Command("down", "down j", "Choose a row", lambda page: page.select(1)),
+        Command(
+            "open-seed", "enter", "Open one seed of the chosen row in the playground", lambda page: page.ask_seed()
+        ),
+        Command("export", "s X", "Export data or a picture", lambda page: page.export()),
+        Command("run", "space", "Cancel, or run again", lambda page: page.toggle()),
+        Command("back", "escape", "Cancel, or go back to the playground", lambda page: page.back()),
+    ),
+)
 
-class Compare(View):
+
+class Compare(Page):
     title = "Compare"
-    commands: ClassVar[Sequence[Command]] = (
-        Command("o", "edit_settings", "Settings, and the number of seeds"),
-        Command("]", "nudge", "Larger alpha", ("alpha", 1)),
-        Command("[", "nudge", "Smaller alpha", ("alpha", -1)),
-        Command("}", "nudge", "Larger epsilon", ("epsilon", 1)),
-        Command("{", "nudge", "Smaller epsilon", ("epsilon", -1)),
-        Command("+ =", "nudge", "More seeds", ("runs", 1)),
-        Command("- _", "nudge", "Fewer seeds", ("runs", -1)),
-        Command("r", "reseed", "Run again with fresh seeds"),
-        Command("w", "pick_world", "Pick the world"),
-        Command("m", "pick_methods", "Pick the methods"),
-        Command("S", "ask_sweep", "Sweep a setting"),
-        Command("c", "next_metric", "Next measure: return, length, greedy return, RMS error"),
-        Command("v", "toggle_curves", "Show a sweep as learning curves, or against its setting"),
-        Command("t", "toggle_late", "Rank by all episodes, or by the last fifth"),
-        Command("enter", "ask_seed", "Open one seed of the chosen row in the playground"),
-        Command("s X", "export", "Export the results as CSV or JSON, or the screen as SVG"),
-        Command("space", "toggle", "Cancel, or run again"),
-        Command("escape", "back", "Cancel, or go back to the playground"),
-    )
 
     def __init__(self, shell: Shell, experiment: Experiment, in_lesson: bool = False) -> None:
         super().__init__(shell)
@@ -62,10 +74,10 @@ class Compare(View):
         self.late = self.as_curves = False
         self.selected = 0
         self.runner = Runner(experiment)
-        self.shown = self.runner.latest
+        self.shown = self.latest = self.runner.latest
         self._job: Later[Comparison] = Later(shell.wake)
         self._began, self._seconds = time.monotonic(), 0.0
-        self._cache = Cached(0)
+        self._cache = Cached()
 
     @property
     def experiment(self) -> Experiment:
@@ -77,12 +89,20 @@ class Compare(View):
 
     @property
     def complete(self) -> bool:
-        return self.runner.latest.done == self.runner.latest.total
+        return self.latest.done == self.latest.total
+
+    @property
+    def chosen(self) -> Result:
+        return self.shown.listed(self.late)[self.selected]
 
     def rerun(self, **changes: Any) -> None:
-        runner = Runner(replace(self.experiment, **changes))
+        self._begin(replace(self.experiment, **changes))
+
+    def _begin(self, experiment: Experiment) -> None:
+        runner = Runner(experiment)
         self.runner.cancel()
         self.runner, self._began, self._seconds = runner, time.monotonic(), 0.0
+        self.latest = runner.latest
         self._start()
 
     def _start(self) -> None:
@@ -99,20 +119,20 @@ class Compare(View):
     def back(self) -> None:
         self.runner.cancel() if self.busy else self.close()
 
-    def press(self, key: str) -> bool:
-        key = VI_KEYS.get(key, key)
-        self.selected = moved(self.selected, key, len(self.shown.results))
-        return super().press(key) or key in ("up", "down")
+    def sections(self) -> list[tuple[Section, object]]:
+        return [(COMPARE, self)]
+
+    def select(self, direction: int) -> None:
+        self.selected = (self.selected + direction) % len(self.shown.listed(self.late))
 
     def _value(self, name: str) -> Any:
         users = [arm for arm in self.runner.arms if name in arm.names()] or self.runner.arms
         return self.experiment.runs if name == "runs" else users[0][name]
 
     def set(self, name: str, value: Any) -> None:
-        if name == "runs":
-            return self.rerun(runs=value)
-        sweeps = {swept: values for swept, values in self.experiment.checked_sweeps().items() if swept != name}
-        return self.rerun(given={**self.experiment.given, name: value}, sweeps=sweeps)
+        self._begin(
+            replace(self.experiment, runs=value) if name == "runs" else self.experiment.with_setting(name, value)
+        )
 
     def nudge(self, name: str, direction: int) -> None:
         self.set(name, nudged(RUNS if name == "runs" else OPTIONS[name], self._value(name), direction))
@@ -125,7 +145,7 @@ class Compare(View):
             arms = self.runner.arms
             values = {name: {arm[name] for arm in arms if name in arm.names()} for name in OPTIONS}
             used = [
-                Field(OPTIONS[name], self._value(name), "varies" * (len(each) > 1))
+                Field(OPTIONS[name], self._value(name), "varies" if len(each) > 1 else "")
                 for name, each in values.items()
                 if each
             ]
@@ -138,15 +158,21 @@ class Compare(View):
             self.rerun(world=open_world(name), metric="")
 
         self.shell.show_view(
-            Picker(self.shell, "World", menus.WORLD_CHOICES, picked, self.experiment.world.name, menus.OTHER_WORLD)
+            Picker(self.shell, "World", WORLD_CHOICES, picked, self.experiment.world.name, OTHER_WORLD)
         )
 
     def pick_methods(self) -> None:
         current = self.experiment.contenders()
         choices = [Choice(each, "", each) for each in current if each not in METHODS]
-        choices += [choice for choice in menus.METHOD_CHOICES if METHODS[choice.value].kind != "planning"]
+        choices += METHOD_CHOICES
         self.shell.show_view(
-            Picker(self.shell, "Methods", choices, lambda names: self.rerun(methods=tuple(names)), ticked=current)
+            Picker(
+                self.shell,
+                "Methods",
+                choices,
+                lambda names: self.rerun(methods=tuple(names), metric=""),
+                ticked=current,
+            )
         )
 
     def ask_sweep(self) -> None:
@@ -170,9 +196,9 @@ class Compare(View):
         self.late = not self.late
 
     def ask_seed(self) -> None:
-        result, world = self.shown.ranked(self.late)[self.selected], self.shown.experiment.world
+        result, world = self.chosen, self.chosen.arm.world
         first = result.settings.seed
-        seeds = Option("seed", int, "", first, first + self.shown.experiment.runs - 1)
+        seeds = Option("seed", int, "", first, first + self.shown.experiment.seeds - 1)
 
         def entered(text: str) -> None:
             settings = replace(result.settings, seed=seeds.check(text))
@@ -199,61 +225,18 @@ class Compare(View):
 
         self.shell.show_view(Picker(self.shell, "Export", choices, picked))
 
-    def paint(self, canvas: Canvas) -> None:
+    def settle(self, canvas: Canvas) -> None:
         self._start()
-        waited = time.monotonic() - self._began
+        self.latest, waited = self.runner.latest, time.monotonic() - self._began
         if self.complete and not self._seconds:
             self._seconds = waited
         if not self.busy or waited > PATIENCE:
-            self.shown = self.runner.latest
-        self.selected = min(self.selected, len(self.shown.results) - 1)
-        what = (self.shown, self.late, self.as_curves, self.selected, charts_loaded.is_set())
-        self._cache.draw(canvas, canvas.rect, lambda pane: self._draw(pane, self.shown), what, None, patient=False)
+            self.shown = self.latest
+        self.selected = min(self.selected, len(self.shown.listed(self.late)) - 1)
 
-    def _draw(self, canvas: Canvas, shown: Comparison) -> None:
-        command = (
-            [] if self.in_lesson else canvas.wrap([("$ ", "faint"), (shown.command(), "dim")], canvas.width - 2)[:4]
-        )
-        for y, line in enumerate(command, canvas.height - len(command)):
-            canvas.line(1, y, line)
-        area = canvas.rect._replace(height=canvas.height - len(command))
-        rows = min(len(shown.results), max(2, (area.height - 12) // 3))
-        chart, ranking = area.split_rows(
-            area.height - rows - 3 if area.height > 17 or not self.in_lesson else area.height
-        )
-        if area.height < 14:
-            chart, ranking = area.split_rows(area.height if self.in_lesson else area.height - 5)
-
-        figure, title, letters = charts.comparison_figure(shown, self.late, self.as_curves)
-        if charts_loaded.is_set():
-            figure_pane(
-                canvas,
-                chart,
-                title,
-                figure,
-                False,
-                counted(shown.done // len(shown.results), "seed"),
-                whole_legend=True,
-            )
-        else:
-            canvas.frame(chart, title)
-        if ranking.height:
-            self._ranking(canvas, ranking, shown, letters)
-
-    def _ranking(self, canvas: Canvas, rect: Rect, shown: Comparison, letters: dict[int, int]) -> None:
-        inner = canvas.blank(rect.inner)
-        ranked: list[Result] = shown.ranked(self.late)
-        places = scrolled(self.selected, len(ranked), inner.height - 1)
-        header, *rows = ranking_lines(inner, shown, [ranked[place] for place in places], places.start, letters)
-        inner.fill(inner.rect._replace(height=1), "bar")
-        inner.line(0, 0, header, base="bar")
-        for y, (place, row) in enumerate(zip(places, rows, strict=True), 1):
-            inner.line(0, y, row)
-            inner.put(0, y, "▶" * (place == self.selected), "key")
-        verdict = [(shown.verdict(self.late), "good" if shown.winner(self.late) else "warn")]
-        note = f"{self.selected + 1} of {len(ranked)}" if len(ranked) > len(places) else ""
-        canvas.frame(rect, f"Ranked by {charts.span(shown, self.late)}", True, note, verdict if verdict[0][0] else None)
-        canvas.paste(inner, rect.x + 1, rect.y + 1)
+    def paint(self, canvas: Canvas) -> None:
+        viewing = Viewing(self.shown, self.late, self.as_curves, self.selected, self.in_lesson, charts_loaded.is_set())
+        self._cache.draw(canvas, canvas.rect, lambda pane: draw_comparison(pane, viewing), viewing)
 
     def status(self) -> Status:
         arms, experiment = self.runner.arms, self.experiment
@@ -262,7 +245,7 @@ class Compare(View):
             values = {arm[name] for arm in arms if name in arm.names()}
             if len(values) == 1:
                 decays = name != "gamma" and any(arm[f"{name}_decay"] < 1 for arm in arms)
-                rates += [(f" {SYMBOLS[name]} ", "dim"), (number(values.pop(), 5) + "↓" * decays, "")]
+                rates += [(f" {SYMBOLS[name]} ", "dim"), (number(values.pop(), 5) + ("↓" if decays else ""), "")]
         word, ink = (
             ("comparing", "running")
             if self.busy
@@ -270,30 +253,36 @@ class Compare(View):
             if self.complete
             else ("cancelled", "special")
         )
-        return Status(word, ink, [[(experiment.world.title, "bold")], rates, [(counted(experiment.runs, "seed"), "")]])
+        return Status(word, ink, [[(experiment.world.title, "bold")], rates, [(counted(experiment.seeds, "seed"), "")]])
 
     def message(self) -> Line:
-        latest = self.runner.latest
+        latest = self.latest
         if self._job.key is self.runner and self._job.error:
             return [(self._job.error, "bad")]
         if self.complete:
+            work = f"{counted(latest.total, 'run')}, {brief(latest.steps)} {'sweeps' if latest.planned else 'steps'}"
+            own = self.shown.other_settings(self.chosen)
             return [
                 (
-                    f"{counted(latest.total, 'run')}, {brief(latest.steps)} steps, in {number(self._seconds, 2)} s.",
+                    f"{self.shown.label(self.chosen)} has {own}."
+                    if own
+                    else f"{work}, in {number(self._seconds, 2)} s.",
                     "dim",
                 )
             ]
         if self.busy and not self.runner.compiled:
             return [(LOADING, "warn")]
-        filled = 20 * latest.done // latest.total
-        progress = [
-            ("█" * filled, "accent"),
-            ("░" * (20 - filled), "faint"),
-            (f" {latest.done:,} of {latest.total:,} runs", ""),
-        ]
-        return progress if self.busy else [*progress, (", then cancelled. Space runs it again.", "warn")]
+        progress = [*progress_bar(latest.done, latest.total), (f" {latest.done:,} of {latest.total:,} runs", "")]
+        return progress if self.busy else [*progress, *keyed(", then cancelled: {run} runs it again.", "warn")]
 
     def hints(self) -> list[Hint]:
-        ways = [("[]", "alpha"), ("o", "settings"), ("m", "methods"), ("S", "sweep"), ("c", "measure")]
-        rest = [("enter", "open a seed"), ("w", "world"), ("+-", "seeds"), ("s", "export"), ("t", "early/late")]
-        return [("esc", "cancel" if self.busy else "back"), *ways, *rest]
+        return [
+            ("{back}", "cancel" if self.busy else "back"),
+            ("{less-alpha}{more-alpha}", "alpha"),
+            *((f"{{{name}}}", name) for name in ("settings", "methods", "sweep", "measure")),
+            ("{open-seed}", "open a seed"),
+            ("{world}", "world"),
+            ("{more-seeds}{fewer-seeds}", "seeds"),
+            ("{export}", "export"),
+            ("{late}", "early/late"),
+        ]

@@ -2,34 +2,35 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
-from rich.console import Console
-
-from tdtui.ui.screens.view import VI_KEYS, Command, Hint, Shell, View
 from tdtui.ui.state.background import Later
 from tdtui.ui.toolkit.canvas import Canvas, Line
+from tdtui.ui.toolkit.keys import Binding, Command, Section
+from tdtui.ui.toolkit.rendering import rich_lines
+from tdtui.ui.toolkit.view import Hint, Host, View
 
 MANUAL = Path(__file__).parents[2] / "manual"
-PAGES = (
-    "keys",
-    "playground",
-    "methods",
-    "worlds",
-    "compare",
-    "lessons",
-    "files",
-    "python",
-    "terminal",
-    "speed",
-    "changelog",
-)
+_FIRST = ("walkthrough", "playground", "students", "lecturers", "methods", "worlds", "compare", "lessons")
+_LAST = ("terminal", "speed", "changelog")
+_NAMES = sorted(path.stem for path in MANUAL.glob("*.md"))
+PAGES = ("keys", *(name for name in dict.fromkeys((*_FIRST, *_NAMES)) if name in _NAMES and name not in _LAST), *_LAST)
 WIDEST = 110
-
-
-def key_name(command: Command) -> str:
-    return {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup"}.get(key := command.keys.split()[0], key)
+HELP = Section(
+    "help",
+    (
+        Command("up", "up k", "Scroll", lambda view: view.scroll(-1)),
+        Command("down", "down j", "Scroll", lambda view: view.scroll(1)),
+        Command("page-up", "pageup", "Scroll", lambda view: view.scroll(1 - view.rows)),
+        Command("page-down", "pagedown space", "Scroll", lambda view: view.scroll(view.rows - 1)),
+        Command("first", "home", "Scroll", lambda view: view.scroll(-(10**6))),
+        Command("last", "end", "Scroll", lambda view: view.scroll(10**6)),
+        Command("previous", "left h shift+tab", "Turn the page", lambda view: view.turn(-1)),
+        Command("next", "right l tab", "Turn the page", lambda view: view.turn(1)),
+        Command("close", "escape ?", "Close the help", lambda view: view.close()),
+    ),
+)
 
 
 @lru_cache(maxsize=24)
@@ -38,83 +39,72 @@ def rendered(page: str, width: int) -> list[Line]:
 
     text = re.sub(r"!\[.*\n", "", (MANUAL / f"{page}.md").read_text(encoding="utf-8"))
     text = re.sub(r"\[([^]\n]+)\]\([^)\s]+\)", r"\1", text)
-    console = Console(width=width, color_system="256", legacy_windows=False)
-    lines = console.render_lines(Markdown(text, code_theme="ansi_dark", inline_code_lexer=None), pad=False)
-    return [
-        [
-            (text, "" if not style else "title" if style.bold and not style.color else "accent" if style.color else "")
-            for text, style, _ in line
-        ]
-        for line in lines
-    ]
+    return rich_lines(Markdown(text, code_theme="ansi_dark", inline_code_lexer=None), width)
 
 
 class Help(View):
     title = "Help"
     is_dialog = True
 
-    def __init__(self, shell: Shell, commands: Sequence[Command]) -> None:
+    def __init__(self, shell: Host, groups: Sequence[Sequence[Binding]]) -> None:
         super().__init__(shell)
-        self.listed, self.page, self.top, self._rows = commands, 0, 0, 10
+        self.listed = [(keys, group[0].command.help) for group in groups if (keys := _keys_of(group))]
+        self.page, self.top, self.rows = 0, 0, 10
+        self._lines: list[Line] = []
         self._text: Later[list[Line]] = Later(shell.wake)
 
-    def press(self, key: str) -> bool:
-        key = VI_KEYS.get(key, key)
-        if key in ("escape", "?"):
-            self.close()
-        elif turn := {"right": 1, "tab": 1, "left": -1, "shift+tab": -1}.get(key):
-            self.page, self.top = (self.page + turn) % len(PAGES), 0
-        elif key not in ("q", "T"):
-            rows = self._rows - 1
-            self.top += {
-                "up": -1,
-                "down": 1,
-                "pageup": -rows,
-                "pagedown": rows,
-                "space": rows,
-                "home": -self.top,
-                "end": 10**6,
-            }.get(key, 0)
-        return key not in ("q", "T")
+    def sections(self) -> list[tuple[Section, object]]:
+        return [(HELP, self)]
+
+    def scroll(self, rows: int) -> None:
+        self.top += rows
+
+    def turn(self, direction: int) -> None:
+        self.page, self.top = (self.page + direction) % len(PAGES), 0
 
     def _keys(self, canvas: Canvas, width: int) -> list[Line]:
         columns = 2 if width >= 72 else 1
         room = width // columns
-        listed = [
-            ("←↑↓→", "Move the cursor (or hjkl)"),
-            *((key_name(command), command.help) for command in self.listed),
-        ]
         cells: list[Line] = []
-        for key, words in listed:
+        for keys, words in self.listed:
             for place, line in enumerate(canvas.wrap(words, room - 11)):
                 cells.append(
-                    [(f"{key * (place == 0):>9} ", "key"), *line, (" " * (room - 10 - canvas.measure(line)), "")]
+                    [(f"{'' if place else keys:>9} ", "key"), *line, (" " * (room - 10 - canvas.measure(line)), "")]
                 )
         half = -(-len(cells) // columns)
-        half += half < len(cells) and not cells[half][0][0].strip()
+        while half < len(cells) and not cells[half][0][0].strip():
+            half += 1
         return [left + (cells[half + row] if half + row < len(cells) else []) for row, left in enumerate(cells[:half])]
+
+    def settle(self, canvas: Canvas) -> None:
+        page, width, self.rows = PAGES[self.page], min(canvas.width - 4, WIDEST), canvas.height - 3
+        if self.page == 0:
+            self._lines = self._keys(canvas, width)
+        else:
+            ready = self._text.ask((page, width), lambda: partial(rendered, page, width))
+            self._lines = (ready and self._text.value) or []
+        self.top = max(0, min(self.top, len(self._lines) - self.rows))
 
     def paint(self, canvas: Canvas) -> None:
         canvas.fill(canvas.rect)
-        inner, page = canvas.blank(canvas.rect.inner), PAGES[self.page]
-        width = min(inner.width - 2, WIDEST)
-        if self.page == 0:
-            lines = self._keys(canvas, width)
-        else:
-            lines = (self._text.ask((page, width), lambda: lambda: rendered(page, width)) and self._text.value) or []
-        self._rows = inner.height - 1
-        self.top = max(0, min(self.top, len(lines) - self._rows))
-        first = 0
+        inner, first = canvas.blank(canvas.rect.inner), 0
         while sum(len(name) + 2 for name in PAGES[first : self.page + 2]) > inner.width:
             first += 1
         inner.fill(inner.rect._replace(height=1), "bar")
-        inner.line(0, 0, [(f" {name} ", "selected" if name == page else "bar dim") for name in PAGES[first:]])
-        for y, line in enumerate(lines[self.top : self.top + self._rows], 1):
-            inner.line((inner.width - width) // 2, y, line)
-        more = len(lines) - self.top - self._rows
+        inner.line(
+            0, 0, [(f" {name} ", "selected" if name == PAGES[self.page] else "bar dim") for name in PAGES[first:]]
+        )
+        for y, line in enumerate(self._lines[self.top : self.top + self.rows], 1):
+            inner.line(max(1, (inner.width - WIDEST) // 2), y, line)
+        more = len(self._lines) - self.top - self.rows
         canvas.frame(canvas.rect, "Help and manual", True, foot=[(f"↓ {more} more lines", "dim")] if more > 0 else None)
         canvas.paste(inner, 1, 1)
         canvas.urgent.append(canvas.rect)
 
     def hints(self) -> list[Hint]:
-        return [("↑↓", "scroll"), ("←→", "manual pages"), ("esc", "back")]
+        return [("{up}{down}", "scroll"), ("{previous}{next}", "manual pages"), ("{close}", "back")]
+
+
+def _keys_of(group: Sequence[Binding]) -> str:
+    keys = [binding.shown for binding in group if binding.keys]
+    return "0-9" if "".join(keys) == "0123456789" else " ".join(keys)

@@ -1,31 +1,34 @@
 """A lesson on screen: a caption under the real panes."""
 
-from collections.abc import Sequence
-from typing import ClassVar
-
 from tdtui.experiments.results import Comparison
-from tdtui.lessons.figures import Caption, caption
+from tdtui.lessons.figures import caption
 from tdtui.lessons.lesson import Lesson, Step
 from tdtui.lessons.player import bring, new_run
 from tdtui.runs.run import Run
-from tdtui.ui.panes.charts import chart_names
 from tdtui.ui.screens.compare import Compare
 from tdtui.ui.screens.playground import Playground
-from tdtui.ui.screens.view import Action, Command, Hint, Shell, Status, View
+from tdtui.ui.screens.shell import Page, Shell
 from tdtui.ui.state.background import libraries_loaded, load_libraries
 from tdtui.ui.state.pace import FRAME_WORK, walk
-from tdtui.ui.state.slot import Slot
-from tdtui.ui.toolkit.canvas import Canvas, Line
+from tdtui.ui.state.slot import Slot, chart_names
+from tdtui.ui.state.stage import Stage
+from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
+from tdtui.ui.toolkit.keys import Command, Section, keyed
+from tdtui.ui.toolkit.view import Hint, Status
 
 ROOMY = 26
+LESSON = Section(
+    "lesson",
+    (
+        Command("next", "space pagedown", "Next caption", lambda page: page.turn(1)),
+        Command("previous", "pageup backspace", "Previous caption", lambda page: page.turn(-1)),
+        Command("leave", "escape", "Leave the lesson", lambda page: page.back()),
+    ),
+)
 
 
-class LessonView(View):
+class LessonView(Page):
     title = "Lesson"
-    commands: ClassVar[Sequence[Command]] = (
-        Command("space pagedown", "turn", "Next caption", (1,)),
-        Command("pageup backspace", "turn", "Previous caption", (-1,)),
-    )
 
     def __init__(self, shell: Shell, lesson: Lesson) -> None:
         super().__init__(shell)
@@ -33,9 +36,10 @@ class LessonView(View):
         self.inner: Playground | Compare
         self._slots: dict[str, Slot] = {}
         self._comparisons: dict[str, Compare] = {}
-        self._progress = 1.0
+        self._progress = 0.0
         """How much of this page's training has been shown."""
-        self._caption: tuple[object, Caption] | None = None
+        self._quoted: object = None
+        self._words: Line = []
         self._show()
 
     @property
@@ -44,16 +48,16 @@ class LessonView(View):
 
     def turn(self, direction: int) -> None:
         if self.page + direction == len(self.lesson.steps):
-            self.shell.say("That is the end of the lesson. Try things here, or press esc to leave.", "good")
+            self.shell.say(keyed("That is the end of the lesson. Try things here, or press {leave} to leave.", "good"))
         elif self.page + direction >= 0:
             self.leave()
-            self.shell.keep(self.work())
+            self.shell.keeper.keep(self.stage.slots if self.stage else ())
             self.page += direction
             self._show()
 
     def _show(self) -> None:
         lesson, step = self.lesson, self.step
-        self._progress, self._caption, self._slots = 1.0, None, {}
+        self._progress, self._words, self._slots, self.stage = 0.0, [], {}, None
         if step.show[0] in lesson.experiments:
             name = step.show[0]
             known = self._comparisons.get(name)
@@ -69,9 +73,10 @@ class LessonView(View):
             slot.chart = step.chart if step.chart in chart_names(slot.run) else slot.chart
             slot.cursor = step.cursor
         self.inner = Playground(self.shell, list(self._slots.values()))
-        self.inner.only, self.inner.stepping, self._progress = step.panes, "update" in step.panes, 0.0
+        self.stage = self.inner.stage
+        self.stage.only, self.stage.stepping, self.stage.scripted = step.panes, "update" in step.panes, True
 
-    def _scripted(self, seconds: float) -> None:
+    def _scripted(self, stage: Stage, seconds: float) -> None:
         """Trains a little more of the way to where this page leaves each run."""
         if not all(slot.run.ready for slot in self._slots.values()):
             return
@@ -84,64 +89,52 @@ class LessonView(View):
             if there and goal.steps:
                 walk(slot, goal.steps - slot.run.steps, seconds=FRAME_WORK)
             arrived &= there and bring(slot.run, goal, FRAME_WORK)
-            slot.kept_revision = slot.run.revision
+            slot.kept = slot.version
         self._progress = share if arrived else min(share, 0.999)
-        if self._progress == 1 and self.step.play and isinstance(self.inner, Playground):
-            self.inner.play()
+        if self._progress == 1:
+            stage.scripted = False
+            if self.step.play:
+                stage.play()
 
-    def press(self, key: str) -> bool:
-        inner = self.inner
-        in_mode = isinstance(inner, Playground) and inner.mode is not None
-        if not in_mode and super().press(key):
-            return True
-        if key == "escape" and not in_mode and not (isinstance(inner, Playground) and inner.zoomed):
+    def back(self) -> None:
+        if self.stage and self.stage.zoomed:
+            self.stage.toggle_zoom()
+        else:
             self.close()
-            return True
-        if key in ("enter", ".", ",", "e", "f", "p", "d", "r", "w", "m", "b", "o", "E", "O"):
-            # The person takes over from the script.
-            self._progress = 1.0
-        return inner.press(key)
 
-    def offered(self) -> list[tuple[Command, Action]]:
-        return [*super().offered(), *self.inner.offered()]
+    def sections(self) -> list[tuple[Section, object]]:
+        return self.inner.sections() if self.stage and self.stage.mode else [(LESSON, self), *self.inner.sections()]
 
     def click(self, x: int, y: int) -> None:
         self.inner.click(x, y)
 
     @property
     def busy(self) -> bool:
-        return self._progress < 1 or self.inner.busy
+        return self.inner.busy or bool(self.stage and self.stage.scripted)
 
     def tick(self, seconds: float) -> None:
-        if self._progress < 1:
-            self._scripted(seconds)
+        if self.stage and self.stage.scripted:
+            self._scripted(self.stage, seconds)
         self.inner.tick(seconds)
 
-    def sprints(self) -> list[tuple[Run, int]]:
-        return self.inner.sprints()
-
-    def work(self) -> Sequence[Slot]:
-        return self.inner.work()
-
     def leave(self) -> None:
-        self._progress = 1.0
         self.inner.leave()
 
     def _sources(self) -> dict[str, Run | Comparison] | None:
-        """What the caption's numbers come from: the very runs on screen. None while they are changing."""
-        inner = self.inner
-        if isinstance(inner, Compare):
-            return {self.step.show[0]: inner.runner.latest} if inner.complete else None
-        still = self._progress == 1 and not inner.pace.goals and libraries_loaded.is_set()
-        settled = still and all(slot.facts.settled for slot in inner.slots)
-        return dict(zip(self.step.show, (slot.run for slot in inner.slots), strict=False)) if settled else None
-
-    def _words(self) -> Line:
-        sources = self._sources()
-        key = sources and [(source, getattr(source, "revision", 0)) for source in sources.values()]
-        if self._caption is None or self._caption[0] != key:
-            self._caption = key, caption(self.step.say, sources, strict=False)
-        return [(text, "key" if is_figure else "") for text, is_figure in self._caption[1].pieces]
+        """What the caption's numbers come from: the very runs on screen. None while they are changing or gone."""
+        if isinstance(self.inner, Compare):
+            return {self.step.show[0]: self.inner.latest} if self.inner.complete else None
+        stage = self.inner.stage
+        if stage.running or not libraries_loaded.is_set() or not all(slot.facts.settled for slot in stage.slots):
+            return None
+        by_letter = {slot.letter: slot.run for slot in stage.slots}
+        runs = {name: by_letter.get(slot.letter, slot.run) for name, slot in self._slots.items()}
+        # A caption speaks of its own method in its own world, and must never be given another's numbers.
+        same = all(
+            (run.settings.algorithm, run.world.name) == (slot.run.settings.algorithm, slot.run.world.name)
+            for run, slot in zip(runs.values(), self._slots.values(), strict=True)
+        )
+        return dict(runs) if same else {name: slot.run for name, slot in self._slots.items()}
 
     def _panes(self, rows: int) -> tuple[str, ...]:
         """Those that the step asks for, and one more where maps alone would leave the screen mostly empty."""
@@ -150,46 +143,63 @@ class LessonView(View):
         charted = all(ends.episodes >= 20 for _, ends in self.step.route.values())
         return "map", "chart" if charted else "update"
 
+    def _areas(self, canvas: Canvas) -> tuple[Rect, Rect]:
+        """For the panes and the caption. Room is set aside for the numbers, so that nothing jumps when they arrive."""
+        roomy = caption(self.step.say, None, waiting="0" * 6).text
+        rows = max(3, *(len(canvas.wrap(words, _text_width(canvas))) for words in (roomy, self._words)))
+        return canvas.rect.split_rows(max(5, canvas.height - rows - 2))
+
+    def settle(self, canvas: Canvas) -> None:
+        top = self._settle_panes(canvas)
+        sources = self._sources()
+        quoted = sources and [(source, getattr(source, "revision", 0)) for source in sources.values()]
+        if not self._words or quoted != self._quoted:
+            pieces = caption(self.step.say, sources, strict=False).pieces
+            self._quoted, self._words = quoted, [(text, "key" if is_figure else "") for text, is_figure in pieces]
+            if self._areas(canvas)[0] != top:
+                self._settle_panes(canvas)
+
+    def _settle_panes(self, canvas: Canvas) -> Rect:
+        top = self._areas(canvas)[0]
+        if self.stage and self.stage.only:
+            self.stage.only = self._panes(top.height)
+        self.inner.settle(canvas.blank(top))
+        return top
+
     def paint(self, canvas: Canvas) -> None:
-        width = min(canvas.width - 4, 130)
-        # Room is set aside for the numbers, so that the panes do not jump when they arrive.
-        rows = max(3, len(canvas.wrap(caption(self.step.say, None, waiting="0" * 6).text, width)))
-        rows = max(rows, len(canvas.wrap(self._words(), width)))
-        top, bottom = canvas.rect.split_rows(max(5, canvas.height - rows - 2))
+        top, bottom = self._areas(canvas)
         panes = canvas.blank(top)
-        if isinstance(self.inner, Playground):
-            if self.inner.only:
-                self.inner.only = self._panes(top.height)
-            self.inner.scripted = self._progress < 1 and self.step.seconds > 0
         self.inner.paint(panes)
         canvas.paste(panes, 0, 0)
         canvas.frame(bottom, self.lesson.title, False, f"{self.page + 1} of {len(self.lesson.steps)}")
-        for y, line in enumerate(canvas.wrap(self._words(), width)[: bottom.height - 2], bottom.y + 1):
+        for y, line in enumerate(canvas.wrap(self._words, _text_width(canvas))[: bottom.height - 2], bottom.y + 1):
             canvas.line(2, y, line)
 
     def status(self) -> Status:
-        status = self.inner.status()
-        return status._replace(word="training", ink="running") if self._progress < 1 and self.step.seconds else status
+        return self.inner.status()
 
     def message(self) -> Line:
-        inner = self.inner
-        if isinstance(inner, Playground):
-            slot = inner.slot
-            # The caption takes the place of the playground's advice on how to begin.
-            if slot.run.ready and not (slot.run.steps or slot.playback or inner.mode):
-                return []
-        return inner.message()
+        # The caption takes the place of the playground's advice on how to begin.
+        if (
+            (stage := self.stage)
+            and stage.slot.run.ready
+            and not (stage.slot.run.steps or stage.slot.playback or stage.mode)
+        ):
+            return []
+        return self.inner.message()
 
     def hints(self) -> list[Hint]:
-        inner = self.inner
-        if isinstance(inner, Playground) and inner.mode:
-            return inner.hints()
-        turns = [("space", "next")] * (self.page + 1 < len(self.lesson.steps)) + [("pgup", "back")] * (self.page > 0)
-        own = [
-            ("enter", "pause" if inner.busy else "train"),
-            (".", "step"),
-            ("o", "settings"),
-            ("v", "overlay"),
-            ("p", "play"),
-        ]
-        return [*turns, ("esc", "leave"), *(own if isinstance(inner, Playground) else inner.hints()[1:])]
+        if self.stage and self.stage.mode:
+            return self.inner.hints()
+        hints = [("{next}", "next")] if self.page + 1 < len(self.lesson.steps) else []
+        if self.page:
+            hints.append(("{previous}", "back"))
+        hints.append(("{leave}", "leave"))
+        if self.stage is None:
+            return hints + self.inner.hints()
+        own = [(f"{{{name}}}", name) for name in ("step", "settings", "overlay", "play")]
+        return [*hints, ("{train}", "pause" if self.busy else "train"), *own]
+
+
+def _text_width(canvas: Canvas) -> int:
+    return min(canvas.width - 4, 130)

@@ -1,105 +1,93 @@
 """The playground's two modes in which keys mean something else: driving and editing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import partial
+from typing import Any, NamedTuple
 
 from tdtui.base.errors import InputError
 from tdtui.base.option import Option, shown
 from tdtui.base.text import number, printable
-from tdtui.runs.learning_run import LearningRun
 from tdtui.ui.panes.maps import describe_cell
-from tdtui.ui.screens import menus
-from tdtui.ui.screens.view import Command, Hint, View
+from tdtui.ui.screens import storing
+from tdtui.ui.screens.shell import StagePage
+from tdtui.ui.state.slot import Slot
+from tdtui.ui.state.stage import Stage
 from tdtui.ui.toolkit.canvas import Line
-from tdtui.ui.toolkit.dialogs import Prompt
+from tdtui.ui.toolkit.dialogs import Choice, Picker, Prompt
 from tdtui.ui.toolkit.form import Field, Form
+from tdtui.ui.toolkit.keys import Command, Section, keyed
+from tdtui.ui.toolkit.view import Hint
 from tdtui.worlds import editing, gridmap
 from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, HOLE, MAX_CELLS, START, WALL, GridMap
 from tdtui.worlds.mapfile import read_setting
 
-if TYPE_CHECKING:
-    from tdtui.ui.screens.playground import Playground
+
+class Mode(NamedTuple):
+    section: Section
+    message: Callable[[Slot], Line]
+    hints: Callable[[Stage], list[Hint]]
 
 
-class Mode(View):
-    def __init__(self, playground: "Playground") -> None:
-        super().__init__(playground.shell)
-        self.playground, self.slot = playground, playground.slot
-
-    def close(self) -> None:
-        self.playground.mode, self.slot.cursor = None, None
+def _actions(slot: Slot) -> dict[str, int]:
+    world, state = slot.run.world, slot.run.state or 0
+    return {world.action_name(state, action): action for action in world.offered(state)}
 
 
-class Driver(Mode):
-    title = "driving"
-    commands: ClassVar[Sequence[Command]] = (
-        Command("up", "go", "Drive up", ("up", "north")),
-        Command("right", "go", "Drive right", ("right", "east")),
-        Command("down", "go", "Drive down", ("down", "south")),
-        Command("left", "go", "Drive left", ("left", "west")),
-        Command("y", "go", "Drive up and left", ("up-left",)),
-        Command("u", "go", "Drive up and right", ("up-right",)),
-        Command("b", "go", "Drive down and left", ("down-left",)),
-        Command("n", "go", "Drive down and right", ("down-right",)),
-        Command("i", "go", "Pick the passenger up (in), or stay put", ("pick-up", "stay")),
-        Command("o", "go", "Drop the passenger off (out)", ("drop-off",)),
-        Command("escape d", "close", "Stop driving"),
-    )
+def _go(page: StagePage, names: tuple[str, ...]) -> None:
+    actions = _actions(page.stage.slot)
+    action = next((actions[name] for name in names if name in actions), None)
+    if action is None:
+        raise InputError(f"there is no {names[0]} here, only {', '.join(list(actions)[:10])}")
+    page.stage.drive(action)
 
-    def __init__(self, playground: "Playground") -> None:
-        super().__init__(playground)
-        if not isinstance(self.slot.run, LearningRun):
-            raise InputError("a planning method has no agent to drive")
-        self.run = self.slot.run
-        playground.leave()
-        playground.stepping, playground.only, self.slot.cursor = True, (), None
-        self._waiting: list[int] = []
 
-    def _actions(self) -> list[str]:
-        world, state = self.run.world, self.run.state
-        return [world.action_name(state, action) for action in range(world.choices(state))]
+def _take(page: StagePage, action: int) -> None:
+    page.stage.drive(action)
 
-    def press(self, key: str) -> bool:
-        if key.isascii() and key.isdigit():
-            self.take(int(key))
-            return True
-        return super().press(key)
 
-    def go(self, *names: str) -> None:
-        actions = self._actions()
-        action = next((actions.index(name) for name in names if name in actions), None)
-        if action is None:
-            raise InputError(
-                f"there is no {names[0]} here. The digits 0 to {min(9, len(actions) - 1)} take any action."
-            )
-        self.take(action)
+def _ask_action(page: StagePage) -> None:
+    choices = [Choice(name, "", action) for name, action in _actions(page.stage.slot).items()]
+    page.shell.show_view(Picker(page.shell, "Action", choices, page.stage.drive))
 
-    def take(self, action: int) -> None:
-        self._waiting.append(action)
-        self.catch_up()
 
-    def catch_up(self) -> None:
-        """Moves made while the engine was loading are taken once it is there."""
-        while self._waiting and self.run.ready:
-            action = self._waiting.pop(0)
-            self.slot.note_position()
-            self.run.drive(action)
+def _driving_message(slot: Slot) -> Line:
+    return keyed("You drive, and it learns from your moves. Afterwards {play} plays what it learned.", "dim")
 
-    def message(self) -> Line:
-        return [
-            ("You drive, and it learns from your moves. Afterwards ", "dim"),
-            ("p", "key"),
-            (" plays what it learned.", "dim"),
-        ]
 
-    def hints(self) -> list[Hint]:
-        actions = self._actions()
-        hints = [("←↑↓→", "move")] if {"left", "west"} & set(actions) else [(f"0-{min(9, len(actions) - 1)}", "action")]
-        hints += [("y u b n", "↖ ↗ ↙ ↘")] * ("up-left" in actions) + [("i", "stay")] * ("stay" in actions)
-        hints += [("i", "pick up"), ("o", "drop off")] * ("pick-up" in actions)
-        return [*hints, (",", "undo"), ("esc", "stop driving"), ("p", "play"), ("v", "overlay")]
+def _driving_hints(stage: Stage) -> list[Hint]:
+    actions = _actions(stage.slot)
+    if {"left", "west"} & set(actions):
+        hints = [("{go-left}{go-up}{go-down}{go-right}", "move")]
+    else:
+        hints = [(f"{{action-{action}}}", name) for name, action in list(actions.items())[:4]] + [("{action}", "any")]
+    if "up-left" in actions:
+        hints.append(("{go-up-left} {go-up-right} {go-down-left} {go-down-right}", "↖ ↗ ↙ ↘"))
+    if "stay" in actions:
+        hints.append(("{pick-up}", "stay"))
+    if "pick-up" in actions:
+        hints += [("{pick-up}", "pick up"), ("{drop-off}", "drop off")]
+    return [*hints, ("{rewind}", "undo"), ("{done}", "stop driving"), ("{play}", "play"), ("{overlay}", "overlay")]
 
+
+DRIVING = Section(
+    "driving",
+    (
+        Command("go-left", "left h", "Drive", partial(_go, names=("left", "west"))),
+        Command("go-up", "up k", "Drive", partial(_go, names=("up", "north"))),
+        Command("go-down", "down j", "Drive", partial(_go, names=("down", "south"))),
+        Command("go-right", "right l", "Drive", partial(_go, names=("right", "east"))),
+        Command("go-up-left", "y", "Drive ↖ ↗ ↙ ↘", partial(_go, names=("up-left",))),
+        Command("go-up-right", "u", "Drive ↖ ↗ ↙ ↘", partial(_go, names=("up-right",))),
+        Command("go-down-left", "b", "Drive ↖ ↗ ↙ ↘", partial(_go, names=("down-left",))),
+        Command("go-down-right", "n", "Drive ↖ ↗ ↙ ↘", partial(_go, names=("down-right",))),
+        Command("pick-up", "i", "Pick up (in), or stay put", partial(_go, names=("pick-up", "stay"))),
+        Command("drop-off", "o", "Drop off (out)", partial(_go, names=("drop-off",))),
+        *(Command(f"action-{n}", str(n), "An action by its number", partial(_take, action=n)) for n in range(10)),
+        Command("action", "a", "An action by its name", _ask_action),
+        Command("done", "escape d", "Stop driving", lambda page: page.stage.end_mode()),
+    ),
+)
 
 _SIZES = (
     Option("rows", int, "rows come and go at the bottom", 1, MAX_CELLS),
@@ -111,116 +99,110 @@ _MOVES = Option(
 _NAME = Option("name", str, "type a title for the map")
 
 
-class Editor(Mode):
-    title = "editing"
-    commands: ClassVar[Sequence[Command]] = (
-        Command("# w", "paint_cell", "Wall, or floor again", (WALL,)),
-        Command("x backspace delete", "paint_cell", "Floor", (FLOOR,)),
-        Command("S", "paint_cell", "Start", (START,)),
-        Command("G g", "paint_cell", "Goal", (GOAL,)),
-        Command("H", "paint_cell", "Hole", (HOLE,)),
-        Command("C", "paint_cell", "Cliff", (CLIFF,)),
-        Command("r", "ask_reward", "The cell's reward"),
-        Command("]", "blow", "More wind in this column", (1,)),
-        Command("[", "blow", "Less wind in this column", (-1,)),
-        Command("m", "map_settings", "Size, slip, step reward, gusts, moves and name"),
-        Command("u", "undo", "Undo the last edit"),
-        Command("s", "save", "Save as a map file"),
-        Command("escape E", "close", "Stop editing"),
-    )
+def _place(slot: Slot) -> tuple[GridMap, int, int]:
+    """The grid with every edit in it, and the cursor's row and column."""
+    assert slot.grid is not None and slot.run.world.grid is not None
+    row, column = divmod(slot.focus_state, slot.run.world.grid.width)
+    return slot.grid, min(row, slot.grid.height - 1), min(column, slot.grid.width - 1)
 
-    def __init__(self, playground: "Playground") -> None:
-        super().__init__(playground)
-        if self.slot.grid is None or self.slot.run.world.dynamics is None:
-            raise InputError("only a grid whose dynamics are known can be edited")
-        self.slot.playback, playground.playing, playground.pane, playground.only = None, False, "map", ()
-        self.slot.cursor = self.slot.focus_state
 
-    @property
-    def grid(self) -> GridMap:
-        assert self.slot.grid is not None
-        return self.slot.grid
+def _paint(page: StagePage, letter: str) -> None:
+    grid, row, column = _place(page.stage.slot)
+    page.stage.slot.edit(editing.painted(grid, row, column, FLOOR if grid.rows[row][column] == letter else letter))
 
-    @property
-    def place(self) -> tuple[int, int]:
-        assert self.slot.run.world.grid is not None
-        row, column = divmod(self.slot.focus_state, self.slot.run.world.grid.width)
-        return min(row, self.grid.height - 1), min(column, self.grid.width - 1)
 
-    def change(self, grid: GridMap, undoable: bool = True) -> None:
-        if grid != self.grid:
-            self.slot.undo += [self.grid] * undoable
-            self.slot.draft = grid
-            self.slot.finish_edit()
+def _blow(page: StagePage, change: int) -> None:
+    grid, _, column = _place(page.stage.slot)
+    page.stage.slot.edit(editing.blown(grid, column, change))
 
-    def paint_cell(self, letter: str) -> None:
-        row, column = self.place
-        self.change(editing.painted(self.grid, row, column, FLOOR if self.grid.rows[row][column] == letter else letter))
 
-    def blow(self, change: int) -> None:
-        self.change(editing.blown(self.grid, self.place[1], change))
+def _ask_reward(page: StagePage) -> None:
+    grid, row, column = _place(page.stage.slot)
 
-    def ask_reward(self) -> None:
-        row, column = self.place
-        tile = self.grid.tile(self.grid.rows[row][column])
+    def pay(text: str) -> None:
+        page.stage.slot.edit(editing.rewarded(grid, row, column, read_setting("M", text)))
 
-        def pay(text: str) -> None:
-            self.change(editing.rewarded(self.grid, row, column, read_setting("M", text)))
+    advice = "What entering this cell pays, such as -5. Add the word end if it ends the episode: 10 end."
+    reward = shown(grid.tile(grid.rows[row][column]).reward)
+    page.shell.show_view(Prompt(page.shell, f"Reward of ({row},{column})", advice, reward, pay))
 
-        advice = "What entering this cell pays, such as -5. Add the word end if it ends the episode: 10 end."
-        self.shell.show_view(Prompt(self.shell, f"Reward of ({row},{column})", advice, shown(tile.reward), pay))
 
-    def map_settings(self) -> None:
-        def fields() -> list[Field]:
-            grid = self.grid
-            options = (*_SIZES, gridmap.SLIP, gridmap.STEP, gridmap.GUSTS, _MOVES, _NAME)
-            values = (grid.height, grid.width, grid.slip, grid.step, grid.gusts, str(grid.moves), grid.name)
-            return [Field(option, value) for option, value in zip(options, values, strict=True)]
+def _map_settings(page: StagePage) -> None:
+    slot = page.stage.slot
 
-        def apply(name: str, value: Any) -> None:
-            grid = self.grid
-            if name in ("rows", "columns"):
-                self.change(editing.resized(grid, *((value, grid.width) if name == "rows" else (grid.height, value))))
-            else:
-                value = int(value) if name == "moves" else printable(value.strip(" ,;")) if name == "name" else value
-                self.change(replace(grid, **{name: value}))
+    def fields() -> list[Field]:
+        grid = _place(slot)[0]
+        options = (*_SIZES, gridmap.SLIP, gridmap.STEP, gridmap.GUSTS, _MOVES, _NAME)
+        values = (grid.height, grid.width, grid.slip, grid.step, grid.gusts, str(grid.moves), grid.name)
+        return [Field(option, value) for option, value in zip(options, values, strict=True)]
 
-        self.shell.show_view(Form(self.shell, "Map", fields, apply))
+    def apply(name: str, value: Any) -> None:
+        grid = _place(slot)[0]
+        if name in ("rows", "columns"):
+            slot.edit(editing.resized(grid, *((value, grid.width) if name == "rows" else (grid.height, value))))
+        else:
+            value = int(value) if name == "moves" else printable(value.strip(" ,;")) if name == "name" else value
+            slot.edit(replace(grid, **{name: value}))
 
-    def undo(self) -> None:
-        if not self.slot.undo:
-            raise InputError("there is no edit to undo")
-        self.change(self.slot.undo.pop(), undoable=False)
+    page.shell.show_view(Form(page.shell, "Map", fields, apply))
 
-    def save(self) -> None:
-        menus.save_map(self.playground)
 
-    def message(self) -> Line:
-        (row, column), grid = self.place, self.grid
-        wind = f", wind {grid.wind[column]}" if grid.wind else ""
-        cell = describe_cell(grid, row * grid.width + column)
-        keys = [
-            ("  S", "key"),
-            (" start ", "dim"),
-            ("G", "key"),
-            (" goal ", "dim"),
-            ("H", "key"),
-            (" hole ", "dim"),
-            ("C", "key"),
-            (" cliff", "dim"),
-        ]
-        return [(f"({row},{column}) {cell}{wind}{f', slip {number(grid.slip)}' * bool(grid.slip)}.", ""), *keys]
+def _undo(page: StagePage) -> None:
+    slot = page.stage.slot
+    restored = slot.edits.undo(slot.run)
+    if restored.steps != slot.run.steps:
+        page.shell.keeper.guard.keep([slot.run])
+        page.shell.say(keyed("The map and the table are as before the edit. What was learned since is kept: {open}."))
+    if restored is not slot.run:
+        slot.take_over(restored)
+    slot.finish_edit()
 
-    def hints(self) -> list[Hint]:
-        training = "pause" if self.playground.pace.goals else "train"
-        return [
-            ("#", "wall"),
-            ("r", "reward"),
-            ("[]", "wind"),
-            ("m", "map"),
-            ("u", "undo"),
-            ("s", "save"),
-            ("esc", "done"),
-            ("space", training),
-            ("x", "floor"),
-        ]
+
+def _editing_message(slot: Slot) -> Line:
+    grid, row, column = _place(slot)
+    facts = [describe_cell(grid, row * grid.width + column)]
+    if grid.wind:
+        facts.append(f"wind {grid.wind[column]}")
+    if grid.slip:
+        facts.append(f"slip {number(grid.slip)}")
+    keys = keyed("  {start} start {goal} goal {hole} hole {cliff} cliff", "dim")
+    return [(f"({row},{column}) {', '.join(facts)}.", ""), *keys]
+
+
+def _editing_hints(stage: Stage) -> list[Hint]:
+    return [
+        ("{wall}", "wall"),
+        ("{reward}", "reward"),
+        ("{less-wind}{more-wind}", "wind"),
+        ("{map}", "map"),
+        ("{undo}", "undo"),
+        ("{save-map}", "save"),
+        ("{done}", "done"),
+        ("{train}", "pause" if stage.pace.goals else "train"),
+        ("{floor}", "floor"),
+    ]
+
+
+EDITING = Section(
+    "editing",
+    (
+        Command("wall", "# w", "Wall, or floor again", partial(_paint, letter=WALL)),
+        Command("floor", "x backspace delete", "Floor", partial(_paint, letter=FLOOR)),
+        Command("start", "S", "Start", partial(_paint, letter=START)),
+        Command("goal", "G g", "Goal", partial(_paint, letter=GOAL)),
+        Command("hole", "H", "Hole", partial(_paint, letter=HOLE)),
+        Command("cliff", "C", "Cliff", partial(_paint, letter=CLIFF)),
+        Command("reward", "r", "The cell's reward, or a teleport", _ask_reward),
+        Command("more-wind", "]", "More wind in this column", partial(_blow, change=1)),
+        Command("less-wind", "[", "Less wind in this column", partial(_blow, change=-1)),
+        Command("map", "m", "The map's size and rules", _map_settings),
+        Command("undo", "u", "Undo the last edit", _undo),
+        Command("save-map", "s", "Save as a map file", storing.save_map),
+        Command("done", "escape E", "Stop editing", lambda page: page.stage.end_mode()),
+    ),
+)
+
+MODES = {
+    "driving": Mode(DRIVING, _driving_message, _driving_hints),
+    "editing": Mode(EDITING, _editing_message, _editing_hints),
+}

@@ -1,338 +1,154 @@
 """The main screen: one or two runs in their panes."""
 
+import time
 from collections.abc import Sequence
-from typing import ClassVar
 
-from tdtui.base.errors import InputError
-from tdtui.runs.playback import Playback
-from tdtui.runs.run import Run
-from tdtui.ui.panes import frames as panes
-from tdtui.ui.panes import layout
-from tdtui.ui.panes.charts import chart_names
-from tdtui.ui.screens import menus, modes, readout
-from tdtui.ui.screens.view import ARROWS, VI_KEYS, Action, Command, Hint, Shell, Status, View
+from tdtui.base.vocabulary import CHARTS
+from tdtui.ui.panes import frames, layout, maps, table
+from tdtui.ui.screens import menus, modes, readout, storing
+from tdtui.ui.screens.shell import Shell, StagePage
 from tdtui.ui.state import cursor
-from tdtui.ui.state.background import load_libraries
-from tdtui.ui.state.pace import FRAME_WORK, Pace, walk
 from tdtui.ui.state.slot import Slot
-from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
+from tdtui.ui.state.stage import Stage
+from tdtui.ui.toolkit.cached import Cached
+from tdtui.ui.toolkit.canvas import Canvas, Line
+from tdtui.ui.toolkit.keys import Command, Section
+from tdtui.ui.toolkit.view import Hint, Status
+
+CHART_SECONDS = 0.4
+TABLE_SECONDS = 0.25
+"""At speed, these two are drawn this often: they cost the most, and could not be read any faster."""
+FOLLOW_SECONDS = 1.0
+"""At speed the table catches up with the agent this often, so that it can be read."""
+
+PLAYGROUND = Section(
+    "playground",
+    (
+        Command("train", "space enter", "Train or pause", lambda page: page.stage.toggle()),
+        Command("step", ".", "One step forward", lambda page: page.stage.step()),
+        Command("rewind", ",", "One step back", lambda page: page.stage.rewind()),
+        Command("episode", "e", "To the end of the episode", lambda page: page.stage.end_episode()),
+        Command("finish", "f", "Full speed to the target", lambda page: page.stage.finish()),
+        Command("faster", "+ =", "Faster", lambda page: page.stage.shift_speed(1)),
+        Command("slower", "- _", "Slower", lambda page: page.stage.shift_speed(-1)),
+        Command("play", "p", "Play a greedy episode", lambda page: page.stage.play()),
+        Command("drive", "d", "Drive by hand", lambda page: page.stage.start_driving()),
+        Command("reset", "r", "Reset the run", menus.reset),
+        Command("world", "w", "Pick the world", menus.pick_world),
+        Command("method", "m", "Pick the method", menus.pick_method),
+        Command("settings", "o", "Settings, such as alpha", menus.edit_settings),
+        Command("second-run", "b", "Second run, or close it", menus.second_run),
+        Command("switch-run", "x", "Switch to the other run", lambda page: page.stage.switch_run()),
+        Command("overlay", "v", "Next map overlay", lambda page: page.stage.cycle("map", 1)),
+        Command("previous-overlay", "V", "Previous map overlay", lambda page: page.stage.cycle("map", -1)),
+        Command("chart", "c", "Next chart", lambda page: page.stage.cycle("chart", 1)),
+        Command("table", "t", "Table: exact, error, visits", lambda page: page.stage.cycle("table", 1)),
+        Command("update", "u", "Update pane or chart", lambda page: page.stage.toggle_update()),
+        Command("pane", "tab", "Next pane", lambda page: page.stage.next_pane(1)),
+        Command("previous-pane", "shift+tab", "Previous pane", lambda page: page.stage.next_pane(-1)),
+        Command("zoom", "z", "Zoom the pane in focus", lambda page: page.stage.toggle_zoom()),
+        Command("left", "left h", "Move the cursor", lambda page: cursor.move(page.stage, 0, -1)),
+        Command("up", "up k", "Move the cursor", lambda page: cursor.move(page.stage, -1, 0)),
+        Command("down", "down j", "Move the cursor", lambda page: cursor.move(page.stage, 1, 0)),
+        Command("right", "right l", "Move the cursor", lambda page: cursor.move(page.stage, 0, 1)),
+        Command("page-up", "pageup", "A page of the table", lambda page: cursor.jump(page.stage, -1)),
+        Command("page-down", "pagedown", "A page of the table", lambda page: cursor.jump(page.stage, 1)),
+        Command("first", "home", "First or last state", lambda page: cursor.jump(page.stage, -(10**9))),
+        Command("last", "end", "First or last state", lambda page: cursor.jump(page.stage, 10**9)),
+        Command("passenger", "[", "Taxi: next passenger", lambda page: cursor.next_fare(page.stage, "passenger")),
+        Command("destination", "]", "Taxi: next destination", lambda page: cursor.next_fare(page.stage, "destination")),
+        Command("failure", "n", "Next start that fails", menus.next_failure),
+        Command("edit", "E", "Edit the map", lambda page: page.stage.start_editing()),
+        Command("compare", "C", "Compare over many seeds", menus.compare),
+        Command("lessons", "L", "Lessons", menus.pick_lesson),
+        Command("save", "s", "Save the run", storing.save),
+        Command("export", "X", "Export data or a picture", storing.export),
+        Command("open", "O", "Open kept or saved work", storing.open_kept),
+        Command("back", "escape", "Back", lambda page: page.stage.back()),
+    ),
+)
 
 
-class Playground(View):
+class Playground(StagePage):
     title = "Playground"
-    commands: ClassVar[Sequence[Command]] = (
-        Command("space enter", "toggle", "Train or pause"),
-        Command(".", "step", "One step forward"),
-        Command(",", "rewind", "One step back"),
-        Command("e", "end_episode", "To the end of the episode"),
-        Command("f", "finish", "Full speed to the target"),
-        Command("+ =", "shift_speed", "Faster", (1,)),
-        Command("- _", "shift_speed", "Slower", (-1,)),
-        Command("p", "play", "Play a greedy episode"),
-        Command("d", "drive", "Drive by hand"),
-        Command("r", "menu", "Reset the run", (menus.reset,)),
-        Command("w", "menu", "Pick the world", (menus.pick_world,)),
-        Command("m", "menu", "Pick the method", (menus.pick_method,)),
-        Command("o", "menu", "Settings, such as alpha", (menus.edit_settings,)),
-        Command("b", "menu", "Second run, or close it", (menus.second_run,)),
-        Command("x", "switch_run", "Switch to the other run"),
-        Command("v", "cycle", "Next map overlay", ("overlay", 1)),
-        Command("V", "cycle", "Previous map overlay", ("overlay", -1)),
-        Command("c", "cycle", "Next chart", ("chart", 1)),
-        Command("t", "cycle", "Table: exact, error, visits", ("table_view", 1)),
-        Command("u", "toggle_update", "Update pane or chart"),
-        Command("tab", "next_pane", "Next pane", (1,)),
-        Command("shift+tab", "next_pane", "Previous pane", (-1,)),
-        Command("z", "toggle_zoom", "Zoom the pane in focus"),
-        Command("[", "next_fare", "Taxi: next passenger", ("passenger",)),
-        Command("]", "next_fare", "Taxi: next destination", ("destination",)),
-        Command("n", "next_failure", "Next start that fails"),
-        Command("E", "edit", "Edit the map"),
-        Command("C", "menu", "Compare over many seeds", (menus.compare,)),
-        Command("L", "menu", "Lessons", (menus.pick_lesson,)),
-        Command("s", "menu", "Save the run", (menus.save,)),
-        Command("X", "menu", "Export CSV, SVG or the map", (menus.export,)),
-        Command("O", "menu", "Open kept or saved work", (menus.open_kept,)),
-        Command("escape", "back", "Back"),
-    )
 
     def __init__(self, shell: Shell, slots: Sequence[Slot]) -> None:
         super().__init__(shell)
-        self.slots = list(slots)
-        self.current = 0
-        self.pane = "map"
-        self.zoomed = False
-        self.stepping = False
-        """Whether a small screen gives the chart's place to the update pane."""
-        self.only: Sequence[str] = ()
-        """The panes that a lesson asks for."""
-        self.scripted = False
-        """Whether a lesson is training the runs."""
-        self.mode: modes.Mode | None = None
-        self.pace = Pace()
-        self.playing = False
-        self.places: dict[str, Rect] = {}
-        self._play_owed = 0.0
-        self._steps_owed = 0
-        self._rows = 0
-        self._charts, self._table = panes.chart_caches(), panes.Cached(panes.TABLE_SECONDS)
+        self.stage = Stage(slots, shell, shell.keeper)
+        self._table, self._followed = Cached(TABLE_SECONDS), 0.0
+        # Periods that differ a little keep two charts from being drawn in one frame.
+        self._charts = {name: Cached(CHART_SECONDS + 0.09 * (place % 2)) for place, name in enumerate(CHARTS)}
 
-    @property
-    def slot(self) -> Slot:
-        return self.slots[self.current]
+    def sections(self) -> list[tuple[Section, object]]:
+        mode = [modes.MODES[self.stage.mode].section] if self.stage.mode else []
+        return [(section, self) for section in (*mode, PLAYGROUND)]
+
+    def click(self, x: int, y: int) -> None:
+        for name, rect in self.stage.places.items():
+            if rect.holds(x, y):
+                self.stage.focus(name)
+
+    def leave(self) -> None:
+        self.stage.halt()
 
     @property
     def busy(self) -> bool:
-        return bool(self.pace.goals or self.playing or self._steps_owed)
-
-    def work(self) -> Sequence[Slot]:
-        return self.slots
-
-    def leave(self) -> None:
-        self.pace.stop()
-        self.playing, self._steps_owed = False, 0
-        for slot in self.slots:
-            slot.playback = None
-
-    def sprints(self) -> list[tuple[Run, int]]:
-        return self.pace.sprints()
-
-    def show_runs(self, slots: Sequence[Slot], current: int | None = None) -> None:
-        """Replaces the runs on screen, keeping any work that would be lost."""
-        if any(slot.has_unkept_work for slot in self.slots if slot not in slots):
-            self.shell.keep(self.slots)
-            self.shell.say("The run you left is kept: O opens it again.")
-        self.leave()
-        self.slots, self.mode = list(slots), None
-        self.current = min(self.current if current is None else current, len(slots) - 1)
-        if self.slot.run.world.note:
-            self.shell.say(self.slot.run.world.note, "warn")
-
-    def replace_run(self, slot: Slot) -> None:
-        self.show_runs([slot if each is self.slot else each for each in self.slots])
-
-    def press(self, key: str) -> bool:
-        key = VI_KEYS.get(key, key)
-        if self.mode is not None and self.mode.press(key):
-            return True
-        if key in (*ARROWS, "pageup", "pagedown", "home", "end"):
-            cursor.move(
-                self.slot, key, self.pane == "table", self.places["table"].height - 3 if "table" in self.places else 10
-            )
-            return True
-        return super().press(key)
-
-    def offered(self) -> list[tuple[Command, Action]]:
-        return [*(self.mode.offered() if self.mode else ()), *super().offered()]
-
-    def menu(self, action: "menus.Menu") -> None:
-        action(self)
-
-    def toggle(self) -> None:
-        if (playback := self.slot.playback) and not playback.ending:
-            self.playing = not self.playing
-        elif self.pace.goals:
-            self.pace.stop()
-        else:
-            self._prepare_to_train()
-            self.pace.train(self.slots)
-
-    def finish(self) -> None:
-        if (playback := self.slot.playback) and not playback.ending:
-            self.playing, self._play_owed = True, playback.limit
-        else:
-            self._prepare_to_train()
-            self.pace.finish(self.slots)
-
-    def _prepare_to_train(self) -> None:
-        self.leave()
-        self.mode = self.mode if isinstance(self.mode, modes.Editor) else None
-        self.stepping = self.pace.slow
-
-    def step(self) -> None:
-        self.pace.stop()
-        self.stepping, self.playing = True, False
-        if (playback := self.slot.playback) and not playback.ending:
-            playback.step()
-        else:
-            self.slot.playback = None
-            self._steps_owed += 1
-            self._take_owed_steps()
-
-    def _take_owed_steps(self) -> None:
-        """Steps asked for while the engine was loading are taken once it is there."""
-        if self._steps_owed and self.slot.run.ready:
-            steps, self._steps_owed = self._steps_owed, 0
-            walk(self.slot, steps)
-
-    def rewind(self) -> None:
-        self.leave()
-        self.stepping = True
-        if not (self.slot.run.ready and self.slot.run.back()):
-            self.shell.say("This is as far back as it goes." if self.slot.run.steps else "Nothing to undo yet.")
-
-    def end_episode(self) -> None:
-        self.leave()
-        run, goal = self.slot.run, self.slot.run.episodes + 1
-        if run.ready:
-            run.advance(episodes=1, seconds=FRAME_WORK)
-        if run.episodes < goal:
-            self.pace.start({self.slot: goal}, hurrying=True)
-
-    def shift_speed(self, direction: int) -> None:
-        self.pace.shift(direction)
-        self.stepping = self.pace.slow if self.pace.goals else self.stepping
-
-    def play(self) -> None:
-        slot = self.slot
-        if not slot.run.has_policy:
-            raise InputError("state values give no greedy policy where the dynamics are not known")
-        self.leave()
-        load_libraries()
-        start = None if slot.cursor is None or slot.run.world.terminal[slot.cursor] else slot.cursor
-        slot.playback, slot.cursor, self.mode = Playback(slot.run, slot.playbacks, start), None, None
-        slot.playbacks += 1
-        self.playing, self._play_owed = True, 0.0
-
-    def drive(self) -> None:
-        self.mode = modes.Driver(self)
-
-    def edit(self) -> None:
-        self.mode = modes.Editor(self)
-
-    def switch_run(self, to: int | None = None) -> None:
-        to = (self.current + 1) % len(self.slots) if to is None else to
-        if to != self.current:
-            self.slot.playback, self.playing, self.mode, self._steps_owed = None, False, None, 0
-            self.current = to
-
-    def cycle(self, what: str, direction: int) -> None:
-        slot = self.slot
-        names = {"overlay": slot.overlays, "chart": chart_names(slot.run), "table_view": slot.table_views}[what]
-        pane = {"overlay": "map", "chart": "chart", "table_view": "table"}[what]
-        hidden = bool(self.places) and self._name(pane) not in self.places
-        if not (hidden and what == "chart"):
-            setattr(slot, what, names[(names.index(getattr(slot, what)) + direction) % len(names)])
-        if hidden:
-            self.only, self.stepping = (), self.stepping and what != "chart"
-            self.pane = pane if self._one_pane else self.pane
-
-    def toggle_update(self) -> None:
-        self.only, self.stepping = (), "update" not in self.places
-        if self._rows >= layout.TALL or self._one_pane:
-            self.pane = "update" if self.pane != "update" else "chart"
-
-    def toggle_zoom(self) -> None:
-        self.zoomed = not self.zoomed
-
-    def next_pane(self, direction: int) -> None:
-        others = [name for name in ("table", "chart", "update") if self._one_pane or name in self._names()]
-        order = [*self._maps(), *others]
-        here = order.index(self._name(self.pane)) if self._name(self.pane) in order else 0
-        self._focus(order[(here + direction) % len(order)])
-
-    def _focus(self, name: str) -> None:
-        self.pane = name.rstrip("01")
-        if self.pane == "map":
-            self.switch_run(int(name[3]))
-
-    def click(self, x: int, y: int) -> None:
-        for name, rect in self.places.items():
-            if rect.holds(x, y):
-                self._focus(name)
-
-    def next_fare(self, part: str) -> None:
-        cursor.next_fare(self.slot, part)
-
-    def next_failure(self) -> None:
-        cursor.next_failure(self.slot)
-        self.shell.say("The greedy policy fails from here: p shows how.")
-
-    def back(self) -> None:
-        """Undoes the latest way of looking."""
-        if self.slot.playback:
-            self.leave()
-        elif self.slot.cursor is not None:
-            self.slot.cursor = None
-        elif self.zoomed:
-            self.zoomed = False
-        elif self.stepping and not self.only:
-            self.stepping = False
+        return self.stage.busy
 
     def tick(self, seconds: float) -> None:
-        self._take_owed_steps()
-        if isinstance(self.mode, modes.Driver):
-            self.mode.catch_up()
-        self.pace.tick(seconds)
-        if self.playing and (playback := self.slot.playback):
-            # A long episode speeds up as it goes.
-            self._play_owed += seconds * (self.pace.speed if self.pace.slow else max(6, len(playback.moves) / 3))
-            self.playing = False
-            for _ in range(min(int(self._play_owed), 300)):
-                playback.step()
-                self._play_owed -= 1
-            self.playing = not playback.ending
+        self.stage.tick(seconds)
 
-    def _name(self, pane: str) -> str:
-        return f"map{self.current}" if pane == "map" else pane
-
-    @property
-    def _one_pane(self) -> bool:
-        return self.zoomed or self.shell.cramped
-
-    def _maps(self) -> list[str]:
-        pictured = len(self.slots) > 1 or self.slot.has_picture
-        return [f"map{place}" for place in range(len(self.slots)) if pictured]
-
-    def _names(self) -> list[str]:
-        maps = self._maps()
-        if self.only:
-            return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
-        if self._rows >= layout.TALL:
-            return [*maps, "table", "chart", "update"]
-        if self.stepping:
-            return [*maps[self.current : self.current + 1], "table", "update"]
-        return [*maps, "table", "chart"]
-
-    def paint(self, canvas: Canvas) -> None:
-        running, slot = bool(self.pace.goals) or self.scripted, self.slot
-        for each in self.slots:
+    def settle(self, canvas: Canvas) -> None:
+        stage, slot = self.stage, self.stage.slot
+        for each in stage.slots:
             each.finish_edit()
-            each.facts.refresh(running)
+        stage.cramped = self.shell.cramped
+        stage.fit(canvas.rect)
+        if stage.one_pane:
+            stage.places = {stage.focused: canvas.rect}
+        else:
+            stage.places = layout.arrange(canvas.rect, stage.slots, slot, stage.pane_names())
+        charts = frames.charts_shown(stage)
+        for place, each in enumerate(stage.slots):
+            each.facts.refresh(stage.running, charts)
             if each.run.notice:
                 self.shell.say(each.run.notice, "warn")
                 each.run.notice = ""
-        self._rows = canvas.height
-        alone = self._one_pane
-        names = self._names()
-        if self.pane == "map" and not self._maps():
-            self.pane = "table"
-        if not alone and self._name(self.pane) not in names:
-            self.pane = names[0].rstrip("01")
-        self.places = (
-            {self._name(self.pane): canvas.rect} if alone else layout.arrange(canvas.rect, self.slots, slot, names)
-        )
-        detailed = self.pace.slow if running else self.stepping or "update" in self.places
-        twins = [each for each in self.slots if each is not slot and each.run.world is slot.run.world]
-        for name, rect in self.places.items():
-            focused = name == self._name(self.pane)
+            if rect := stage.places.get(f"map{place}"):
+                each.map_corner = maps.scrolled(each, rect.inner)
+        for name in charts:
+            self._charts[name].expire(frames.chart_data(stage, name), stage.running)
+        if rect := stage.places.get("table"):
+            at_speed, top = stage.running and not stage.detailed, slot.table_top
+            if not at_speed or slot.cursor is not None or time.monotonic() > self._followed + FOLLOW_SECONDS:
+                slot.table_top, slot.table_left = table.scrolled(slot, rect.inner, not at_speed)
+            if slot.table_top != top:
+                self._followed = time.monotonic()
+            self._table.expire(object(), at_speed)
+        for each in stage.slots:
+            if each.run.world.picture == "ansi":
+                each.render()
+
+    def paint(self, canvas: Canvas) -> None:
+        stage = self.stage
+        for name, rect in stage.places.items():
             if name == "table":
-                panes.table_pane(canvas, rect, self._table, slot, focused, detailed or not running, len(self.slots) > 1)
+                frames.table_pane(canvas, rect, stage, self._table)
             elif name == "update":
-                panes.update_pane(canvas, rect, slot, focused)
+                frames.update_pane(canvas, rect, stage)
             elif name == "chart":
-                alike = [each for each in twins if each.run.unit == slot.run.unit]
-                panes.chart_pane(canvas, rect, self._charts, [slot, *alike], focused, running)
+                frames.chart_pane(canvas, rect, stage, self._charts)
             else:
-                shown = self.slots[int(name[3])]
-                editing = isinstance(self.mode, modes.Editor) and shown is slot
-                panes.map_pane(canvas, rect, shown, focused, detailed and not editing, editing, bool(twins))
+                frames.map_pane(canvas, rect, stage, int(name[3]))
 
     def status(self) -> Status:
-        return readout.status(self)
+        return readout.status(self.stage)
 
     def message(self) -> Line:
-        return readout.message(self)
+        stage = self.stage
+        if stage.mode:
+            return readout.trouble(stage) or modes.MODES[stage.mode].message(stage.slot)
+        return readout.message(stage)
 
     def hints(self) -> list[Hint]:
-        return readout.hints(self)
+        return modes.MODES[self.stage.mode].hints(self.stage) if self.stage.mode else readout.hints(self.stage)

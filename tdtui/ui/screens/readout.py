@@ -1,35 +1,25 @@
 """What the playground says around its panes: the header, the message line and the footer."""
 
 import math
-from typing import TYPE_CHECKING
 
 from tdtui.base.text import brief, counted, number
 from tdtui.learning.settings import SYMBOLS
-from tdtui.runs.diagnosis import diagnose
 from tdtui.runs.explain import happenings
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
-from tdtui.ui.screens.view import Hint, Status
 from tdtui.ui.state.slot import Slot
+from tdtui.ui.state.stage import Stage
 from tdtui.ui.toolkit.canvas import Line
-
-if TYPE_CHECKING:
-    from tdtui.ui.screens.playground import Playground
+from tdtui.ui.toolkit.keys import keyed
+from tdtui.ui.toolkit.view import Hint, Status
 
 LOADING = "Loading the engine… The first time, compiling it takes a few seconds."
-# fmt: off
-_WORDS = {
-    "space": "train", ".": "step", ",": "back", "e": "episode", "f": "finish", "+-": "speed", "p": "play",
-    "w": "world", "m": "method", "o": "settings", "r": "reset", "v": "overlay", "c": "chart", "t": "table",
-    "tab": "pane", "z": "zoom", "C": "compare", "L": "lessons", "d": "drive", "E": "edit", "s": "save",
-    "b": "second run", "esc": "follow the agent",
-}
-# fmt: on
+_WORDS = {"rewind": "back", "second-run": "second run", "back": "follow the agent"}
 
 
-def status(playground: "Playground") -> Status:
-    run, pace = playground.slot.run, playground.pace
+def status(stage: Stage) -> Status:
+    run, pace = stage.slot.run, stage.pace
     settings, used = run.settings, run.settings.names()
     rates: Line = []
     for name in ("alpha", "gamma", "epsilon", "n", "lambda", "planning"):
@@ -37,42 +27,45 @@ def status(playground: "Playground") -> Status:
             value = run.now[name] if isinstance(run, LearningRun) and name in ("alpha", "epsilon") else settings[name]
             rates += [(f" {SYMBOLS.get(name, name)} ", "dim"), (number(value, 3 if value != settings[name] else 5), "")]
     details: list[Line] = [
-        [(playground.mode.title, "key")] if playground.mode else [],
+        [(stage.mode, "key")] if stage.mode else [],
         rates,
         [("speed ", "dim"), (pace.name, "")],
         [("sweep " if run.unit == "sweep" else "step ", "dim"), (f"{run.steps:,}", "")],
         [(brief(pace.rate), ""), (" steps/s", "dim")] if pace.goals and pace.rate > 200 else [],
         [("seed ", "dim"), (str(settings.seed), "")] if "seed" in used else [],
     ]
-    if playground.playing:
+    if stage.playing:
         return Status("playing", "special", details)
-    return Status("training", "running", details) if pace.goals else Status("paused", "paused", details)
+    return Status("training", "running", details) if stage.running else Status("paused", "paused", details)
 
 
-def message(playground: "Playground") -> Line:
-    slot = playground.slot
-    run, facts = slot.run, slot.facts
+def trouble(stage: Stage) -> Line:
+    """What keeps the runs from going on."""
+    for slot in (stage.slot, *stage.slots):
+        if slot.run.problem:
+            return [("Stopped: ", "bad"), (slot.run.problem, "")]
+    if waiting := [slot for slot in stage.slots if not slot.run.ready]:
+        return [(_waiting_message(waiting[0].run), "warn")]
+    return []
+
+
+def message(stage: Stage) -> Line:
+    slot, run = stage.slot, stage.slot.run
     if slot.playback:
         return _playback_message(slot, slot.playback)
-    for each in (slot, *playground.slots):
-        if each.run.problem:
-            return [("Stopped: ", "bad"), (each.run.problem, "")]
-    if waiting := [each for each in playground.slots if not each.run.ready]:
-        return [(_waiting_message(waiting[0].run), "warn")]
-    if playground.mode:
-        return playground.mode.message()
-    if run.steps:
-        facts.score_marks(when_cheap=True)
-    if stall := diagnose(run, facts.score, facts.best, facts.optimum is None or facts.optimum.goal_reachable):
-        return [(stall, "warn")]
+    if stopped := trouble(stage):
+        return stopped
+    if slot.facts.advice:
+        return [(slot.facts.advice, "warn")]
     if run.finished:
         return [(f"The values settled after {counted(run.steps, 'sweep')}.", "good")]
+    if not run.steps:
+        return keyed("Press {train} to watch it learn, {step} for one update, or {lessons} for a lesson.", "dim")
     if not run.history.count:
-        advice = [("Press ", "dim"), ("space", "key"), (" to watch it learn, ", "dim"), (".", "key")]
-        return [] if run.steps else [*advice, (" for one update, or ", "dim"), ("L", "key"), (" for a lesson.", "dim")]
-    reached = run.episodes == run.settings.episodes and not playground.pace.goals
-    recent = recent_episodes(run) * (not (reached and playground.shell.cramped))
-    return [("Target reached. " * reached, "good"), (recent, "dim")]
+        return []
+    if run.episodes != run.settings.episodes or stage.pace.goals:
+        return [(recent_episodes(run), "dim")]
+    return [("Target reached. ", "good"), ("" if stage.cramped else recent_episodes(run), "dim")]
 
 
 def recent_episodes(run: Run) -> str:
@@ -82,25 +75,35 @@ def recent_episodes(run: Run) -> str:
     return f"Last {count:,} episodes: mean return {number(mean_return)}, mean length {number(mean_length)}."
 
 
-def hints(playground: "Playground") -> list[Hint]:
+def hints(stage: Stage) -> list[Hint]:
     """Most useful first: the footer shows as many as fit."""
-    slot = playground.slot
-    if playground.mode:
-        return playground.mode.hints()
-    if slot.playback and not slot.playback.ending:
-        toggle = "pause" if playground.playing else "go on"
-        return [("space", toggle), (".", "step"), ("f", "skip to the end"), ("esc", "stop")]
-    if playground.pace.goals:
-        return [("space", "pause"), *((key, _WORDS[key]) for key in ("+-", "f", "v", "c", "o", "tab", "z", "p"))]
-    keys = (
-        "space" + " esc" * (slot.cursor is not None) + " tab" * playground.shell.cramped + " z tab" * playground.zoomed
+    slot = stage.slot
+    if slot.is_playing_back:
+        toggle = "pause" if stage.playing else "go on"
+        return [("{train}", toggle), ("{step}", "step"), ("{finish}", "skip to the end"), ("{back}", "stop")]
+    if stage.pace.goals:
+        return [
+            ("{train}", "pause"),
+            ("{faster}{slower}", "speed"),
+            *_named("finish overlay chart settings pane zoom play"),
+        ]
+    groups = (
+        ("train", True),
+        ("back", slot.cursor is not None),
+        ("pane", stage.cramped),
+        ("zoom pane", stage.zoomed),
+        ("step rewind episode overlay chart table", stage.stepping),
+        ("play step overlay chart reset", not stage.stepping and slot.run.episodes > 0),
+        (
+            "step play world method settings overlay chart pane zoom compare lessons drive edit second-run reset save",
+            True,
+        ),
     )
-    if playground.stepping:
-        keys += " . , e v c t"
-    elif slot.run.episodes:
-        keys += " p . v c r"
-    keys += " . p w m o v c tab z C L d E b r s"
-    return [(key, _WORDS[key]) for key in dict.fromkeys(keys.split())]
+    return _named(" ".join(names for names, wanted in groups if wanted))
+
+
+def _named(commands: str) -> list[Hint]:
+    return [(f"{{{name}}}", _WORDS.get(name, name)) for name in dict.fromkeys(commands.split())]
 
 
 def _waiting_message(run: Run) -> str:
@@ -113,7 +116,7 @@ def _playback_message(slot: Slot, playback: Playback) -> Line:
     total, steps = number(playback.total), len(playback.moves)
     if playback.ending:
         best = slot.facts.optimum.by_state[playback.start] if slot.facts.optimum else math.nan
-        certain = playback.world.dynamics is not None and playback.world.dynamics.deterministic
+        certain = playback.world.exact and playback.world.tables.deterministic
         beside = (
             f" (the best {'possible' if certain else 'on average'} is {number(best)})" if math.isfinite(best) else ""
         )

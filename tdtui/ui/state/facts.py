@@ -1,24 +1,29 @@
-"""The exact answers that stand beside a run on screen. They arrive in the background."""
+"""The exact answers that stand beside a run on screen. Other threads work them out from copies, and hand them over."""
 
 import gc
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tdtui.learning.settings import Settings
 from tdtui.planning.score import Score
-from tdtui.runs.diagnosis import goal_reachable
+from tdtui.runs.diagnosis import diagnose, goal_reachable
 from tdtui.runs.run import Mark, Run
 from tdtui.runs.scoring import score_of
 from tdtui.ui.state.background import Later, libraries_loaded
 from tdtui.worlds.dynamics import Floats
+from tdtui.worlds.world import World
 
 if TYPE_CHECKING:
     from tdtui.runs.truth import Truth
 
 LARGE = 10_000
+EDIT_PAUSE = 0.7
+"""Edits to a large map come in runs, and solving each would only delay the last."""
 
 
 class Optimum(NamedTuple):
@@ -30,18 +35,21 @@ class Optimum(NamedTuple):
 class Facts:
     def __init__(self, run: Run, notify: Callable[[], None]) -> None:
         self.run = run
-        self._engine: Later[None] = Later(notify)
-        self._optimum: Later[Optimum | None] = Later(notify)
-        self._truth: Later[Truth] = Later(notify)
-        self._score: Later[Score] = Later(notify)
-        self._marks: Later[None] = Later(notify)
-        self._errors: tuple[object, dict[Mark, float]] = (None, {})
         self.optimum: Optimum | None = None
         self.truth: Truth | None = None
         self.score: Score | None = None
         """It may be a moment behind a run that is training."""
+        self.advice = ""
         self.settled = False
         """Whether all of these are up to date."""
+        self._engine: Later[None] = Later(notify)
+        self._optimum: Later[Optimum] = Later(notify)
+        self._truth: Later[Truth] = Later(notify)
+        self._score: Later[Score] = Later(notify)
+        self._marks: Later[dict[Mark, float]] = Later(notify)
+        self._errors: dict[Mark, float] = {}
+        self._errors_from: Truth | None = None
+        self._world, self._world_since = weakref.ref(run.world), 0.0
 
     @property
     def best(self) -> float | None:
@@ -50,86 +58,97 @@ class Facts:
     @property
     def no_truth(self) -> str:
         """Why there is no truth to show."""
-        if self.run.world.dynamics is None:
+        if not self.run.world.exact:
             return "No exact answer: this world's dynamics are not known."
-        return f"No exact answer: {self._truth.error}" if self._truth.error else "Working out the exact answer…"
+        error = self._optimum.error or self._truth.error
+        return f"No exact answer: {error}" if error else "Working out the exact answer…"
 
-    def refresh(self, running: bool) -> None:
-        run, world, settings = self.run, self.run.world, self.run.settings
-        # An answer that is out of date must not keep its world in memory.
-        this = weakref.ref(world)
+    @property
+    def pausing(self) -> bool:
+        return self.run.world.n_states > LARGE and time.monotonic() < self._world_since + EDIT_PAUSE
 
-        def prepare() -> None:
-            run.prepare()
-            gc.freeze()
-
-        def optimum() -> Optimum | None:
-            from tdtui.planning.optimum import optimal_return, optimal_returns
-
-            if world.edited and world.n_states > LARGE:
-                # Edits come in runs, and solving each would only delay the last.
-                time.sleep(0.7)
-                if run.world is not world:
-                    return None
-            limit = settings.max_steps
-            return Optimum(optimal_return(world, limit), optimal_returns(world, limit), goal_reachable(world))
-
-        def truth() -> "Truth":
-            from tdtui.runs.truth import truth
-
-            return truth(world, settings)
-
-        def score() -> Callable[[], Score]:
-            table = run.table.copy()
-            return lambda: score_of(world, table, settings)
-
+    def refresh(self, running: bool, charts: Collection[str] = ()) -> None:
+        """Takes in what has been worked out, and asks for what is missing. `charts` are those on screen."""
+        run, world = self.run, self.run.world
+        if self._world() is not world:
+            # Weak, so that an answer that is out of date does not keep its world in memory.
+            self._world, self._world_since = weakref.ref(world), time.monotonic()
+        self._engine.collect()
         if not (run.ready and libraries_loaded.is_set()):
-            self._engine.ask(object(), lambda: prepare)
+            self._engine.ask(object(), lambda: partial(_prepare, run))
+        known = not world.exact or self._refresh_truth()
+        self.settled = self._refresh_score(running) and known and run.ready
+        if world.exact and run.ready and ("greedy" in charts or (run.has_actions and world.n_states <= 1000)):
+            self._score_marks()
+        if "rms" in charts and (truth := self.truth):
+            errors = self._errors if self._errors_from is truth else {}
+            self._errors = {mark: errors.get(mark) or float(truth.rms(mark.table)) for mark in run.marks}
+            self._errors_from = truth
+        self.advice = diagnose(run, self.score, self.best, self.optimum is None or self.optimum.goal_reachable)
+
+    def _refresh_truth(self) -> bool:
+        world, settings = self.run.world, self.run.settings
         self.optimum = self.truth = None
-        self.settled = run.ready
-        if world.dynamics is not None:
-            # The two take turns: on a large map each needs much memory.
-            if self._optimum.key is this or (not self._truth.busy and self._optimum.ask(this, lambda: optimum)):
-                self.optimum = self._optimum.value
-            known = self.optimum is not None and self._truth.ask((this, settings.aim), lambda: truth)
-            self.truth = self._truth.value if known else None
-            self.settled &= known
+        # The two take turns: on a large map each needs much memory.
+        if self._optimum.key is not self._world and (self._truth.busy or self.pausing):
+            return False
+        if not self._optimum.ask(self._world, lambda: partial(_optimum, world, settings.max_steps)):
+            return False
+        self.optimum = self._optimum.value
+        if known := self._truth.ask((self._world, settings.aim), lambda: partial(_truth, world, settings)):
+            self.truth = self._truth.value
+        return known
+
+    def _refresh_score(self, running: bool) -> bool:
+        run, world, current = self.run, self.run.world, True
         # Sampling a score steps Python code, which would halve the speed of training.
-        sampled = world.dynamics is None
-        if run.ready and run.has_policy and not (sampled and (running or world.make_env is None or not run.steps)):
-            self.settled &= self._score.ask((this, run.revision), score)
+        if run.ready and run.has_policy and (world.exact or (world.can_open and run.steps and not running)):
+            current = self._score.ask(
+                (self._world, run.revision), lambda: partial(score_of, world, run.table.copy(), run.settings)
+            )
         asked = self._score.key
-        current = isinstance(asked, tuple) and asked[0] is this and not (sampled and asked[1] != run.revision)
-        self.score = self._score.value if current else None
+        usable = isinstance(asked, tuple) and asked[0] is self._world and (world.exact or asked[1] == run.revision)
+        self.score = self._score.value if usable else None
+        return current
+
+    def _score_marks(self) -> None:
+        run = self.run
+        self._marks.collect()
+        for mark, greedy_return in (self._marks.value or {}).items():
+            mark.greedy_return = greedy_return
+        if waiting := [mark for mark in run.marks if mark.greedy_return is None]:
+            self._marks.ask(waiting, lambda: partial(_greedy_returns, run.world, run.settings, waiting))
 
     def curve(self, name: str) -> tuple[Floats, Floats]:
         """The greedy return or the RMS error at each mark so far, and now."""
         run = self.run
-        now: float | None
-        if name == "rms":
-            if self.truth is None:
-                return np.zeros(0), np.zeros(0)
-            known = self._errors[1] if self._errors[0] is self.truth else {}
-            errors = {mark: known[mark] if mark in known else float(self.truth.rms(mark.table)) for mark in run.marks}
-            self._errors = self.truth, errors
-            points, now = {mark.episode: error for mark, error in errors.items()}, float(self.truth.rms(run.table))
-        else:
-            self.score_marks()
+        points: dict[int, float] = {}
+        if name == "greedy":
             points = {mark.episode: mark.greedy_return for mark in run.marks if mark.greedy_return is not None}
-            now = self.score.greedy_return if self.score and self.settled else None
-        if now is not None:
-            points[run.episodes] = now
+            if self.score and self.settled:
+                points[run.episodes] = self.score.greedy_return
+        elif self.truth is not None:
+            points = {mark.episode: error for mark, error in self._errors.items()}
+            points[run.episodes] = float(self.truth.rms(run.table))
         return np.array(list(points), np.float64), np.array(list(points.values()), np.float64)
 
-    def score_marks(self, when_cheap: bool = False) -> None:
-        if when_cheap and (self.run.world.n_states > 1000 or not self.run.has_actions):
-            return
-        world, settings = self.run.world, self.run.settings
-        waiting = [mark for mark in self.run.marks if mark.greedy_return is None]
 
-        def score() -> None:
-            for mark in waiting:
-                mark.greedy_return = score_of(world, mark.table, settings).greedy_return
+def _prepare(run: Run) -> None:
+    run.prepare()
+    gc.freeze()
 
-        if waiting and self.run.ready and world.dynamics is not None:
-            self._marks.ask(object(), lambda: score)
+
+def _optimum(world: World, limit: int) -> Optimum:
+    from tdtui.planning.optimum import optimal_return, optimal_returns
+
+    return Optimum(optimal_return(world, limit), optimal_returns(world, limit), goal_reachable(world))
+
+
+def _truth(world: World, settings: Settings) -> "Truth":
+    from tdtui.runs.truth import truth
+
+    return truth(world, settings)
+
+
+def _greedy_returns(world: World, settings: Settings, marks: list[Mark]) -> dict[Mark, float]:
+    return {mark: score_of(world, mark.table, settings).greedy_return for mark in marks}

@@ -1,56 +1,35 @@
-"""Keeps the work that leaves the screen, and the chosen theme, without holding up a key."""
+"""Hands the work that leaves the screen to the guard, and tells the user when it could not be kept."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 
-from platformdirs import user_config_path
-
-from tdtui.base.errors import InputError
-from tdtui.base.files import write_text
-from tdtui.base.vocabulary import THEMES
-from tdtui.runs.storage.keeping import keep, packed_for_keeping
-from tdtui.runs.storage.saving import Arrays
+from tdtui.runs.run import Run
+from tdtui.runs.storage.guard import Guard
 from tdtui.ui.state.slot import Slot
+from tdtui.ui.toolkit.canvas import Line
+from tdtui.ui.toolkit.keys import keyed
 
 
 class Keeper:
-    def __init__(self, notify: Callable[[], None]) -> None:
-        self.kept = False
-        self.problem = ""
-        """Why some work could not be kept."""
-        self.unkept: list[Sequence[Slot]] = []
-        """That work, which stays in memory so that it can still be opened."""
-        self._notify = notify
-        self._writer = ThreadPoolExecutor(1)
+    def __init__(self, on_screen: Callable[[], Iterable[Sequence[Slot]]], notify: Callable[[], None]) -> None:
+        self.guard = Guard(lambda: filter(None, map(_unkept, on_screen())), notify)
+        self._told = ""
 
     def keep(self, slots: Sequence[Slot]) -> None:
-        if any(slot.has_unkept_work for slot in slots):
-            files = packed_for_keeping([slot.settled_run() for slot in slots])
+        if runs := _unkept(slots):
+            self.guard.keep(runs)
+            self._told = ""
             for slot in slots:
-                slot.kept_revision = slot.run.revision
-            self._writer.submit(self._write, files, list(slots))
+                slot.kept = slot.version
 
-    def _write(self, files: dict[str, Arrays], slots: Sequence[Slot]) -> None:
-        try:
-            keep(files)
-            self.kept = True
-        except InputError as error:
-            self.problem, self.unkept = str(error), [slots, *self.unkept[:9]]
-            self._notify()
-
-    def wait(self) -> None:
-        self._writer.submit(int).result()
+    def news(self) -> Line:
+        problem, told = self.guard.problem, self._told
+        self._told = problem
+        if problem in ("", told):
+            return []
+        advice = keyed("{open} opens it, {save} saves it.", "bad")
+        return [(f"That run is kept only until you quit ({problem}). ", "bad"), *advice]
 
 
-def remembered_theme() -> str:
-    with suppress(OSError, UnicodeError):
-        if (theme := (user_config_path("tdtui") / "theme").read_text(encoding="utf-8").strip()) in THEMES:
-            return theme
-    return THEMES[0]
-
-
-def remember_theme(theme: str) -> None:
-    with suppress(OSError, InputError):
-        user_config_path("tdtui").mkdir(parents=True, exist_ok=True)
-        write_text(user_config_path("tdtui") / "theme", theme + "\n")
+def _unkept(slots: Sequence[Slot]) -> list[Run]:
+    """Runs that are on screen together are kept together. It changes nothing, so any thread may ask."""
+    return [slot.edits.applied_to(slot.run) for slot in slots] if any(slot.has_unkept_work for slot in slots) else []

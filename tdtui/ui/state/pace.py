@@ -6,7 +6,6 @@ from dataclasses import replace
 from tdtui.base.text import brief
 from tdtui.learning.learner import FOREVER
 from tdtui.runs.run import Run
-from tdtui.ui.state.background import can_go_on
 from tdtui.ui.state.slot import TRAIL, Slot
 
 AUTO, FULL = 0.0, float("inf")
@@ -19,6 +18,12 @@ AUTO_SWEEPS = 3
 AUTO_SWEEP_TARGET = 500
 FRAME_WORK = 0.012
 """The most seconds of training between two frames, below full speed."""
+SLICE_SECONDS = 0.003
+"""At full speed, keys are looked for this often."""
+
+
+def can_go_on(run: Run, goal: int) -> bool:
+    return run.episodes < goal and not run.problem and not run.finished
 
 
 class Pace:
@@ -31,7 +36,7 @@ class Pace:
         self.rate = 0.0
         """Steps a second, as measured."""
         self._owed = 0.0
-        self._steps = 0
+        self._steps = self._turn = 0
 
     @property
     def name(self) -> str:
@@ -62,6 +67,9 @@ class Pace:
                 run.change(replace(run.settings, episodes=min(2 * run.episodes, 10**12)))
         self.start({slot: slot.run.settings.episodes for slot in slots}, hurrying=True)
 
+    def end_episode(self, slot: Slot) -> None:
+        self.start({slot: slot.run.episodes + 1}, hurrying=True)
+
     def stop(self) -> None:
         self.goals, self.hurrying = {}, False
 
@@ -71,8 +79,15 @@ class Pace:
         place = SPEEDS.index(self.speed) + direction
         self.speed = SPEEDS[max(0, min(place, len(SPEEDS) - 1))]
 
-    def sprints(self) -> list[tuple[Run, int]]:
-        return [(slot.run, goal) for slot, goal in self.goals.items() if self.sprinting and slot.run.ready]
+    def sprint(self, seconds: float = SLICE_SECONDS) -> bool:
+        """At full speed, gives the next run a turn. Returns whether there was one."""
+        able = [(slot.run, goal) for slot, goal in self.goals.items() if slot.run.ready and can_go_on(slot.run, goal)]
+        if not (self.sprinting and able):
+            return False
+        self._turn += 1
+        run, goal = able[self._turn % len(able)]
+        run.advance(episodes=goal - run.episodes, seconds=seconds)
+        return True
 
     def tick(self, seconds: float) -> None:
         steps = sum(slot.run.steps for slot in self.goals)
@@ -111,7 +126,7 @@ def _gather_pace(slot: Slot, goal: int, seconds: float, budget: float) -> int:
 def walk(slot: Slot, steps: int, goal: int = FOREVER, seconds: float = FULL) -> None:
     """Takes steps, the last few one at a time so that they leave a trail."""
     run = slot.run
-    singly = min(steps, TRAIL if run.unit == "episode" and run.world.dynamics is not None else 2)
+    singly = min(steps, TRAIL if run.unit == "episode" and run.world.exact else 2)
     if steps > singly:
         run.advance(steps - singly, goal - run.episodes, seconds)
     for _ in range(singly):

@@ -1,69 +1,63 @@
 """One run on screen, with how it is being looked at."""
 
-import weakref
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from tdtui.base.errors import InputError
-from tdtui.base.vocabulary import OVERLAYS
-from tdtui.learning.state import Task
-from tdtui.runs.last_step import Touched, has_traces, touched
+from tdtui.figures.overlays import overlay_names
+from tdtui.runs.last_step import Touched, touched
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
 from tdtui.runs.start import differences
-from tdtui.ui.panes.charts import chart_names
-from tdtui.ui.state.background import Later
+from tdtui.ui.state.editor import Edits
 from tdtui.ui.state.facts import Facts
-from tdtui.worlds.grid import grid_world
 from tdtui.worlds.gridmap import GridMap
 from tdtui.worlds.world import World
 
 TRAIL = 12
-QUICK_CELLS = 2_500
-"""A larger map is rebuilt in the background after each edit."""
 TABLE_VIEWS = ("estimates", "exact", "error", "wrong", "visits")
+
+
+def chart_names(run: Run) -> list[str]:
+    if run.unit == "sweep":
+        return ["rms", "greedy"]
+    episodes = ["return", "length", "time"]
+    if not run.world.exact:
+        return episodes
+    return [*episodes, "greedy", "rms"] if run.has_actions else ["rms", *episodes]
+
+
+def seeks_best(run: Run) -> bool:
+    """Whether the method looks for the best policy, and not for the values of a given one."""
+    return "policy" not in run.settings.names()
 
 
 class Slot:
     def __init__(self, run: Run, notify: Callable[[], None], given: Mapping[str, Any] | None = None) -> None:
-        self.run = run
+        self.run, self._notify = run, notify
         self.given = differences(run.world, run.settings) if given is None else dict(given)
         """The settings that the user chose, which outlast a change of method."""
-        self.facts = Facts(run, notify)
+        self.letter = ""
+        self.facts, self.edits = Facts(run, notify), Edits(notify)
         self.overlay, self.chart, self.table_view = self.overlays[0], chart_names(run)[0], TABLE_VIEWS[0]
         self.shows_agent = True
         self.cursor: int | None = None
         self.playback: Playback | None = None
         self.playbacks = 0
-        self.draft: GridMap | None = None
-        """An edit whose world is still being built."""
-        self.undo: list[GridMap] = []
-        self.kept_revision = run.revision
+        self.kept: object = self.version
+        """The version that is safe on disk, or that is not worth keeping."""
         self.auto_clock = 0.0
         """How far through its time the default speed is, from 0 to 1."""
-        self.table_top, self.table_left, self.table_scrolled, self.map_corner = 0, 0, 0.0, (0, 0)
-        self._builder: Later[World] = Later(notify)
+        self.table_top, self.table_left, self.map_corner = 0, 0, (0, 0)
+        self.rendering: str | None = None
+        """The environment's own drawing of where the agent is."""
         self._trail: deque[tuple[int, int]] = deque(maxlen=200)
 
-    @cached_property
+    @property
     def overlays(self) -> list[str]:
-        run, left_out = self.run, set()
-        if run.settings.algorithm.kind == "prediction":
-            left_out |= {"policy", "actions", "wrong"}
-        if run.settings.method == "policy-evaluation":
-            left_out.add("wrong")
-        if not isinstance(run, LearningRun):
-            left_out |= {"visits", "traces"}
-        elif not has_traces(run):
-            left_out.add("traces")
-        if run.world.dynamics is None:
-            left_out |= {"exact", "error", "wrong"}
-        names = [name for name in OVERLAYS if name not in left_out]
-        return names if run.has_actions else sorted(names, key=lambda name: name != "values")
+        return overlay_names(self.run)
 
     @property
     def table_views(self) -> list[str]:
@@ -72,11 +66,13 @@ class Slot:
 
     @property
     def grid(self) -> GridMap | None:
-        return self.draft or self.run.world.grid
+        return self.edits.draft or self.run.world.grid
 
     @property
     def agent(self) -> int | None:
-        return self.playback.state if self.playback else self.run.state if self.shows_agent else None
+        if self.playback:
+            return self.playback.state
+        return self.run.state if self.shows_agent else None
 
     @property
     def focus_state(self) -> int:
@@ -86,62 +82,20 @@ class Slot:
         return int(self.run.world.tables.starts[0]) if self.agent is None else self.agent
 
     @property
+    def is_playing_back(self) -> bool:
+        return self.playback is not None and not self.playback.ending
+
+    @property
     def has_unkept_work(self) -> bool:
-        return self.draft is not None or (
-            self.run.revision != self.kept_revision and (self.run.steps > 0 or self.run.world.edited)
-        )
+        return self.version != self.kept and (self.run.steps > 0 or self.run.world.edited or bool(self.edits.draft))
+
+    @property
+    def version(self) -> object:
+        return self.run.revision, self.edits.draft
 
     @property
     def has_picture(self) -> bool:
         return self.run.world.picture != "none"
-
-    @property
-    def world(self) -> World:
-        """The run's world with every edit in it."""
-        return self.settled_run().world
-
-    def settled_run(self) -> Run:
-        self.finish_edit(wait=True)
-        return self.run
-
-    def finish_edit(self, wait: bool = False) -> None:
-        """Moves the run into the edited grid, once its world is built."""
-        grid, old = self.draft, self.run.world
-        if grid is None or old.grid is None:
-            return
-
-        def build() -> World:
-            built = grid_world(grid, old.name, old.defaults, edited=True)
-            built = replace(built, title=grid.name or old.title, limit=old.limit)
-            # Both are cached, so that the thread that answers keys need not work them out.
-            _ = built.terminal, Task.of(built.tables)
-            return built
-
-        try:
-            if wait or grid.width * grid.height <= QUICK_CELLS:
-                world = build()
-            elif not self._builder.ask((grid, weakref.ref(old)), lambda: build):
-                return
-            elif self._builder.value is None:
-                raise InputError(self._builder.error)
-            else:
-                world = self._builder.value
-        except InputError as error:
-            self.draft, self.run.notice = None, f"The edit was not made: {error}"
-            return
-        if self.cursor is not None:
-            row, column = divmod(self.cursor, old.grid.width)
-            self.cursor = min(row, grid.height - 1) * grid.width + min(column, grid.width - 1)
-        self.run.move_to(world)
-        self.draft = self.playback = None
-        self._trail.clear()
-
-    def note_position(self) -> None:
-        """Adds the agent's place to its trail, before it moves."""
-        if isinstance(self.run, LearningRun):
-            while self._trail and self._trail[-1][0] >= self.run.steps:
-                self._trail.pop()
-            self._trail.append((self.run.steps, int(self.run.now["state"])))
 
     def trail(self) -> set[int]:
         if self.playback:
@@ -153,3 +107,63 @@ class Slot:
 
     def touched(self) -> Touched:
         return Touched() if self.playback else touched(self.run, self.focus_state)
+
+    def note_position(self) -> None:
+        """Adds the agent's place to its trail, before it moves."""
+        if isinstance(self.run, LearningRun):
+            while self._trail and self._trail[-1][0] >= self.run.steps:
+                self._trail.pop()
+            self._trail.append((self.run.steps, int(self.run.now["state"])))
+
+    def drive(self, action: int) -> None:
+        assert isinstance(self.run, LearningRun)
+        self.note_position()
+        self.run.drive(action)
+
+    def stop_playback(self) -> None:
+        playback, self.playback = self.playback, None
+        if playback:
+            playback.stepper.close()
+
+    def settled_world(self) -> World:
+        """The run's world with every edit in it."""
+        self.finish_edit(wait=True)
+        return self.run.world
+
+    def edit(self, grid: GridMap) -> None:
+        self.edits.change(self.run, grid)
+        self.finish_edit()
+
+    def finish_edit(self, wait: bool = False) -> None:
+        """Moves the run into the edited grid, once its world is built."""
+        old = self.run.world
+        try:
+            world = self.edits.built(old, wait)
+        except InputError as error:
+            self.run.notice = f"The edit was not made: {error}"
+            return
+        if world is not None:
+            self.run.move_to(world)
+            self._moved_from(old)
+
+    def take_over(self, run: Run) -> None:
+        """Goes on with a copy in place of the run."""
+        old, self.run, self.kept = self.run.world, run, None
+        self.facts = Facts(run, self._notify)
+        self._moved_from(old)
+
+    def _moved_from(self, old: World) -> None:
+        if self.cursor is not None and old.grid and (grid := self.run.world.grid):
+            row, column = divmod(self.cursor, old.grid.width)
+            self.cursor = min(row, grid.height - 1) * grid.width + min(column, grid.width - 1)
+        self.stop_playback()
+        self._trail.clear()
+
+    def render(self) -> None:
+        """Has the environment draw itself, if it stands where the agent is shown."""
+        run, stepper = self.run, self.playback.stepper if self.playback else None
+        if stepper is None and isinstance(run, LearningRun) and run.feed:
+            stepper = run.feed.stepper if run.feed.shows(run.steps + (run.held is not None)) else None
+        self.rendering = None
+        if stepper is not None:
+            self.rendering = stepper.render()[:50_000].rstrip()

@@ -34,8 +34,7 @@ class Link:
         """`wanted`, with as many of its bulky areas as the budget allows; the others stay as they are on screen."""
         if self.budget is None or shown.rect != wanted.rect or shown.bulky != wanted.bulky:
             return wanted
-        frame, credit = wanted.blank(wanted.rect), self._credit
-        frame.paste(wanted, 0, 0)
+        frame, credit = wanted.copy(), self._credit
         self._sent_at = {rect: self._sent_at.get(rect, 0.0) for rect in wanted.bulky}
         for rect in sorted(wanted.bulky, key=self._sent_at.__getitem__):
             if credit > 0:

@@ -2,6 +2,7 @@
 
 import locale
 import os
+import re
 import sys
 from typing import Literal
 
@@ -13,18 +14,13 @@ from tdtui.ui.toolkit.look import Look
 
 def terminal_look(ascii_only: bool = False, theme: str = "dark") -> Look:
     term = os.environ.get("TERM", "")
-    colours: Literal[0, 16, 256] = 16
-    if os.environ.get("NO_COLOR") or term.startswith(("vt", "dumb")) or not sys.stdout.isatty():
+    old = bool(re.match(r"vt\d|dumb", term))
+    forced = os.environ.get("FORCE_COLOR", "") not in ("", "0", "false")
+    rich = "256" in term or term.endswith(("kitty", "ghostty", "direct", "alacritty", "foot"))
+    colours: Literal[0, 16, 256] = 256 if rich or os.environ.get("COLORTERM") else 16
+    if os.environ.get("NO_COLOR") or not (forced or (sys.stdout.isatty() and not old)):
         colours = 0
-    elif (
-        "256" in term
-        or os.environ.get("COLORTERM")
-        or term.endswith(("kitty", "ghostty", "direct", "alacritty", "foot"))
-    ):
-        colours = 256
-    return Look(
-        theme, colours, ascii_only or term in ("linux", "vt100", "vt102", "vt220", "dumb") or not _locale_is_utf8()
-    )
+    return Look(theme, colours, ascii_only or old or term == "linux" or not _locale_is_utf8())
 
 
 def _locale_is_utf8() -> bool:

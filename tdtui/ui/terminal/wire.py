@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from rich.cells import cached_cell_len, get_character_cell_size
+from tdtui.ui.toolkit.canvas import cells_of
 
 _MOVE = re.compile(r"\x1b\[(\d+);(\d+)H")
 _PIECE = re.compile(r"(?:\x1b\[([\d;]*)m)*([^\x1b]+)")
@@ -46,17 +46,17 @@ class Wire:
             for below, line in enumerate(block.split("\n")):
                 if pieces := _PIECE.findall(line.removesuffix("\x1b[0m")):
                     self._draw(int(row) + below, 0 if below else int(column) - 1, pieces)
-        return "".join(self._out) + "\x1b[0m" * bool(self._pen)
+        return "".join(self._out) + ("\x1b[0m" if self._pen else "")
 
     def _draw(self, y: int, x: int, pieces: list[tuple[str, str]]) -> None:
         row = self._rows[y]
         before, row.pieces = row.pieces, {}
         for piece in pieces:
             row.pieces[x] = piece
-            width = len(piece[1]) if piece[1].isascii() else cached_cell_len(piece[1])
+            cells = piece[1] if piece[1].isascii() else cells_of(piece[1])
             if before.get(x) != piece:
-                self._compare(row, y, x, _cells(piece[1], width), "" if piece[0] == "0" else piece[0])
-            x += width
+                self._compare(row, y, x, cells, "" if piece[0] == "0" else piece[0])
+            x += len(cells)
 
     def _compare(self, row: _Row, y: int, first: int, cells: Sequence[str], style: str) -> None:
         end = first + len(cells)
@@ -78,12 +78,6 @@ class Wire:
                     self._out.append(_switch(self._pen, style))
                 self._out += cells[left:right]
                 self._pen, self._cursor, start = style, (y, first + right), place + 1
-
-
-def _cells(text: str, width: int) -> Sequence[str]:
-    if width == len(text):
-        return text
-    return [cell for char in text for cell in [char, ""][: get_character_cell_size(char)]]
 
 
 @lru_cache(maxsize=4096)

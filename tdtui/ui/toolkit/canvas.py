@@ -19,6 +19,19 @@ _NARROW = re.compile(
 )
 
 
+def cells_of(text: str) -> Sequence[str]:
+    """What each column holds. Marks and joiners share their letter's cell; a wide letter's second cell is empty."""
+    if _NARROW.fullmatch(text):
+        return text
+    cells: list[str] = []
+    for char in text:
+        if size := get_character_cell_size(char):
+            cells += [char, ""][:size]
+        elif cells:
+            cells[-1 if cells[-1] else -2] += char
+    return cells
+
+
 class Rect(NamedTuple):
     x: int
     y: int
@@ -40,8 +53,6 @@ class Rect(NamedTuple):
 
 
 class Canvas:
-    """The cell after a wide character holds an empty string."""
-
     def __init__(self, width: int, height: int, look: Look) -> None:
         self.width, self.height, self.look = max(0, width), max(0, height), look
         self.chars = [[" "] * self.width for _ in range(self.height)]
@@ -62,12 +73,7 @@ class Canvas:
         if text.isascii() and text.isprintable():
             return text
         text = self.look.spell(text)
-        if _NARROW.fullmatch(text):
-            return text
-        cells: list[str] = []
-        for char in printable(text):
-            cells += [char, ""][: get_character_cell_size(char)]
-        return cells
+        return text if _NARROW.fullmatch(text) else cells_of(printable(text))
 
     def measure(self, line: str | Iterable[Span]) -> int:
         return len(self.cells(line if isinstance(line, str) else "".join(text for text, _ in line)))
@@ -111,6 +117,11 @@ class Canvas:
         self.bulky += [rect._replace(x=rect.x + x, y=rect.y + y) for rect in other.bulky]
         self.urgent += [rect._replace(x=rect.x + x, y=rect.y + y) for rect in other.urgent]
 
+    def copy(self) -> "Canvas":
+        copy = self.blank(self.rect)
+        copy.paste(self, 0, 0)
+        return copy
+
     def copy_area(self, other: "Canvas", rect: Rect) -> None:
         x, end = max(0, rect.x), rect.x + rect.width
         for y in range(max(0, rect.y), min(rect.y + rect.height, other.height)):
@@ -140,9 +151,9 @@ class Canvas:
         lines: list[Line] = [[]]
         used, width = 0, max(width, 2)
         for text, ink in [(spans, "")] if isinstance(spans, str) else spans:
-            for word in re.findall(r"\n|[^\s]+|[^\S\n]+", self.look.spell(text)):
+            for word in re.findall(r"\n|[\S\xa0\u202f]+|[^\S\n]+", self.look.spell(text)):
                 for piece in chop_cells(word, width) if len(word) > width // 2 else [word]:
-                    size = cell_len(piece)
+                    size = self.measure(piece)
                     if piece == "\n" or used + size > width:
                         # Punctuation in an ink of its own stays with the word before it.
                         glued = lines[-1] and not piece.isspace() and not lines[-1][-1][0].isspace()
@@ -178,6 +189,6 @@ def _mended(chars: list[str]) -> list[str]:
     """The row with blanks for wide characters of which one half was drawn over."""
     mended = []
     for before, char, after in zip([" ", *chars], chars, [*chars[1:], " "], strict=False):
-        whole = cell_len(before) == 2 if not char else cell_len(char) == 1 or not after
+        whole = (cell_len(char[0]) == 1 or not after) if char else cell_len(before[:1]) == 2
         mended.append(char if whole else " ")
     return mended

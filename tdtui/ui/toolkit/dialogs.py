@@ -5,11 +5,8 @@ from typing import Any, NamedTuple
 
 from tdtui.base.errors import InputError
 from tdtui.base.files import check_writable, user_path
-from tdtui.base.text import printable
-from tdtui.ui.screens.view import Hint, Shell, View
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
-
-LONGEST_TEXT = 500
+from tdtui.ui.toolkit.view import Hint, Host, View
 
 
 class Choice(NamedTuple):
@@ -21,26 +18,26 @@ class Choice(NamedTuple):
 class Dialog(View):
     is_dialog = True
 
-    def __init__(self, shell: Shell, title: str, text: str = "") -> None:
+    def __init__(self, shell: Host, title: str, suggestion: str = "") -> None:
+        # Textual reads its settings when it is first imported, which must come after the launch has made them.
+        from tdtui.ui.toolkit.entry import Entry
+
         super().__init__(shell)
-        self.title, self.text, self.error = title, text, ""
-        self.suggested = bool(text)
-        """Whether `text` is a suggestion, which typing replaces."""
+        self.title, self.entry, self.error = title, Entry(suggestion), ""
+
+    @property
+    def text(self) -> str:
+        return self.entry.value
 
     def type(self, key: str) -> bool:
-        if key in ("backspace", "ctrl+u"):
-            self.text, self.suggested = self.text[:-1] if key == "backspace" else "", False
-        elif key == "space" or len(key) == 1:
-            self.paste(" " if key == "space" else key)
-        else:
-            return False
-        self.error = ""
-        return True
+        """Returns whether the text changed."""
+        before = self.text
+        if self.entry.press(key):
+            self.error = ""
+        return self.text != before
 
     def paste(self, text: str) -> None:
-        first_line = text if len(text) == 1 else text[:10_000].strip().partition("\n")[0].partition("\r")[0]
-        self.text = (self.text * (not self.suggested) + printable(first_line))[:LONGEST_TEXT]
-        self.suggested = False
+        self.entry.put(text)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Closes and acts. If the input is refused, opens again with it still there."""
@@ -68,15 +65,7 @@ class Dialog(View):
         return rect.inner
 
     def typed(self, canvas: Canvas, width: int, placeholder: str = "") -> Line:
-        text = self.text
-        while canvas.measure(text) > width - 8:
-            text = text[1:]
-        return [
-            ("> ", "accent"),
-            (text, "selected" if self.suggested else "bold"),
-            ("_", "accent"),
-            (placeholder * (not text), "dim"),
-        ]
+        return [("> ", "accent"), *self.entry.shown(canvas, width - 7), ("" if self.text else placeholder, "dim")]
 
 
 def scrolled(selected: int, count: int, rows: int) -> range:
@@ -95,7 +84,7 @@ class Picker(Dialog):
 
     def __init__(
         self,
-        shell: Shell,
+        shell: Host,
         title: str,
         choices: Sequence[Choice],
         on_pick: Callable[[Any], object],
@@ -118,29 +107,42 @@ class Picker(Dialog):
                 wanted not in each.label.lower(),
             )
         )
-        return found + [Choice(self.text.strip(), self.other, self.text.strip())] * bool(self.other and wanted)
+        if self.other and wanted:
+            found.append(Choice(self.text.strip(), self.other, self.text.strip()))
+        return found
+
+    def paste(self, text: str) -> None:
+        super().paste(text)
+        self.selected = 0
 
     def press(self, key: str) -> bool:
         matches = self.matches()
-        self.selected = moved(self.selected, key, len(matches))
+        if not (self.text and key in ("home", "end")):
+            self.selected = moved(self.selected, key, len(matches))
         value = matches[self.selected].value if matches else None
         if key == "escape":
             self.close()
         elif key == "space" and self.ticked is not None:
             if matches:
-                self.ticked = (
-                    [each for each in self.ticked if each != value] if value in self.ticked else [*self.ticked, value]
-                )
-                self.text = ""
-                self.selected = [choice.value for choice in self.choices].index(value)
+                self._tick(self.ticked, matches[self.selected])
         elif key == "enter" and matches:
-            several = self.ticked is not None and list(
-                dict.fromkeys([*self.ticked, *[value] * bool(self.text or not self.ticked)])
-            )
-            self.attempt(lambda: self.on_pick(several or value))
+            picked = value
+            if self.ticked is not None:
+                picked = list(dict.fromkeys([*self.ticked, value])) if self.text or not self.ticked else self.ticked
+            self.attempt(lambda: self.on_pick(picked))
         elif self.type(key):
             self.selected = 0
         return True
+
+    def _tick(self, ticked: list[Any], choice: Choice) -> None:
+        if choice.value in ticked:
+            ticked.remove(choice.value)
+        else:
+            ticked.append(choice.value)
+        if choice not in self.choices:
+            self.choices = [*self.choices, choice]
+        self.entry.clear()
+        self.selected = self.choices.index(choice)
 
     def paint(self, canvas: Canvas) -> None:
         matches = self.matches()
@@ -148,23 +150,25 @@ class Picker(Dialog):
         width = min(
             canvas.width, max(50, room + max((canvas.measure(each.detail) for each in self.choices), default=0) + 10)
         )
-        rows = min(max(1, len(self.choices)), canvas.height - 3 - 3 * bool(self.error))
-        lines = [self.typed(canvas, width, " type to narrow" + f", or {self.other}" * bool(self.other))]
+        rows = min(max(1, len(self.choices)), canvas.height - (6 if self.error else 3))
+        lines = [self.typed(canvas, width, f" type to narrow, or {self.other}" if self.other else " type to narrow")]
         for place in scrolled(self.selected, len(matches), rows):
             label, detail, value = matches[place]
             tick = "" if self.ticked is None else "[x] " if value in self.ticked else "[ ] "
             inks = ("selected", "selected") if place == self.selected else ("", "dim")
             lines.append([(f"{tick}{label}{' ' * max(1, room - canvas.measure(label))}", inks[0]), (detail, inks[1])])
-        lines += [[("Nothing matches.", "dim")]] * (not matches)
+        if not matches:
+            lines.append([("Nothing matches.", "dim")])
         lines += [[]] * (rows + 1 - len(lines))
         self.box(canvas, width, lines, f"{self.selected + 1} of {len(matches)}" if len(matches) > rows else "")
 
     def hints(self) -> list[Hint]:
-        return [("↑↓", "choose"), *[("space", "tick")] * (self.ticked is not None), ("enter", "pick"), ("esc", "back")]
+        tick = [] if self.ticked is None else [("space", "tick")]
+        return [("↑↓", "choose"), *tick, ("enter", "pick"), ("esc", "back")]
 
 
 class Prompt(Dialog):
-    def __init__(self, shell: Shell, title: str, advice: str, text: str, on_enter: Callable[[str], object]) -> None:
+    def __init__(self, shell: Host, title: str, advice: str, text: str, on_enter: Callable[[str], object]) -> None:
         super().__init__(shell, title, text)
         self.advice, self.on_enter = advice, on_enter
 
@@ -173,8 +177,6 @@ class Prompt(Dialog):
             self.close()
         elif key == "enter":
             self.attempt(lambda: self.on_enter(self.text.strip()))
-        elif key in ("left", "right", "end"):
-            self.suggested = False
         else:
             self.type(key)
         return True
@@ -184,11 +186,12 @@ class Prompt(Dialog):
         self.box(canvas, width, [*canvas.wrap([(self.advice, "dim")], width - 4), [], self.typed(canvas, width)])
 
     def hints(self) -> list[Hint]:
-        return [("enter", "done"), *[("→", "edit the suggestion")] * self.suggested, ("esc", "back")]
+        edit = [] if self.entry.selection.is_empty else [("→", "edit the suggestion")]
+        return [("enter", "done"), *edit, ("esc", "back")]
 
 
 class Confirm(Dialog):
-    def __init__(self, shell: Shell, question: str, on_yes: Callable[[], object]) -> None:
+    def __init__(self, shell: Host, question: str, on_yes: Callable[[], object]) -> None:
         super().__init__(shell, "Are you sure?")
         self.question, self.on_yes = question, on_yes
 
@@ -207,7 +210,7 @@ class Confirm(Dialog):
         return [("y", "yes"), ("n", "no")]
 
 
-def ask_to_write(shell: Shell, what: str, suggestion: str, write: Callable[[str], object], note: str = "") -> None:
+def ask_to_write(shell: Host, what: str, suggestion: str, write: Callable[[str], object], note: str = "") -> None:
     """Asks for a file name, and for leave before replacing a file."""
     suffix = user_path(suggestion).suffix
 

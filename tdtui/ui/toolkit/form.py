@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from tdtui.base.errors import InputError
 from tdtui.base.option import Option, shown
-from tdtui.ui.screens.view import Hint, Shell
 from tdtui.ui.toolkit.canvas import Canvas, Line
 from tdtui.ui.toolkit.dialogs import Dialog, moved, scrolled
+from tdtui.ui.toolkit.view import Hint, Host
 
-WIDTH = 40
+WIDTH = 44
 _SHARES = (0, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
 _DECAYS = (0.9, 0.95, 0.99, 0.995, 0.999, 0.9995, 0.9999, 0.99999, 1)
 _COUNTS = (0, *(factor * 10**power for power in range(12) for factor in (1, 2, 5)))
@@ -44,7 +44,7 @@ def nudged(option: Option, value: Any, direction: int) -> Any:
 class Form(Dialog):
     def __init__(
         self,
-        shell: Shell,
+        shell: Host,
         title: str,
         fields: Callable[[], list[Field]],
         apply: Callable[[str, Any], object],
@@ -57,49 +57,53 @@ class Form(Dialog):
     def press(self, key: str) -> bool:
         fields = self.fields()
         option, value, _ = fields[min(self.selected, len(fields) - 1)]
-        leaving = moved(self.selected, key, len(fields)) != self.selected
+        free_text = option.kind is str and not option.choices
+        move = "" if self.text and key in ("home", "end") else key
+        leaving = moved(self.selected, move, len(fields)) != self.selected
         try:
             if key == "escape" and (self.text or self.error):
-                self.text = self.error = ""
+                self._clear()
             elif key == "escape" or (key == "enter" and not self.text):
                 self.close()
             elif self.text and (key == "enter" or leaving):
-                self.apply(
-                    option.name, self.text if option.kind is str and not option.choices else option.check(self.text)
-                )
-                self.text = self.error = ""
-            elif key in ("left", "right") and (option.kind is not str or option.choices):
-                self.text = self.error = ""
+                self.apply(option.name, self.text if free_text else option.check(self.text))
+                self._clear()
+            elif key in ("left", "right") and not (free_text or self.text):
+                self._clear()
                 self.apply(option.name, nudged(option, value, 1 if key == "right" else -1))
+            elif leaving:
+                self._clear()
             else:
                 self.type(key)
         except InputError as error:
-            self.error, self.suggested = str(error), bool(self.text)
+            self.error = str(error)
+            self.entry.select_all()
             return True
         names = [field.option.name for field in self.fields()]
-        self.selected = moved(names.index(option.name) if option.name in names else 0, key, len(names))
-        self.error *= not leaving
+        self.selected = moved(names.index(option.name) if option.name in names else 0, move, len(names))
         return True
+
+    def _clear(self) -> None:
+        self.entry.clear()
+        self.error = ""
 
     def paint(self, canvas: Canvas) -> None:
         fields = self.fields()
-        self.selected = min(self.selected, len(fields) - 1)
-        advice = [] if self.error else canvas.wrap([(fields[self.selected].option.help, "dim")], WIDTH - 4)
+        selected = min(self.selected, len(fields) - 1)
+        room = max(len(field.option.flag) for field in fields)
+        advice = [] if self.error else canvas.wrap([(fields[selected].option.help, "dim")], WIDTH - 4)
         lines: list[Line] = []
-        for place in scrolled(self.selected, len(fields), canvas.height - 6):
+        for place in scrolled(selected, len(fields), canvas.height - 3 - max(3, len(advice))):
             option, value, note = fields[place]
-            chosen = place == self.selected
-            text = (
-                f"{self.text[-16:]}_"
-                if chosen and self.text
-                else f"◀ {shown(value)} ▶"
-                if chosen
-                else f"  {shown(value)}"
-            )
-            inks = ("selected",) * 3 if chosen else ("", "bold", "dim")
-            lines.append([(f"{option.flag[2:]:<14}", inks[0]), (f"{text:<10} ", inks[1]), (note, inks[2])])
+            name, text = f"{option.flag[2:]:<{room - 1}}", f"{value:.6g}" if type(value) is float else shown(value)
+            if place != selected:
+                lines.append([(name, ""), (f"  {text:<9} ", "bold"), (note, "dim")])
+            elif self.text:
+                lines.append([(f"{name}  ", "selected"), *self.entry.shown(canvas, WIDTH - room - 6, "selected")])
+            else:
+                lines.append([(f"{name}{f'◀ {text} ▶':<11} {note}", "selected")])
         padding: list[Line] = [[]] * (0 if self.error else 3 - len(advice))
-        self.box(canvas, WIDTH, [*lines, [], *advice, *padding], right=True)
+        self.box(canvas, WIDTH, [*lines, [], *advice, *padding], f"{selected + 1} of {len(fields)}", right=True)
 
     def hints(self) -> list[Hint]:
         return [

@@ -1,15 +1,21 @@
 """A whole frame: the header, the views, the message line and the footer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from tdtui.ui.panes.layout import SMALLEST
-from tdtui.ui.screens.view import View
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
+from tdtui.ui.toolkit.keys import keyed, spelled
+from tdtui.ui.toolkit.view import Hint, View
 
+SMALLEST = (60, 18)
 BODY_TOP = 1
 
 
-def draw_frame(canvas: Canvas, views: Sequence[View], said: Line, pressed: str) -> None:
+def body_of(canvas: Canvas) -> Canvas:
+    """A blank of the size that views are painted on."""
+    return canvas.blank(Rect(0, 0, max(canvas.width, SMALLEST[0]), max(canvas.height, SMALLEST[1]) - 3))
+
+
+def draw_frame(canvas: Canvas, views: Sequence[View], keys: Mapping[str, str], said: Line, pressed: str) -> None:
     """`views` are the one that fills the screen and the dialogs over it. `pressed` is a key to show the audience."""
     if canvas.width < SMALLEST[0] or canvas.height < SMALLEST[1]:
         canvas.message(
@@ -17,14 +23,13 @@ def draw_frame(canvas: Canvas, views: Sequence[View], said: Line, pressed: str) 
             "warn",
         )
         return
-    base, top = views[0], views[-1]
-    body = canvas.blank(Rect(0, 0, canvas.width, canvas.height - 3))
+    base, top, body = views[0], views[-1], body_of(canvas)
     for view in views:
         view.paint(body)
     canvas.paste(body, 0, BODY_TOP)
     _header(canvas, base, pressed)
-    _message(canvas, said or base.message())
-    _footer(canvas, top)
+    draw_message(canvas, spelled(said or base.message(), keys))
+    draw_footer(canvas, top.hints(), [] if top.is_dialog else [("{help}", "help"), ("{quit}", "quit")], keys)
 
 
 def _header(canvas: Canvas, view: View, pressed: str) -> None:
@@ -39,9 +44,9 @@ def _header(canvas: Canvas, view: View, pressed: str) -> None:
         canvas.put(end + 1, 0, f" {pressed} ", "agent")
 
 
-def _message(canvas: Canvas, message: Line) -> None:
+def draw_message(canvas: Canvas, message: Line) -> None:
     """A long message grows upward over the panes, so that its end is never lost."""
-    lines = canvas.wrap(message, canvas.width - 2)[:4]
+    lines = canvas.wrap(message, canvas.width - 2)[:6]
     area = Rect(0, canvas.height - 1 - len(lines), canvas.width, len(lines))
     canvas.fill(area)
     canvas.urgent.append(area)
@@ -49,14 +54,19 @@ def _message(canvas: Canvas, message: Line) -> None:
         canvas.line(1, y, line)
 
 
-def _footer(canvas: Canvas, view: View) -> None:
+def draw_footer(canvas: Canvas, hints: Sequence[Hint], always: Sequence[Hint], keys: Mapping[str, str]) -> None:
+    """As many of `hints` as fit, then `always` at the right."""
     y = canvas.height - 1
     canvas.fill(Rect(0, y, canvas.width, 1), "bar")
-    always: Line = [] if view.is_dialog else [("?", "key"), (" help  ", ""), ("q", "key"), (" quit ", "")]
-    end = canvas.width - canvas.measure(always)
-    canvas.line(end, y, always, base="bar")
+    right = [span for hint in _working(always, keys) for span in (*hint, ("  ", ""))]
+    end = canvas.width + 1 - canvas.measure(right)
+    canvas.line(end, y, right[:-1], base="bar")
     x = 1
-    for key, word in view.hints():
-        hint = [(key, "key"), (f" {word}", "")]
+    for hint in _working(hints, keys):
         if x + canvas.measure(hint) < end:
             x = canvas.line(x, y, hint, base="bar") + 2
+
+
+def _working(hints: Sequence[Hint], keys: Mapping[str, str]) -> list[Line]:
+    lines = [[*keyed(template, "key"), (f" {word}", "")] for template, word in hints]
+    return [spelled(line, keys) for line in lines if all(text in keys for text, ink in line if ink == "command")]

@@ -1,16 +1,12 @@
 """The Textual widget that shows a canvas, refreshing only the rows that changed."""
 
-import io
-import re
-
-from rich.console import Console
-from rich.segment import Segment, Segments
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from tdtui.ui.toolkit.canvas import Canvas
 from tdtui.ui.toolkit.look import Look
+from tdtui.ui.toolkit.rendering import segments
 
 
 class Surface(Widget):
@@ -38,19 +34,5 @@ class Surface(Widget):
         canvas, width = self.canvas, self.size.width
         if y >= canvas.height:
             return Strip.blank(width, canvas.look.style(""))
-        strip = Strip(_segments(canvas, y), canvas.width)
+        strip = Strip(segments(canvas, y), canvas.width)
         return strip if canvas.width == width else strip.adjust_cell_length(width, canvas.look.style(""))
-
-
-def _segments(canvas: Canvas, y: int) -> list[Segment]:
-    style = canvas.look.style
-    return [Segment(text, style(ink)) for text, ink in canvas.runs(y)]
-
-
-def as_svg(canvas: Canvas) -> str:
-    console = Console(width=canvas.width, height=canvas.height, file=io.StringIO(), record=True, force_terminal=True)
-    console.print(
-        Segments([each for y in range(canvas.height) for each in (*_segments(canvas, y), Segment.line())]), end=""
-    )
-    # Rich's template would fetch a font from the web each time the picture is opened.
-    return re.sub(r"@font-face \{.*?\}", "", console.export_svg(title="tdtui"), count=2, flags=re.DOTALL)

@@ -1,0 +1,275 @@
+"""The playground's state: its runs, what they are doing, and which panes show them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Literal
+
+from tdtui.base.errors import InputError
+from tdtui.runs.learning_run import LearningRun
+from tdtui.runs.playback import Playback
+from tdtui.ui.state.background import load_libraries
+from tdtui.ui.state.keeper import Keeper
+from tdtui.ui.state.pace import FRAME_WORK, Pace, walk
+from tdtui.ui.state.slot import Slot, chart_names
+from tdtui.ui.toolkit.canvas import Rect
+from tdtui.ui.toolkit.keys import keyed
+from tdtui.ui.toolkit.view import Host
+
+TALL = 31
+"""From this many rows for the panes, the chart and the update pane both fit."""
+
+
+class Stage:
+    def __init__(self, slots: Sequence[Slot], host: Host, keeper: Keeper) -> None:
+        self.slots, self.current = list(slots), 0
+        self.mode: Literal["", "driving", "editing"] = ""
+        self.pace = Pace()
+        self.playing = False
+        self.scripted = False
+        """Whether a lesson is training the runs. It stops as soon as the person does anything to them."""
+        self.pane = "map"
+        self.zoomed = False
+        self.stepping = False
+        """Whether a small screen gives the chart's place to the update pane."""
+        self.only: Sequence[str] = ()
+        """The panes that a lesson asks for."""
+        self.cramped = self.tall = False
+        self.places: dict[str, Rect] = {}
+        """The panes on screen: map0, map1, table, chart or update."""
+        self._say, self._keeper = host.say, keeper
+        self._play_owed = 0.0
+        self._waiting: list[Callable[[], object]] = []
+        """Steps that were asked for while the engine was loading."""
+        self._give_letters()
+
+    @property
+    def slot(self) -> Slot:
+        return self.slots[self.current]
+
+    @property
+    def twins(self) -> list[Slot]:
+        """The runs in the world in focus, in the order of their letters."""
+        return [slot for slot in self.slots if slot.run.world is self.slot.run.world]
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.pace.goals or self.playing or self._waiting) or self.slot.facts.pausing
+
+    def halt(self) -> None:
+        self.pace.stop()
+        self.playing, self.scripted, self._waiting = False, False, []
+        for slot in self.slots:
+            slot.stop_playback()
+
+    def show_runs(self, slots: Sequence[Slot], focus: Slot | None = None) -> None:
+        """Replaces the runs on screen, keeping any work that would be lost."""
+        self.halt()
+        leaving = [slot for slot in self.slots if slot not in slots]
+        if any(slot.has_unkept_work for slot in leaving):
+            self._keeper.keep(self.slots)
+            self._say(keyed("The run you left is kept: {open} opens it again."))
+        self.slots, self.mode = list(slots), ""
+        self._give_letters()
+        self.current = self.slots.index(focus or slots[0])
+        if self.slot.run.world.note and all(slot.run.world is not self.slot.run.world for slot in leaving):
+            self._say(self.slot.run.world.note, "warn")
+
+    def _give_letters(self) -> None:
+        """A run keeps its letter, and with it its side of the screen and its colour."""
+        for slot in self.slots:
+            if not slot.letter:
+                slot.letter = "B" if any(each.letter == "A" for each in self.slots) else "A"
+        self.slots.sort(key=lambda slot: slot.letter)
+
+    def replace_run(self, slot: Slot) -> None:
+        slot.letter = self.slot.letter
+        self.show_runs([slot if each is self.slot else each for each in self.slots], slot)
+
+    def switch_run(self, to: int | None = None) -> None:
+        to = (self.current + 1) % len(self.slots) if to is None else to
+        if to != self.current:
+            self.slot.stop_playback()
+            self.playing, self.mode, self._waiting, self.current = False, "", [], to
+
+    def toggle(self) -> None:
+        if self.slot.is_playing_back:
+            self.playing = not self.playing
+        elif self.pace.goals or self.scripted:
+            self.halt()
+        else:
+            self._prepare_to_train()
+            self.pace.train(self.slots)
+
+    def finish(self) -> None:
+        if self.slot.is_playing_back:
+            self.playing, self._play_owed = True, self.slot.run.settings.max_steps
+        else:
+            self._prepare_to_train()
+            self.pace.finish(self.slots)
+
+    def _prepare_to_train(self) -> None:
+        self.halt()
+        self.stepping = self.pace.slow
+        if self.mode == "driving":
+            self.mode = ""
+
+    def step(self) -> None:
+        self.pace.stop()
+        self.stepping, self.playing, self.scripted = True, False, False
+        if self.slot.playback and self.slot.is_playing_back:
+            self.slot.playback.step()
+        else:
+            self.slot.stop_playback()
+            self._when_ready(partial(walk, self.slot, 1))
+
+    def _when_ready(self, *moves: Callable[[], object]) -> None:
+        self._waiting += moves
+        while self._waiting and self.slot.run.ready:
+            self._waiting.pop(0)()
+
+    def rewind(self) -> None:
+        self.halt()
+        self.stepping = True
+        if not (self.slot.run.ready and self.slot.run.back()):
+            self._say("This is as far back as it goes." if self.slot.run.steps else "Nothing to undo yet.")
+
+    def end_episode(self) -> None:
+        self.halt()
+        self.pace.end_episode(self.slot)
+        if self.slot.run.ready:
+            self.pace.sprint(FRAME_WORK)
+            self.pace.tick(0)
+
+    def shift_speed(self, direction: int) -> None:
+        self.pace.shift(direction)
+        if self.pace.goals:
+            self.stepping = self.pace.slow
+
+    def play(self) -> None:
+        slot = self.slot
+        if not slot.run.has_policy:
+            raise InputError("state values give no greedy policy where the dynamics are not known")
+        self.halt()
+        load_libraries()
+        start = None if slot.cursor is None or slot.run.world.terminal[slot.cursor] else slot.cursor
+        slot.playback, slot.cursor, self.mode = Playback(slot.run, slot.playbacks, start), None, ""
+        slot.playbacks += 1
+        self.playing, self._play_owed = True, 0.0
+
+    def start_driving(self) -> None:
+        if not isinstance(self.slot.run, LearningRun):
+            raise InputError("a planning method has no agent to drive")
+        self.halt()
+        self.mode, self.stepping, self.only, self.slot.cursor = "driving", True, (), None
+
+    def drive(self, action: int) -> None:
+        self._when_ready(partial(self.slot.drive, action))
+
+    def start_editing(self) -> None:
+        if self.slot.grid is None or not self.slot.run.world.exact:
+            raise InputError("only a grid whose dynamics are known can be edited")
+        self.slot.stop_playback()
+        self.mode, self.playing, self.scripted, self.pane, self.only = "editing", False, False, "map", ()
+        self.slot.cursor = self.slot.focus_state
+
+    def end_mode(self) -> None:
+        self.mode, self.slot.cursor = "", None
+
+    def back(self) -> None:
+        """Undoes the latest way of looking."""
+        if self.slot.playback:
+            self.halt()
+        elif self.slot.cursor is not None:
+            self.slot.cursor = None
+        elif self.zoomed:
+            self.zoomed = False
+        elif not self.only:
+            self.stepping = False
+
+    def tick(self, seconds: float) -> None:
+        self._when_ready()
+        self.pace.tick(seconds)
+        if self.playing and (playback := self.slot.playback):
+            # A long episode speeds up as it goes.
+            self._play_owed += seconds * (self.pace.speed if self.pace.slow else max(6, len(playback.moves) / 3))
+            self.playing = False  # And so it stays, if the environment fails.
+            for _ in range(min(int(self._play_owed), 300)):
+                playback.step()
+                self._play_owed -= 1
+            self.playing = not playback.ending
+
+    def cycle(self, pane: str, direction: int) -> None:
+        """The next thing that a pane can show. A pane that is hidden comes forward."""
+        slot = self.slot
+        what, names = {
+            "map": ("overlay", slot.overlays),
+            "chart": ("chart", chart_names(slot.run)),
+            "table": ("table_view", slot.table_views),
+        }[pane]
+        hidden = bool(self.places) and self.place_of(pane) not in self.places
+        if not (hidden and pane == "chart"):
+            setattr(slot, what, names[(names.index(getattr(slot, what)) + direction) % len(names)])
+        if hidden:
+            self.only, self.stepping = (), self.stepping and pane != "chart"
+            self.pane = pane if self.one_pane else self.pane
+
+    def toggle_update(self) -> None:
+        self.only, self.stepping = (), "update" not in self.places
+        if self.tall or self.one_pane:
+            self.pane = "update" if self.pane != "update" else "chart"
+
+    def toggle_zoom(self) -> None:
+        self.zoomed = not self.zoomed
+
+    def next_pane(self, direction: int) -> None:
+        others = [name for name in ("table", "chart", "update") if self.one_pane or name in self.pane_names()]
+        order = [*self._maps(), *others]
+        here = order.index(self.focused) if self.focused in order else 0
+        self.focus(order[(here + direction) % len(order)])
+
+    def focus(self, name: str) -> None:
+        self.pane = name.rstrip("01")
+        if self.pane == "map":
+            self.switch_run(int(name[3]))
+
+    def fit(self, area: Rect) -> None:
+        """Makes sure that the pane in focus is one that there is room for."""
+        self.tall = area.height >= TALL
+        if self.pane == "map" and not self._maps():
+            self.pane = "table"
+        if not self.one_pane and self.focused not in self.pane_names():
+            self.pane = self.pane_names()[0].rstrip("01")
+
+    def place_of(self, pane: str) -> str:
+        return f"map{self.current}" if pane == "map" else pane
+
+    @property
+    def focused(self) -> str:
+        return self.place_of(self.pane)
+
+    @property
+    def one_pane(self) -> bool:
+        return self.zoomed or self.cramped
+
+    def _maps(self) -> list[str]:
+        pictured = len(self.slots) > 1 or self.slot.has_picture
+        return [f"map{place}" for place in range(len(self.slots)) if pictured]
+
+    def pane_names(self) -> list[str]:
+        maps = self._maps()
+        if self.only:
+            return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
+        if self.tall:
+            return [*maps, "table", "chart", "update"]
+        if self.stepping:
+            return [*maps[self.current : self.current + 1], "table", "update"]
+        return [*maps, "table", "chart"]
+
+    @property
+    def running(self) -> bool:
+        return bool(self.pace.goals) or self.scripted
+
+    @property
+    def detailed(self) -> bool:
+        """Whether to mark the last update, which at speed would only be a flicker."""
+        return self.pace.slow if self.running else self.stepping or "update" in self.places
