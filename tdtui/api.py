@@ -1,5 +1,6 @@
 """The Python API. Nothing here imports Textual."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike as OsPath
@@ -12,13 +13,15 @@ from tdtui.base.files import PathLike
 from tdtui.experiments.experiment import RUNS, Experiment
 from tdtui.experiments.results import Comparison
 from tdtui.experiments.runner import Runner
+from tdtui.learning.settings import OPTIONS, checked
 from tdtui.planning.score import Score
+from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.run import Run
+from tdtui.runs.solution import Solution, solution_of
 from tdtui.runs.start import settings_for, start
 from tdtui.runs.storage.guard import TrainingGuard
 from tdtui.runs.storage.keeping import open_run
 from tdtui.runs.storage.tables import checked_table, read_table
-from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.world import World
 
@@ -28,19 +31,6 @@ if TYPE_CHECKING:
 WorldLike: TypeAlias = "PathLike | World | gymnasium.Env[Any, Any]"
 Progress = Callable[[int, int], None]
 SOLVERS = ("value-iteration", "policy-iteration")
-
-
-@dataclass(frozen=True)
-class Solution:
-    world: World
-    gamma: float
-    v: Floats
-    """Minus infinity in states where, at gamma 1, the episode can never be ended."""
-    q: Floats
-    policy: Ints
-    start_value: float
-    optimal_return: float
-    iterations: int
 
 
 @dataclass(frozen=True)
@@ -65,6 +55,14 @@ def new_run(
     return run
 
 
+def unused_settings(run: Run, given: Mapping[str, Any], has_table: bool = False) -> str:
+    """A sentence on those of the given settings that make no difference to the run, if there are any."""
+    used = {"method", *run.settings.names()} - ({"q0"} if has_table else set())
+    names = [OPTIONS[name].flag[2:] for name in checked(given) if name not in used]
+    verb = "has" if len(names) == 1 else "have"
+    return f"{', '.join(names)} {verb} no effect on this run of {run.settings.method}" if names else ""
+
+
 def train(
     world: WorldLike,
     method: str | None = None,
@@ -76,6 +74,8 @@ def train(
 ) -> Run:
     """Trains one run. Settings are named as on the command line, with underscores, and `lambda_` for lambda."""
     run = new_run(world, {"method": method, **settings}, env_args, q_table)
+    if ignored := unused_settings(run, settings, q_table is not None):
+        warnings.warn(ignored, stacklevel=2)
     with TrainingGuard(run):
         run.train(progress=progress)
     return run
@@ -95,18 +95,11 @@ def solve(
     env_args: Mapping[str, Any] | None = None,
 ) -> Solution:
     """The exact optimal values and policy."""
-    from tdtui.planning.optimum import optimal_return
-    from tdtui.planning.solve import solve as exact_answer
-
     if method not in SOLVERS:
         raise unknown("method for solve", method, SOLVERS)
     opened = open_world(world, env_args)
     settings = settings_for(opened, {"method": method, "gamma": gamma, "max_steps": max_steps})
-    exact, starts = exact_answer(opened, settings.gamma, method), opened.tables.starts
-    start_value = float(opened.tables.start[starts] @ exact.v[starts])
-    optimum = optimal_return(opened, settings.max_steps)
-    v, q, policy = exact.v.copy(), exact.q.copy(), exact.policy.copy()
-    return Solution(opened, settings.gamma, v, q, policy, start_value, optimum, exact.iterations)
+    return solution_of(PlanningRun(opened, settings))
 
 
 def score(

@@ -1,12 +1,12 @@
 """Turns parsed arguments into settings, worlds, runs and experiments."""
 
 import ast
-import sys
 from argparse import Namespace
 from typing import Any
 
 from tdtui import api
 from tdtui.base.errors import InputError
+from tdtui.cli.output import remark
 from tdtui.learning.settings import OPTIONS, checked
 from tdtui.runs.run import Run
 from tdtui.runs.storage.keeping import open_run
@@ -39,8 +39,7 @@ def named_world(arguments: Namespace) -> Any:
     if is_saved_run(arguments.world):
         return open_run(arguments.world).world
     world = open_world(arguments.world, env_args(arguments))
-    if world.note:
-        print(f"tdtui: {world.note}", file=sys.stderr)
+    remark(world.note)
     return world
 
 
@@ -50,7 +49,9 @@ def named_run(arguments: Namespace) -> tuple[Run, int | None]:
     if not is_saved_run(arguments.world):
         if arguments.env:
             raise InputError("--env is for saved runs. Give an environment as WORLD.")
-        return api.new_run(named_world(arguments), given, q_table=arguments.q_table), None
+        run = api.new_run(named_world(arguments), given, q_table=arguments.q_table)
+        run.notice = api.unused_settings(run, given, bool(arguments.q_table)) or run.notice
+        return run, None
     if arguments.q_table:
         raise InputError("a saved run has its own table, so it takes no --q-table")
     saved = open_run(arguments.world, arguments.env, env_args(arguments))
@@ -58,4 +59,5 @@ def named_run(arguments: Namespace) -> tuple[Run, int | None]:
     if method != saved.settings.method:
         raise InputError(f"{arguments.world} is a run of {saved.settings.method}; its method cannot change midway")
     saved.change(saved.settings.given(given))
+    saved.notice = api.unused_settings(saved, given) or saved.notice
     return saved, more

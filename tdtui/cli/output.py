@@ -13,15 +13,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tdtui.base.errors import InputError
 from tdtui.base.files import check_writable, real_path
 from tdtui.base.stopping import tidying
+from tdtui.base.text import printable
 from tdtui.base.vocabulary import THEMES
 
 if TYPE_CHECKING:
     from tdtui.ui.toolkit.look import Look
+    from tdtui.worlds.world import World
 
 PATIENCE_SECONDS = 0.7
 # The arguments, of any command, that may name a file.
 INPUTS = ("world", "q_table", "method", "policy", "env", "name", "programs")
 OUTPUTS = ("save", "csv", "q_csv", "plot", "record")
+SCREEN_ONLY = ("show_keys", "budget", "record")
 
 
 class Output(NamedTuple):
@@ -34,6 +37,18 @@ class Output(NamedTuple):
     status: int = 0
 
 
+def names_of(world: World) -> dict[str, Any]:
+    """The keys of a command's JSON that name its world, its actions, and its states if they have names."""
+    names = {"world": world.name, "actions": world.actions}
+    return names | {"states": world.state_names} if world.state_names else names
+
+
+def remark(text: str) -> None:
+    """Tells the user something that is no part of the result."""
+    if text:
+        print(f"tdtui: {printable(text)}", file=sys.stderr)
+
+
 def perform(arguments: Namespace) -> int:
     """Runs a command and prints what it gives. Returns the exit code."""
     from tdtui.base.jsonout import to_json
@@ -44,6 +59,9 @@ def perform(arguments: Namespace) -> int:
     with ExitStack() as arguments.until_printed:
         with _stdout_reserved() if arguments.json else nullcontext():
             output: Output = arguments.run(arguments)
+            for name in SCREEN_ONLY:
+                if getattr(arguments, name, None):
+                    remark(f"--{name.replace('_', '-')} has no effect without the screen")
             if arguments.plot and output.plot:
                 output.plot(arguments.plot)
             if arguments.json:

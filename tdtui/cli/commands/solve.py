@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from tdtui.base.option import shown
 from tdtui.base.text import counted, number
 from tdtui.cli import flags
-from tdtui.cli.output import Output
+from tdtui.cli.output import Output, names_of
 from tdtui.learning.methods import METHODS
 
 if TYPE_CHECKING:
-    from tdtui.api import Solution
+    from tdtui.runs.solution import Solution
     from tdtui.ui.toolkit.look import Look
 
 EXAMPLES = ("tdtui solve four-by-three --gamma 0.9", "tdtui solve lake --method policy-iteration --json")
@@ -30,8 +30,7 @@ def run(arguments: Namespace) -> Output:
     from tdtui.cli.arguments import given_settings, named_world
 
     solution = api.solve(named_world(arguments), method=arguments.method, **given_settings(arguments))
-    result = vars(solution) | {"world": solution.world.name, "method": arguments.method}
-    return Output(lambda: result, lambda look: of_solution(solution, arguments.method, look))
+    return Output(lambda: solution.as_dict() | names_of(solution.world), lambda look: of_solution(solution, arguments.method, look))
 
 
 def of_solution(solution: Solution, method: str, look: Look) -> str:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from tdtui.cli import flags
-from tdtui.cli.output import Output, progress_bar
+from tdtui.cli.output import Output, names_of, progress_bar, remark
 
 if TYPE_CHECKING:
-    pass
+    from tdtui.runs.run import Run
+    from tdtui.ui.toolkit.look import Look
 
 EXAMPLES = (
     "tdtui train taxi --save taxi.npz",
@@ -29,11 +29,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Output:
     from tdtui.cli.arguments import named_run
-    from tdtui.cli.summaries import of_training
     from tdtui.runs.storage import tables
     from tdtui.runs.storage.guard import TrainingGuard
 
     trained, more = named_run(arguments)
+    remark(trained.notice)
     guard = arguments.until_printed.enter_context(TrainingGuard(trained, arguments.save, arguments.world))
     with progress_bar(trained.unit) as progress:
         trained.train(more, progress)
@@ -43,25 +43,28 @@ def run(arguments: Namespace) -> Output:
         tables.export_history(arguments.csv, trained)
     if arguments.q_csv:
         tables.export_table(arguments.q_csv, trained)
-    score = trained.score()
     if trained.history.kept < trained.history.count:
-        print(f"tdtui: only the first {trained.history.kept:,} episodes were kept one by one", file=sys.stderr)
+        remark(f"only the first {trained.history.kept:,} episodes were kept one by one")
+    return Output(lambda: as_json(trained), lambda look: summary(trained, look))
 
-    def result() -> dict[str, Any]:
-        values = {"q": trained.q} if trained.settings.algorithm.kind != "prediction" else {}
-        return {
-            "world": trained.world.name,
-            "method": trained.settings.method,
-            "settings": trained.settings.as_dict(),
-            "steps": trained.steps,
-            "returns": trained.returns,
-            "lengths": trained.lengths,
-            **values,
-            **({} if trained.has_actions else {"v": trained.v}),
-            "greedy_return": trained.greedy_return,
-            "finish_probability": trained.finish_probability,
-            "optimal_return": trained.optimal_return,
-            "sampled": bool(score and score.sampled),
-        }
 
-    return Output(result, lambda look: of_training(trained, look))
+def summary(run: Run, look: Look) -> str:
+    from tdtui.cli.summaries import of_training
+
+    return of_training(run, look)
+
+
+def as_json(run: Run) -> dict[str, Any]:
+    from tdtui.runs.planning_run import PlanningRun
+
+    result = names_of(run.world) | {"method": run.settings.method, "settings": run.settings.as_dict()}
+    result |= {"steps": run.steps, "returns": run.returns, "lengths": run.lengths}
+    if run.settings.algorithm.kind != "prediction":
+        result["q"] = run.q
+    if not run.has_actions:
+        result["v"] = run.v
+    if isinstance(run, PlanningRun):
+        result["sweep_changes"] = run.sweep_changes
+    score = run.score()
+    result |= score.as_dict() if score else {"greedy_return": None, "finish_probability": None, "sampled": False}
+    return result | {"optimal_return": run.optimal_return}
