@@ -12,6 +12,12 @@ class DivergedError(ArithmeticError):
     """The learned values grew without bound."""
 
 
+def require(condition: object, what: str) -> None:
+    """For the parts of a saved run. Whoever opens the run turns the error into a message about the file."""
+    if not condition:
+        raise ValueError(f"its {what} cannot be right")
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     names = list(known)

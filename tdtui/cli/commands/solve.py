@@ -30,7 +30,10 @@ def run(arguments: Namespace) -> Output:
     from tdtui.cli.arguments import given_settings, named_world
 
     solution = api.solve(named_world(arguments), method=arguments.method, **given_settings(arguments))
-    return Output(lambda: solution.as_dict() | names_of(solution.world), lambda look: of_solution(solution, arguments.method, look))
+    return Output(
+        lambda: solution.as_dict() | names_of(solution.world),
+        lambda look: of_solution(solution, arguments.method, look),
+    )
 
 
 def of_solution(solution: Solution, method: str, look: Look) -> str:
