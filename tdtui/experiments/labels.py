@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from tdtui.base.option import shown
 from tdtui.learning.settings import OPTIONS, SYMBOLS, Settings
 
+LENGTHS = ("episodes", "steps")
 _FINE = ("_decay", "_min")
 
 
@@ -56,5 +57,5 @@ def label(settings: Settings, arms: Sequence[Settings], said: Sequence[str]) -> 
 
 def labels(arms: Sequence[Settings]) -> list[str]:
     """A short name for each of some runs. How far they are to train does not count as a difference."""
-    names = [name for name in telling(arms) if name not in ("episodes", "steps")]
+    names = [name for name in telling(arms) if name not in LENGTHS]
     return [label(arm, arms, words(arm, names)) for arm in arms]

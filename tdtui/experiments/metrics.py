@@ -90,9 +90,13 @@ def _learns(arm: Arm) -> bool:
     return arm.unit != "sweep"
 
 
+def _plans(arm: Arm) -> bool:
+    return arm.unit == "sweep"
+
+
 def _known(arm: Arm) -> bool:
     """A world that changes has no one exact answer."""
-    return arm.world.exact and (arm.world.later is None or not _learns(arm))
+    return arm.world.exact and (arm.world.later is None or _plans(arm))
 
 
 def _only_predicts(arm: Arm) -> str:
@@ -138,10 +142,10 @@ METRICS = {metric.name: metric for metric in (
            unfair=_only_predicts, remark=_EXPLORING),
     Metric("episodes", "episodes ended", True, _ended, lambda arm: arm.unit == "step", cumulative=True,
            unfair=_short_may_fail, remark=_EXPLORING),
-    Metric("value", "start value", True, _start_value, lambda arm: not _learns(arm), alike=("gamma",)),
-    Metric("sweeps", "sweeps taken", False, lambda it: it.trials.marks[None].astype(float), lambda arm: not _learns(arm),
+    Metric("value", "start value", True, _start_value, _plans, from_tables=True, alike=("gamma",)),
+    Metric("sweeps", "sweeps taken", False, lambda it: it.trials.marks[None].astype(float), _plans,
            alike=("gamma",)),
-    Metric("change", "largest change", False, lambda it: it.trials.changes, lambda arm: not _learns(arm),
+    Metric("change", "largest change", False, lambda it: it.trials.changes, _plans,
            logarithmic=True, unfair=lambda arm: "each stops once its change is within the tolerance"),
 )}
 # fmt: on

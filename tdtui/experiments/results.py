@@ -9,6 +9,7 @@ import numpy as np
 
 from tdtui.base.files import PathLike, csv_text, write_csv
 from tdtui.base.option import shown
+from tdtui.base.plottable import Plottable
 from tdtui.base.text import counted, number, percent
 from tdtui.experiments import labels
 from tdtui.experiments.experiment import Experiment
@@ -23,7 +24,7 @@ FEWEST = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Plottable):
     experiment: Experiment
     results: tuple[Result, ...]
     done: int = 0
@@ -83,7 +84,7 @@ class Comparison:
     def shared_settings(self) -> str:
         """Those that every result has alike."""
         said = [self.words(result, [*OPTIONS]) for result in self.results]
-        length = labels.words(self._arms[0], ("episodes", "steps"))
+        length = labels.words(self._arms[0], labels.LENGTHS)
         return ", ".join(word for word in said[0] if word not in length and all(word in each for each in said))
 
     def other_settings(self, result: Result) -> str:
@@ -187,7 +188,10 @@ class Comparison:
         if self.experiment.runs == 1:
             return "One seed cannot tell them apart."
         if any(each.summary.margin[int(late)] for each in leaders):
-            return f"Too close to call over {self.span(late)}: the leading 95% intervals overlap."
+            methods = [{each.method for each in results} for results in (leaders, self.results)]
+            if len(methods[0]) == 1 < len(methods[1]):
+                return f"{leaders[0].settings.algorithm.title} is ahead, but its best settings' 95% intervals overlap."
+            return f"Too close to call over {self.span(late)}: {'their' if tied == 'they' else 'the leading'} 95% intervals overlap."
         if self.experiment.runs < FEWEST:
             return "So few seeds cannot tell them apart."
         return f"No winner: {tied} have the same {metric} in every seed."

@@ -68,7 +68,7 @@ def train(arm: Arm, first: int, count: int, marks: Ints, with_tables: bool, canc
         return _in_bulk(arm.world, settings, count, marks, with_tables, cancelled)
     run: Any = start(arm.world, settings)
     if arm.unit == "sweep":
-        return _planned(run, cancelled)
+        return _planned(run, with_tables, cancelled)
     tables, earned = [], []
     for mark in marks.tolist() if with_tables or arm.unit == "step" else [arm.budget]:
         _advance(run, f"{arm.unit}s", mark, cancelled)
@@ -96,9 +96,9 @@ def _in_bulk(world: World, settings: Settings, count: int, marks: Ints, with_tab
     return Trials(steps, learner.problem, log.returns.reshape(count, -1), log.lengths.reshape(count, -1), marks, tables)
 
 
-def _planned(run: Any, cancelled: Flag) -> Trials:
+def _planned(run: Any, with_tables: bool, cancelled: Flag) -> Trials:
     _advance(run, "episodes", run.settings.episodes, cancelled)
     tables = {mark.episode: mark.table for mark in run.marks if mark.episode} | {run.episodes: run.table}
-    marks, returns, lengths = np.array(list(tables)), np.zeros((1, 0)), np.zeros((1, 0), np.int32)
-    changes = run.sweep_changes[None, marks - 1]
-    return Trials(run.steps, run.problem, returns, lengths, marks, np.array([[*tables.values()]]), changes=changes)
+    marks = np.array(list(tables)) if with_tables else np.arange(1, run.episodes + 1)
+    trials = Trials(run.steps, run.problem, np.zeros((1, 0)), np.zeros((1, 0), np.int32), marks)
+    return trials._replace(tables=np.array([[*tables.values()]]), changes=run.sweep_changes[None])

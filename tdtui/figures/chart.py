@@ -25,6 +25,7 @@ class Series:
     """Half of the 95% interval at each point."""
     top: Point | None = None
     """Its best point, in a sweep."""
+    joined: bool = True
 
 
 class Level(NamedTuple):
@@ -55,6 +56,10 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     pinned: Sequence[Point] = ()
+    y_names: Mapping[float, str] = field(default_factory=dict)
+    """Where y is a choice and not an amount. Only files draw these, and the arrows."""
+    arrows: Sequence[tuple[float, float, float]] = ()
+    """Each stands at an x, and points from one y to another."""
 
     def including(self, points: Iterable[Point]) -> "Chart":
         """This chart with these points marked, and on a scale that clips none of them."""

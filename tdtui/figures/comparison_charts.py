@@ -24,6 +24,7 @@ from tdtui.figures.chart import (
     score_range,
     whole_range,
 )
+from tdtui.learning.settings import OPTIONS
 from tdtui.worlds.dynamics import Floats
 
 MOST_CURVES = 8
@@ -112,7 +113,7 @@ def _sweep(comparison: Comparison, late: bool, quoted: Collection[Result]) -> Dr
     heading = measure(comparison) if comparison.planned else f"{measure(comparison)} over {comparison.span(late)}"
     chart = Chart(
         f"{heading}, by {swept.replace('_', '-')}",
-        symbol(swept),
+        _axis_name(swept),
         heading,
         series,
         (min(across.values()), max(across.values())),
@@ -125,6 +126,11 @@ def _sweep(comparison: Comparison, late: bool, quoted: Collection[Result]) -> Dr
     )
     places = {result: place for place, group in enumerate(drawn) for result in group}
     return Drawn(chart.including(map(point, quoted)), places)
+
+
+def _axis_name(setting: str) -> str:
+    meaning = OPTIONS[setting].help if setting in OPTIONS else ""
+    return f"{symbol(setting)} ({meaning})" if 0 < len(meaning) <= 30 else symbol(setting)
 
 
 def _is_scale(values: Sequence[Any]) -> bool:
@@ -148,7 +154,7 @@ def _sweep_range(series: Sequence[Series], sign: int, level: Level | None) -> Ra
         return 0, 1
     best, middle, worst = np.percentile(scores, [100, 35, 0])
     reach = max(2 * (best - middle), 1.5 * abs(best) if sign > 0 else 0)
-    if 0 < 1.5 * reach < best - worst:
+    if 0 < 2.5 * reach < best - worst:
         worst = min(best - reach, *((sign * each.y).max() for each in series if len(each.y)))
     return whole_range([], [sign * best, sign * worst, *([level.value] if level else [])])
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 NEED_TRUTH = ("exact", "error", "wrong")
 _MEANINGS = {"visits": "visits", "traces": "trace", "exact": "exact value", "error": "estimate − exact"}
+_TITLES = {"visits": "Visits", "traces": "Traces", "exact": "Exact values", "error": "Errors", "plain": "Map"}
 
 
 @dataclass(frozen=True)
@@ -42,21 +43,41 @@ class Overlay:
         """What the numbers are, for a legend."""
         return _MEANINGS.get(self.name, "state value")
 
+    @property
+    def colour_meaning(self) -> str:
+        return "Size of the error" if self.name == "error" else self.meaning.capitalize()
+
+    @property
+    def title(self) -> str:
+        values = _TITLES.get(self.name, "State values")
+        return (
+            values if self.arrows is None else f"{values} and {'optimal' if self.name == 'exact' else 'greedy'} actions"
+        )
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.name == "visits"
+
+    @property
+    def by_action(self) -> bool:
+        """Whether a table of it has a column for each action."""
+        return self.q is not None and self.name in ("policy", "actions", "exact")
+
     @cached_property
     def scale(self) -> tuple[float, float]:
         """The values at the two ends of the colours. An error is coloured by its size."""
-        sizes = self._sizes[self.shown]
+        sizes = self.sizes[self.shown]
         return (float(sizes.min()), float(sizes.max())) if len(sizes) else (0.0, 0.0)
 
     @cached_property
     def heat(self) -> Floats:
         """How far along the scale each state is, from 0 to 1. Visits are on a logarithmic one."""
-        squash: Any = np.log1p if self.name == "visits" else np.asarray
+        squash: Any = np.log1p if self.logarithmic else np.asarray
         low, high = squash(self.scale)
-        return (squash(np.where(self.shown, self._sizes, self.scale[0])) - low) / (high - low or np.inf)
+        return (squash(np.where(self.shown, self.sizes, self.scale[0])) - low) / (high - low or np.inf)
 
     @property
-    def _sizes(self) -> Floats:
+    def sizes(self) -> Floats:
         return np.abs(self.values) if self.name == "error" else self.values
 
 
@@ -71,7 +92,7 @@ def overlay_names(run: Run) -> list[str]:
         left_out.add("visits")
     if not has_traces(run):
         left_out.add("traces")
-    if run.world.dynamics is None:
+    if not run.world.exact:
         left_out.update(NEED_TRUTH)
     names = [name for name in OVERLAYS if name not in left_out]
     return names if run.has_actions else sorted(names, key=lambda name: name != "values")
@@ -99,6 +120,7 @@ def overlay_of(run: Run, name: str, states: Sequence[int] | Ints, truth: "Truth 
         exact, shown = truth.table[at].max(1), truth.counted[at].any(1)
         values = exact if name == "exact" else values - np.where(shown, exact, 0)
         arrows = truth.optimal[at] if truth.optimal is not None and name == "exact" else None
+        q = truth.table[at] if run.has_actions and name == "exact" else q
     elif truth is not None and truth.optimal is not None and arrows is not None and name == "wrong":
         wrong = np.any(arrows & ~truth.optimal[at], 1)
     shown = shown & ~run.world.terminal[at] & np.isfinite(values)
@@ -109,10 +131,9 @@ def overlay_of(run: Run, name: str, states: Sequence[int] | Ints, truth: "Truth 
 def _choices(run: Run, at: Ints) -> tuple[Floats | None, Flags | None]:
     """The action values of these states, and the actions that the method would take in them."""
     if run.has_actions:
-        q = picks = np.where(run.world.allowed[at], run.table[at], -np.inf)
-    elif run.unit == "sweep" and run.steps:
-        q = run.q[at].round(10)
-        picks = run.sweep.chances[at] if run.settings.method == "policy-iteration" else q  # type: ignore[attr-defined]
-    else:
-        return None, None
-    return q, picks == picks.max(1, keepdims=True)
+        q = np.where(run.world.allowed[at], run.table[at], -np.inf)
+        return q, q == q.max(1, keepdims=True)
+    if run.unit == "sweep" and run.steps:
+        planner: Any = run
+        return run.q[at].round(10), planner.arrows[at]
+    return None, None

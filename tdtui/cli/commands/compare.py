@@ -43,13 +43,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--csv", metavar="FILE", help="write the mean curves")
     add("--threads", metavar="N", help="every core, unless given; the result is the same")
     add("--screen", action="store_true", help="open the comparison on screen")
-    flags.add_output(parser)
+    flags.add_output(parser, plot=True)
     flags.add_settings(parser)
     flags.add_screen(parser)
 
 
 def run(arguments: Namespace) -> Output:
     from tdtui.experiments.runner import Runner
+    from tdtui.figures.sheets import comparison_sheet
 
     if arguments.screen:
         _open_screen(arguments)
@@ -58,7 +59,12 @@ def run(arguments: Namespace) -> Output:
         comparison = runner.finish(progress)
     if arguments.csv:
         comparison.write_csv(arguments.csv)
-    return Output(comparison.as_json, lambda look: of_comparison(comparison, look, arguments.late, arguments.curves))
+    late, curves = arguments.late, arguments.curves
+    return Output(
+        comparison.as_json,
+        lambda look: of_comparison(comparison, look, late, curves),
+        lambda path: comparison_sheet(comparison, late, curves).plot(path),
+    )
 
 
 def of_comparison(comparison: Comparison, look: Look, late: bool, as_curves: bool) -> str:
@@ -105,8 +111,8 @@ def _open_screen(arguments: Namespace) -> NoReturn:
     from tdtui.cli.screen import open_screen
     from tdtui.ui.screens.compare import Compare
 
-    if arguments.json or arguments.csv:
-        raise InputError("--screen does not go with --json or --csv: export from the screen with s")
+    if arguments.json or arguments.csv or arguments.plot:
+        raise InputError("--screen does not go with --json, --csv or --plot: export from the screen with s")
     experiment = named_experiment(arguments)
     experiment.arms(), experiment.measure()
     open_screen(arguments, [new_run(experiment.world, {})], lambda shell: Compare(shell, experiment), "tdtui compare")

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from tdtui.base.text import brief, fitted, number
-from tdtui.figures import comparison_charts, run_charts
 from tdtui.figures.chart import LETTERS, Chart, Series
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.ui.toolkit.look import SERIES
@@ -133,40 +131,3 @@ def _draw_strips(canvas: Canvas, chart: Chart) -> None:
     if any(each.top for each in chart.series):
         canvas.put(0, plot.height + 1, "◆", "bold")
         canvas.put(0, plot.height + 2, "at", "dim")
-
-
-# The earlier names, until their callers have moved.
-class Figure:
-    def __init__(self, data: Chart) -> None:
-        self.chart, self.legend = (data, _curves(data)), _legend(data)
-
-
-def chart_names(run: Any) -> list[str]:
-    known = ["greedy", "rms"] if run.world.dynamics is not None else []
-    if run.unit == "sweep":
-        return ["rms", "greedy"]
-    return ["return", "length", "time", *known] if run.has_actions else [*known[1:], "return", "length", "time"]
-
-
-def history_figure(name: str, runs: Any, optimum: float | None) -> Figure:
-    return Figure(run_charts.history_chart(name, runs, optimum))
-
-
-def marks_figure(name: str, runs: Any, points: Any, optimum: float | None, truth: str) -> Figure:
-    rms = name == "rms"
-    return Figure(
-        run_charts.error_chart(runs, points, [truth]) if rms else run_charts.greedy_chart(runs, points, optimum)
-    )
-
-
-def comparison_figure(comparison: Any, late: bool, as_curves: bool) -> tuple[Figure, str, Any]:
-    chart, places = comparison_charts.comparison_chart(comparison, late, as_curves)
-    return Figure(chart), chart.title, places
-
-
-def span(comparison: Any, late: bool) -> str:
-    return comparison.span(late)
-
-
-def joined(entries: Sequence[Line], gap: str = "  ") -> Line:
-    return [span for place, entry in enumerate(entries) for span in [(gap, "")][:place] + entry]

@@ -193,7 +193,3 @@ def _copy(picture: str, canvas: Canvas, inks: list[str]) -> None:
             else:
                 for label, rule, blank in re.findall(r"([^\s\u2500-\u257f]+)|([\u2500-\u257f]+)|(\s+)", text):
                     x = canvas.put(x, y, label or rule or blank, "dim" if label else "faint" if rule else "")
-
-
-def draw_chart(canvas: Canvas, chart: tuple[Chart, Sequence[Curve]]) -> None:
-    draw_curves(canvas, *chart)

@@ -1,0 +1,1 @@
+"""Draws with matplotlib. Nothing imports this until a figure is wanted."""

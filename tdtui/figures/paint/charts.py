@@ -1,0 +1,91 @@
+"""Draws a chart."""
+
+from textwrap import fill, wrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, NullFormatter
+
+from tdtui.base.text import brief, number
+from tdtui.figures.chart import Chart
+from tdtui.figures.paint.style import GREY, INK, colour, line
+
+MARKED_POINTS = 30
+BANDED_CURVES = 6
+NAMED_TICKS = 25
+
+
+def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
+    """The legend stands beside a `wide` chart and below any other, so that it never hides a curve."""
+    key: list[tuple[Any, str]] = []
+    banded = len(chart.series) <= BANDED_CURVES and any(each.margin is not None for each in chart.series)
+    for each in chart.series:
+        marked = len(each.x) <= MARKED_POINTS or chart.is_sweep or not each.joined
+        style = line(each.place, marked or len(chart.series) > 3)
+        if not each.joined:
+            style["linestyle"] = "none"
+        (drawn,) = axes.plot(each.x, each.y, markevery=None if marked else 0.12, **style)
+        key += [(drawn, each.label)] if each.label else []
+        if banded and each.margin is not None:
+            low, high = each.y - each.margin, each.y + each.margin
+            shade = axes.fill_between if each.joined else axes.vlines
+            shade(each.x, low, high, color=colour(each.place), alpha=0.2, linewidth=0 if each.joined else 6)
+    if chart.dots is not None:
+        dots = axes.scatter(chart.dots.x, chart.dots.y, 4, "#aaaaaa", linewidths=0, zorder=1)
+        key.append((dots, chart.dots.label))
+    if banded:
+        key.append((Patch(color=GREY, alpha=0.25, linewidth=0), "95% interval"))
+    if chart.level:
+        key.append((axes.axhline(chart.level.value, color=GREY, linewidth=1, dashes=(8, 3)), chart.level.label))
+    if chart.pinned:
+        x, y = np.transpose(chart.pinned)
+        key.append((axes.scatter(x, y, 110, "none", edgecolors=INK, zorder=3, clip_on=False), "in the caption"))
+    for x, start, end in chart.arrows:
+        axes.annotate("", (x, end), (x, start), arrowprops={"arrowstyle": "-|>", "color": colour(5), "shrinkB": 0})
+    if chart.arrows:
+        key.append((Line2D([], [], color=colour(5), marker="^", linestyle="none"), "correction"))
+    _scales(axes, chart)
+    notes = list(chart.notes)
+    if (furthest := chart.off_scale) is not None:
+        way = "down" if furthest < chart.y_range[0] else "up"
+        notes.append(f"runs off the chart, {way} to {number(furthest, 3)}")
+    under = wrap("; ".join(notes), 90 if wide else 75)
+    axes.annotate(
+        "\n".join(under), (0.5, 1), (0, 4), "axes fraction", "offset points", ha="center", size=8.5, color=GREY
+    )
+    axes.set_title(fill(chart.title, 70 if wide else 50), pad=6 + 11 * len(under))
+    axes.set(xlabel=chart.x_label, ylabel=fill(chart.y_label, 42))
+    if key:
+        handles, labels = [handle for handle, _ in key], [fill(label, 30 if wide else 28) for _, label in key]
+        if wide:
+            axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
+        else:
+            axes.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.5, ncols=2)
+
+
+def _scales(axes: Axes, chart: Chart) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e6e6e6", linewidth=0.6)
+    axes.set_axisbelow(True)
+    axes.set(xscale="log" if chart.log_x else "linear", yscale="log" if chart.log_y else "linear")
+    for axis, names in ((axes.xaxis, chart.x_names), (axes.yaxis, chart.y_names)):
+        axis.set_major_formatter(lambda value, _: _tick(value))
+        axis.set_minor_formatter(NullFormatter())
+        if names:
+            every = -(-len(names) // NAMED_TICKS)
+            axis.set_ticks(list(names)[::every], [fill(name, 12, max_lines=3) for name in names.values()][::every])
+    if not (chart.x_names or chart.log_x or chart.is_sweep):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    (left, right), (low, high) = chart.x_range, chart.y_range
+    spare = 0.03 * (right - left) if chart.is_sweep or chart.x_names else 0
+    if left < right:
+        axes.set_xlim(left - spare, right + spare)
+    if low < high:
+        axes.set_ylim(low, high)
+
+
+def _tick(value: float) -> str:
+    return brief(value) if abs(value) >= 1e6 and float(f"{value:.3g}") == value else number(round(value, 14), 4)
