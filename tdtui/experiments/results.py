@@ -191,7 +191,8 @@ class Comparison(Plottable):
             methods = [{each.method for each in results} for results in (leaders, self.results)]
             if len(methods[0]) == 1 < len(methods[1]):
                 return f"{leaders[0].settings.algorithm.title} is ahead, but its best settings' 95% intervals overlap."
-            return f"Too close to call over {self.span(late)}: {'their' if tied == 'they' else 'the leading'} 95% intervals overlap."
+            whose = "their" if len(leaders) == len(self.distinct) else "the leading"
+            return f"Too close to call over {self.span(late)}: {whose} 95% intervals overlap."
         if self.experiment.runs < FEWEST:
             return "So few seeds cannot tell them apart."
         return f"No winner: {tied} have the same {metric} in every seed."

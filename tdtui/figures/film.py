@@ -1,6 +1,5 @@
 """A greedy episode as an animated GIF."""
 
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -12,7 +11,7 @@ from tdtui.figures.layouts import grid_layout, layout_of
 from tdtui.figures.overlays import overlay_of
 from tdtui.figures.panels import Map
 from tdtui.figures.run_panels import greedy_episode, how_it_went
-from tdtui.figures.sheet import Sheet, kind_of
+from tdtui.figures.sheet import KINDS, Sheet, kind_of
 from tdtui.runs.run import Run
 from tdtui.worlds.dynamics import Ints
 from tdtui.worlds.world import World
@@ -25,13 +24,17 @@ def can_film(world: World) -> bool:
     return world.can_open and (world.grid is not None or (layout is not None and not layout.by_action))
 
 
+def check_plot(path: PathLike, world: World | None = None) -> None:
+    """Refuses, before the work, a figure that could not be written. A .gif needs a world to play in."""
+    if kind_of(path, KINDS if world is None else [*KINDS, "gif"]) == "gif" and world and not can_film(world):
+        raise InputError(f"{world.title} has no map on which to play an episode. Draw it as .png, .svg or .pdf.")
+    check_writable(path)
+
+
 def write_film(path: PathLike, run: Run, title: str = "", policy: Ints | None = None) -> None:
     """A long episode takes several steps a frame. `policy` replaces the run's own."""
     world = run.world
-    kind_of(path, ["gif"])
-    check_writable(path)
-    if not can_film(world):
-        raise InputError(f"{world.title} has no map on which to play an episode. Draw it as .png, .svg or .pdf.")
+    check_plot(path, world)
     from tdtui.figures.paint.film import frames, write_gif
 
     layout, playback = layout_of(world) or grid_layout(world), greedy_episode(run, policy)
@@ -50,8 +53,8 @@ def write_film(path: PathLike, run: Run, title: str = "", policy: Ints | None = 
     heading = title or f"{run.settings.algorithm.title} on {world.title}, after {counted(run.episodes, run.unit)}"
     pictures = []
     for tile, group in groupby(steps, lambda step: layout.tile_of(states[step])):
-        panel = Map("A greedy episode", world, layout.only(tile), overlay)
-        panel = replace(panel, title=", ".join(filter(None, [panel.title, layout.describe(tile)])))
+        where = layout.describe(tile) if len(layout.tiles) > 1 else "a greedy episode"
+        panel = Map(where[0].upper() + where[1:], world, layout.only(tile), overlay)
         page = Sheet(heading, [], [[panel]], [" "]).plot()
         pictures += frames(page, panel.layout, [(states[: step + 1], said[step]) for step in group])
     with replacing(path) as file:

@@ -2,12 +2,12 @@
 
 import base64
 import html
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tdtui.base.errors import InputError
-from tdtui.base.files import PathLike, check_writable, replacing, user_path
+from tdtui.base.files import PathLike, replacing, user_path
 from tdtui.base.text import printable
 from tdtui.figures.panels import Panel
 
@@ -33,17 +33,19 @@ class Sheet:
     caption: Sequence[str] = ()
     numbers: Sequence[Sequence[str]] = ()
     """A table, headings first, which a notebook shows under the picture."""
+    film: Callable[[PathLike], None] | None = None
+    """Writes a greedy episode as a GIF."""
 
     def plot(self, path: PathLike | None = None) -> "Page":
         """The matplotlib figure. It is also written to `path`, if one is given."""
-        kind = "" if path is None else kind_of(path)
-        if path is not None:
-            check_writable(path)
+        kind = "" if path is None else kind_of(path, [*KINDS, "gif"] if self.film else KINDS)
         from tdtui.figures.paint.page import paint_page
 
         settings, caption = [*map(printable, self.settings)], [*map(printable, self.caption)]
         page = paint_page(printable(self.title), settings, self.rows, caption)
-        if path is not None:
+        if path is not None and self.film and kind == "gif":
+            self.film(path)
+        elif path is not None:
             with replacing(path) as file:
                 page.write(file, kind)
         return page

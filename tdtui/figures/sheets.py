@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from tdtui.experiments.results import Comparison, Result
 from tdtui.figures import run_panels
 from tdtui.figures.chart import LETTERS, Chart, Level, Series, score_range
 from tdtui.figures.comparison_charts import comparison_chart, measure
+from tdtui.figures.film import write_film
 from tdtui.figures.panels import Map, Panel, Route
 from tdtui.figures.sheet import Sheet, kind_of
 from tdtui.learning.settings import OPTIONS, Settings
@@ -66,7 +68,7 @@ def runs_sheet(
         lead + said for lead, run in zip(leads, runs, strict=True) if run.steps and (said := run_panels.outcome(run))
     ]
     title = _name(runs[0]) if len(runs) == 1 else " and ".join(dict.fromkeys(run.world.title for run in runs))
-    return Sheet(title, settings, _arranged(groups), outcomes)
+    return Sheet(title, settings, _arranged(groups), outcomes, film=partial(write_film, run=runs[0]))
 
 
 def _name(run: Run) -> str:
@@ -114,7 +116,9 @@ def solution_sheet(solution: Solution) -> Sheet:
     panels = run_panels.world_panels(run, name="exact", policy=solution.policy)
     settings = ", ".join(labels.words(run.settings, ("gamma", "max_steps")))
     caption = [f"Start value {value} (discounted). {run_panels.scored(solution.score, solution.optimal_return)}"]
-    return Sheet(f"The exact answer for {solution.world.title}", [settings], _arranged([panels]), caption)
+    title = f"The exact answer for {solution.world.title}"
+    film = partial(write_film, run=run, title=title, policy=solution.policy)
+    return Sheet(title, [settings], _arranged([panels]), caption, film=film)
 
 
 def scores_sheet(world: World, tables: Sequence[tuple[str, Floats, Score]], optimum: float | None) -> Sheet:
@@ -131,7 +135,9 @@ def scores_sheet(world: World, tables: Sequence[tuple[str, Floats, Score]], opti
         return Sheet(f"{len(tables)} tables on {world.title}", [], [[chart]])
     groups = [run_panels.world_panels(_holding(world, q), name if len(tables) > 1 else "") for name, q, _ in tables]
     caption = [f"{name}: {run_panels.scored(score, optimum)}" for name, _, score in tables]
-    return Sheet(f"{' and '.join(name for name, *_ in tables)} on {world.title}", [], _arranged(groups), caption)
+    title = f"{' and '.join(name for name, *_ in tables)} on {world.title}"
+    film = partial(write_film, run=_holding(world, tables[0][1]), title=title) if len(tables) == 1 else None
+    return Sheet(title, [], _arranged(groups), caption, film=film)
 
 
 def _holding(world: World, q: Floats) -> Run:

@@ -50,10 +50,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Output:
     from tdtui.experiments.runner import Runner
+    from tdtui.figures.film import check_plot
     from tdtui.figures.sheets import comparison_sheet
 
     if arguments.screen:
         _open_screen(arguments)
+    if arguments.plot:
+        check_plot(arguments.plot)
     runner = Runner(named_experiment(arguments), arguments.threads and THREADS.check(arguments.threads))
     with progress_bar("run") as progress:
         comparison = runner.finish(progress)
