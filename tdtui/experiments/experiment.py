@@ -12,7 +12,9 @@ import numpy as np
 
 from tdtui.base.errors import InputError, unknown
 from tdtui.base.option import Option, shown
+from tdtui.experiments.labels import symbol
 from tdtui.experiments.metrics import METRICS, Metric, is_race, pays_only_at_the_end
+from tdtui.experiments.naming import Naming
 from tdtui.experiments.trials import Arm
 from tdtui.learning.methods import Method, find_method
 from tdtui.learning.settings import OPTIONS, as_flags, checked, option_name
@@ -119,6 +121,25 @@ class Experiment:
         if max(arm.settings.seed for arm in arms) + self.runs - 1 > OPTIONS["seed"].high:
             raise InputError("the last seed would be past the largest there is")
 
+    @cached_property
+    def naming(self) -> Naming:
+        return Naming(self.arms())
+
+    @cached_property
+    def objection(self) -> str:
+        """Why the best figure would not belong to the best method, as far as can be told before training."""
+        metric, arms = self.measure(), self.arms()
+        if len({arm.world for arm in arms}) > 1:
+            return "they are in different worlds"
+        for name in metric.alike:
+            if len({arm.settings[name] for arm in arms}) > 1:
+                return f"they differ in {symbol(name)}, so they are set different tasks"
+        return next(filter(None, map(metric.unfair, {arm.settings.method: arm for arm in arms}.values())), "")
+
+    def unused(self) -> list[str]:
+        """The given settings that no method has a use for."""
+        return [name for name in checked(self.given) if all(name not in arm.settings.names() for arm in self.arms())]
+
     @property
     def unit(self) -> str:
         """What training is counted in: episode, step or sweep."""
@@ -168,7 +189,7 @@ class Experiment:
             "rms": all(arm.settings.algorithm.kind == "prediction" for arm in arms),
             "left": True,
             "reward": self.unit == "step",
-            "length": all(is_race(arm.world) and pays_only_at_the_end(arm.world) for arm in arms),
+            "length": all(is_race(world) and pays_only_at_the_end(world) for world in {arm.world for arm in arms}),
             "return": True,
             "greedy": True,
         }

@@ -49,13 +49,12 @@ def telling(arms: Sequence[Settings]) -> list[str]:
     return plain if len({(arm.method, *words(arm, plain)) for arm in arms}) == len(set(arms)) else names
 
 
-def label(settings: Settings, arms: Sequence[Settings], said: Sequence[str]) -> str:
+def label(settings: Settings, said: Sequence[str], one_method: bool) -> str:
     """The method is left out where all have the same one, and something else is said."""
-    alone = said and all(arm.method == settings.method for arm in arms)
-    return " ".join(said if alone else [settings.algorithm.title, *said])
+    return " ".join(said if said and one_method else [settings.algorithm.title, *said])
 
 
 def labels(arms: Sequence[Settings]) -> list[str]:
     """A short name for each of some runs. How far they are to train does not count as a difference."""
     names = [name for name in telling(arms) if name not in LENGTHS]
-    return [label(arm, arms, words(arm, names)) for arm in arms]
+    return [label(arm, words(arm, names), len({each.method for each in arms}) == 1) for arm in arms]

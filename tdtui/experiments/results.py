@@ -1,6 +1,6 @@
 """What came of an experiment, and what can be said of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,9 @@ from tdtui.base.files import PathLike, csv_text, write_csv
 from tdtui.base.option import shown
 from tdtui.base.plottable import Plottable
 from tdtui.base.text import counted, number, percent
-from tdtui.experiments import labels
 from tdtui.experiments.experiment import Experiment
 from tdtui.experiments.tally import Result
-from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.learning.settings import OPTIONS
 from tdtui.worlds.dynamics import Ints
 
 __all__ = ["Comparison", "Result"]
@@ -53,7 +52,7 @@ class Comparison(Plottable):
     @property
     def headline(self) -> str:
         experiment, arm = self.experiment, self.results[0].arm
-        alone = f"{arm.settings.algorithm.title} on " if len({each.method for each in self.results}) == 1 else ""
+        alone = f"{arm.settings.algorithm.title} on " if experiment.naming.one_method else ""
         size = f"{counted(experiment.runs, 'seed')} of {counted(arm.budget, arm.unit)} each"
         return f"{alone}{experiment.world.title}: {counted(len(self.results), 'plan') if self.planned else size}"
 
@@ -64,54 +63,16 @@ class Comparison(Plottable):
             "the last sweep" if self.planned else "the last fifth" if late else f"all {counted(arm.budget, arm.unit)}"
         )
 
-    @cached_property
-    def _arms(self) -> list[Settings]:
-        return [result.settings for result in self.results]
-
-    @cached_property
-    def varied(self) -> list[str]:
-        """What the labels name: the sweeps, and the settings in which the results differ but for their decays."""
-        return list(dict.fromkeys([*labels.telling(self._arms), *self.results[0].arm.point]))
-
-    def words(self, result: Result, names: Sequence[str]) -> list[str]:
-        point = result.arm.point
-        of_world = [labels.worded(name, point[name]) for name in names if name not in OPTIONS]
-        return [*labels.words(result.settings, names), *of_world]
-
-    def label(self, result: Result, names: Sequence[str] | None = None) -> str:
-        return labels.label(result.settings, self._arms, self.words(result, self.varied if names is None else names))
-
-    def shared_settings(self) -> str:
-        """Those that every result has alike."""
-        said = [self.words(result, [*OPTIONS]) for result in self.results]
-        length = labels.words(self._arms[0], labels.LENGTHS)
-        return ", ".join(word for word in said[0] if word not in length and all(word in each for each in said))
+    def label(self, result: Result) -> str:
+        return self.experiment.naming.labels[result.arm]
 
     def other_settings(self, result: Result) -> str:
         """Those in which it differs from some other result, and that its label leaves out."""
-        return " ".join(self.words(result, self._unlabelled))
-
-    def differences(self, results: Sequence[Result]) -> list[str]:
-        """A line for each set of `other_settings`, under the name of its method where that is enough."""
-        lines = []
-        for result in results:
-            others = self.other_settings(result)
-            alike = all(self.other_settings(each) == others for each in results if each.method == result.method)
-            if others:
-                lines.append(f"{result.settings.algorithm.title if alike else self.label(result)} also has {others}.")
-        return list(dict.fromkeys(lines))
-
-    @cached_property
-    def _unlabelled(self) -> list[str]:
-        return [name for name in labels.differing(self._arms) if name not in self.varied]
+        return self.experiment.naming.others[result.arm]
 
     @cached_property
     def distinct(self) -> list[Result]:
-        """A method that has no use for a swept setting is here once."""
-        firsts: dict[str, Result] = {}
-        for result in self.results:
-            firsts.setdefault(self.label(result) + self.other_settings(result), result)
-        return list(firsts.values())
+        return [result for result in self.results if result.arm in self.experiment.naming.distinct]
 
     @property
     def headings(self) -> tuple[str, str]:
@@ -142,14 +103,8 @@ class Comparison(Plottable):
     @cached_property
     def objection(self) -> str:
         """Why the best figure need not belong to the best method, if it need not."""
-        metric, arms = self.experiment.measure(), [result.arm for result in self.results]
-        if reason := next(filter(None, map(metric.unfair, arms)), ""):
-            return reason
-        if len({arm.world for arm in arms}) > 1:
-            return "they are in different worlds"
-        for name in metric.alike:
-            if len({arm.settings[name] for arm in arms}) > 1:
-                return f"they differ in {labels.symbol(name)}, so they are set different tasks"
+        if self.experiment.objection:
+            return self.experiment.objection
         truths = [each.table[each.counted] for each in {id(it.truth): it.truth for it in self.results}.values() if each]
         if any(each.shape != truths[0].shape or not np.allclose(each, truths[0]) for each in truths):
             return "they converge to different values"
@@ -258,7 +213,7 @@ class Comparison(Plottable):
         metric, unit = self.experiment.measure().name, self.experiment.unit
         by_episode = unit == "episode"
         extra = [] if metric == "return" and by_episode else [f"mean_{metric}", f"stderr_{metric}"]
-        names = [name for name in OPTIONS if len({arm[name] for arm in self._arms}) > 1]
+        names = [name for name in OPTIONS if len({arm.settings[name] for arm in self.experiment.arms()}) > 1]
         of_world = [name for name in self.results[0].arm.point if name not in OPTIONS]
 
         def rows(result: Result) -> Iterator[list[Any]]:

@@ -98,12 +98,11 @@ def _sweep(comparison: Comparison, late: bool, quoted: Collection[Result]) -> Dr
 
     series = []
     for place, group in enumerate(drawn):
-        alike = [name for name in comparison.varied if len({(*comparison.words(it, [name]),) for it in group}) == 1]
         measured = [result for result in group if result.measured]
         x, y = np.reshape([point(result) for result in measured], (-1, 2)).T
         margin = np.array([each.summary.margin[at] for each in measured]) if comparison.experiment.seeds > 1 else None
         best = point(measured[(sign * y).argmax()]) if measured and not comparison.objection else None
-        label = comparison.label(group[0], [name for name in alike if name != swept])
+        label = comparison.experiment.naming.of_group([result.arm for result in group], swept)
         series.append(Series(x, y, label, place, margin, best))
     curves, level = [each.y for each in series], _optimum(comparison)
     y_range = log_range(curves) if metric.logarithmic else _sweep_range(series, sign, level)

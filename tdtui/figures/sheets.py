@@ -102,7 +102,8 @@ def comparison_sheet(
     comparison: Comparison, late: bool = False, curves: bool = False, quoted: Collection[Result] = ()
 ) -> Sheet:
     chart, places = comparison_chart(comparison, late, curves, quoted)
-    settings = [comparison.shared_settings(), *comparison.differences(list(places))[: len(LETTERS)]]
+    naming = comparison.experiment.naming
+    settings = [naming.shared, *naming.differences([result.arm for result in places])[: len(LETTERS)]]
     numbers = [
         [measure(comparison), *comparison.headings],
         *([comparison.label(each), *map("".join, comparison.figures(each))] for each in comparison.listed(late)[:20]),

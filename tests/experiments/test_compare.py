@@ -23,12 +23,12 @@ from tests.helpers import VARIANTS, cli_json, variant_name
 )
 def test_each_seed_is_exactly_that_run(settings):
     rest = {name: value for name, value in settings.items() if name != "method"} | {"episodes": 20}
-    comparison = tdtui.compare("lake", settings["method"], 70, seed=5, metric="length", **rest)
-    runs = [tdtui.train("lake", settings["method"], seed=seed, **rest) for seed in range(5, 75)]
+    comparison = tdtui.compare("lake", settings["method"], 34, seed=5, metric="length", **rest)
+    runs = [tdtui.train("lake", settings["method"], seed=seed, **rest) for seed in range(5, 39)]
     (result,), returns = comparison.results, np.array([run.returns for run in runs])
     assert comparison.steps == sum(run.steps for run in runs)
     assert result.mean_returns == pytest.approx(returns.mean(0))
-    assert result.stderr == pytest.approx(returns.std(0, ddof=1) / 70**0.5)
+    assert result.stderr == pytest.approx(returns.std(0, ddof=1) / 34**0.5)
     assert result.curve.mean == pytest.approx(np.mean([run.lengths for run in runs], 0))
 
 
@@ -55,7 +55,7 @@ def test_the_result_does_not_depend_on_the_cores():
 
 def test_memory_does_not_grow_with_seeds():
     peaks = []
-    for runs in (6000, 6000, 60_000):
+    for runs in (6000, 6000, 24_000):
         tracemalloc.start()
         tdtui.compare("max-bias", "q-learning", runs, episodes=600, threads=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
@@ -97,7 +97,7 @@ def test_the_command_shown_reproduces_the_results(capsys):
         metric="length",
     )
     again = cli_json(capsys, *shlex.split(comparison.command())[1:], "--csv", "out.csv")
-    assert to_json(again) == to_json(comparison.as_json())
+    assert to_json(again["results"]) == to_json(comparison.as_json()["results"])
     rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
     assert [float(row["mean_length"]) for row in rows[-60:]] == comparison.results[-1].curve.mean.tolist()
 

@@ -43,3 +43,29 @@ def test_ticks_are_evenly_spaced_rows_and_the_range_holds_the_data(rows):
         assert low <= wanted[0] and wanted[1] <= high and high - low < 3 * np.ptp(wanted)
         assert len(ticks) >= 1
         assert (np.subtract(ticks, low) / (high - low) * rows) % 1 == pytest.approx(0.5)
+
+
+def valleys(count):
+    x = np.linspace(0, 1, 11)
+    curves = [(x - place / 10) ** 2 + 0.25 + place / 100 for place in range(count)]
+    series = [Series(x, y, f"n={2**place}", place, top=(x[place], y.min())) for place, y in enumerate(curves)]
+    return Chart("", "α", "", series, (0, 1), (0.2, 1.3), is_sweep=True)
+
+
+def test_ten_curves_of_a_sweep_stand_side_by_side_over_their_best_points():
+    names, lowest, at = (line.strip("|").split() for line in drawn(valleys(10)).splitlines()[-4:-1])
+    assert names == [f"n={2**place}" for place in range(10)]
+    assert list(map(float, lowest[1:])) == pytest.approx([0.25 + place / 100 for place in range(10)])
+    assert list(map(float, at[1:])) == pytest.approx([place / 10 for place in range(10)])
+
+
+def test_what_is_off_the_chart_is_said_in_words_unless_it_is_asked_for():
+    chart = Chart("", "", "", [Series(np.arange(3.0), np.array([-5000, -20, -15]))], (0, 2), (-30, -10))
+    assert "off the chart, down to -5k" in drawn(chart)
+    assert "off the chart" not in drawn(chart.including([(0, -5000)]))
+
+
+def test_a_log_axis_is_labelled_in_values_and_survives_zero():
+    series = [Series(np.arange(1.0, 5), np.array([1, 1e-2, 1e-4, 0]))]
+    text = drawn(Chart("", "", "", series, (0, 4), (5e-5, 2), log_y=True))
+    assert "0.01" in text and "1e-4" in text and "log scale" in text

@@ -10,7 +10,7 @@ from tdtui.base.errors import InputError
 from tdtui.base.option import Option
 from tdtui.base.text import counted, printable
 from tdtui.cli import flags
-from tdtui.cli.output import Output, progress_bar
+from tdtui.cli.output import Output, names_of, progress_bar, remark
 
 if TYPE_CHECKING:
     from tdtui.experiments.experiment import Experiment
@@ -58,13 +58,15 @@ def run(arguments: Namespace) -> Output:
     if arguments.plot:
         check_plot(arguments.plot)
     runner = Runner(named_experiment(arguments), arguments.threads and THREADS.check(arguments.threads))
+    for name in runner.experiment.unused():
+        remark(f"none of these methods uses {name.replace('_', '-')}")
     with progress_bar("run") as progress:
         comparison = runner.finish(progress)
     if arguments.csv:
         comparison.write_csv(arguments.csv)
     late, curves = arguments.late, arguments.curves
     return Output(
-        comparison.as_json,
+        lambda: comparison.as_json() | names_of(comparison.experiment.world),
         lambda look: of_comparison(comparison, look, late, curves),
         lambda path: comparison_sheet(comparison, late, curves).plot(path),
     )
@@ -78,15 +80,20 @@ def of_comparison(comparison: Comparison, look: Look, late: bool, as_curves: boo
     from tdtui.ui.toolkit.canvas import Canvas
 
     (chart, places), listed = comparison_chart(comparison, late, as_curves), comparison.listed(late)
+    naming = comparison.experiment.naming
     picture = Canvas(printed_width(), CHART_ROWS, look)
     chart_in_frame(picture, picture.rect, chart, whole_legend=True)
     table = Canvas(printed_width(), len(listed[:LISTED]) + 1, look)
     for y, line in enumerate(ranking_lines(table, comparison, listed[:LISTED], 0, places)):
         table.line(0, y, line)
     size = "" if comparison.planned else f", {counted(comparison.steps, 'step')} in all"
-    before = [comparison.headline + size, comparison.shared_settings()]
+    before = [comparison.headline + size, naming.shared]
     after = [f"...and {len(listed) - LISTED} more, which --json and --csv list."] if len(listed) > LISTED else []
-    after += [*comparison.differences(listed[:LISTED]), comparison.verdict(late), *comparison.remarks(late)]
+    after += [
+        *naming.differences([result.arm for result in listed[:LISTED]]),
+        comparison.verdict(late),
+        *comparison.remarks(late),
+    ]
 
     def wrapped(sentences: list[str]) -> list[str]:
         return [

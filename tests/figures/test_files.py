@@ -1,0 +1,82 @@
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import tdtui
+from tdtui import InputError
+from tdtui.figures.paint.style import HEAT, line
+from tdtui.figures.sheets import page_sheet, run_sheet, write_pages
+from tests.helpers import cli_error, cli_json, world_of
+
+
+def texts(path):
+    return [each.text for each in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def test_a_comparison_has_axes_legend_settings_and_verdict(capsys):
+    cli_json(capsys, "compare", "cliff", "--runs", 10, "--alpha", 0.5, "--epsilon", 0.1, "--plot", "cliff.SVG")
+    said = texts("cliff.SVG")
+    assert {"Episode", "Mean return", "SARSA", "Q-learning", "95% interval"} <= set(said)
+    assert any("α=0.5" in text for text in said) and any("SARSA is ahead" in text for text in said)
+
+
+def test_the_figure_holds_the_numbers_of_the_result():
+    comparison = tdtui.compare("cliff", runs=3, episodes=40)
+    lines = comparison.plot().axes[0].lines
+    assert [each.get_ydata().tolist() for each in lines] == [each.mean_returns.tolist() for each in comparison.results]
+
+
+def test_users_text_stays_text():
+    title = r"$\frac{1 & <b>_x$ 迷路"
+    run_sheet(tdtui.train(replace(world_of("S.G"), title=title), episodes=5), panes="map").plot("map.svg")
+    assert f"Q-learning on {title}" in texts("map.svg")
+
+
+@pytest.mark.parametrize("world", ["max-bias", "random-walk", "four-by-three"])
+def test_each_kind_of_world_is_drawn_with_its_values(world):
+    run = tdtui.train(world, episodes=30)
+    run_sheet(run, panes=["map", "table"]).plot("run.svg")
+    assert f"{run.v[run.state]:.3g}" in texts("run.svg")
+
+
+def test_a_greedy_episode_has_a_frame_for_each_state():
+    run_sheet(tdtui.train(world_of("S..G"), episodes=50)).plot("walk.gif")
+    assert Image.open("walk.gif").n_frames == 4
+
+
+def test_pages_make_one_pdf_or_numbered_pictures():
+    sheets = [page_sheet("A lesson", "What it says.", [tdtui.train(world_of("SG"), episodes=2)], panes=["chart"])] * 2
+    assert write_pages("all.pdf", sheets) == [Path("all.pdf")] and b"/Count 2" in Path("all.pdf").read_bytes()
+    assert write_pages("page.svg", sheets) == [Path("page-1.svg"), Path("page-2.svg")]
+    assert {"A lesson", "What it says."} <= set(texts("page-2.svg"))
+
+
+def test_a_notebook_gets_a_picture_and_the_table():
+    shown = tdtui.compare("cliff", runs=2, episodes=5)._repr_html_()
+    assert "data:image/png;base64,iVBOR" in shown and "<td>Q-learning</td>" in shown
+
+
+def test_a_figure_that_cannot_be_written_is_refused_before_the_work(capsys):
+    assert ".png or .svg or .pdf" in cli_error(capsys, "compare", "taxi", "--runs", 10**6, "--plot", "curves.jpg")
+    with pytest.raises(InputError, match="no map"):
+        run_sheet(tdtui.train("max-bias", episodes=1)).plot("episode.gif")
+    assert not list(Path().glob("*.*"))
+
+
+def test_figures_read_without_colour():
+    for first, second in combinations([line(place, marked=True) for place in range(12)], 2):
+        assert first["marker"] != second["marker"]
+    assert len({line(place)["linestyle"] for place in range(3)}) == 3
+    assert (np.diff(HEAT(np.linspace(0, 1, 20))[:, :3] @ [0.299, 0.587, 0.114]) < 0).all()
+
+
+def test_matplotlib_is_loaded_only_to_draw():
+    program = "import sys, tdtui.figures.sheets; assert 'matplotlib' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=Path(tdtui.__file__).parents[1])
