@@ -1,5 +1,6 @@
 """The best return there is within a step limit."""
 
+import math
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,7 +10,7 @@ from tdtui.planning.model import Model, model_of
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 from tdtui.worlds.world import World
 
-ROUNDING = 4e-15
+ROUNDING = 1e-14
 LEFT, AWAKE = range(2)
 
 _known: WeakKeyDictionary[Model, dict[tuple[float, int], Floats]] = WeakKeyDictionary()
@@ -44,19 +45,21 @@ def best_within(model: Model, gamma: float, steps: int) -> Floats:
 def _induct(model: Model, gamma: float, steps: int) -> Floats:
     dynamics, states = model.dynamics, model.shape[0]
     before, reward = model.graph(model.allowed, backward=True), np.where(model.allowed, model.reward, -np.inf)
-    # A discount makes far-off values tiny, and they still tell the way.
+    cost = min(float(np.sort(reward.max(1))[states // 2]), 0.0)
+    awake = (reward.max(1) != cost) | (model.ending * model.allowed).any(1)
+    # With a discount, far-off values are tiny and still tell the way.
     floor = 1e-3 * float(np.abs(model.reward).max()) if gamma == 1 else 0.0
-    values, fresh, gain, told = np.zeros((4, states))
-    awake, clock = np.ones(states, np.bool_), np.array([steps, states], np.int64)
+    values, fresh, told = np.zeros(states), np.zeros(states), np.full(states, np.inf if cost else 0.0)
+    clock, far = np.array([steps, 1], np.int64), np.zeros(1)
     kernels.run_in_slices(
         _sweep_awake,
         lambda: not clock.all(),
         len(dynamics.next_state),
         *(dynamics.first, dynamics.next_state, dynamics.probability, dynamics.terminal, reward.ravel("C")),
-        *(before.first, before.head, gamma, floor, clock, values, fresh, gain, told, awake),
+        *(before.first, before.head, gamma, cost, floor, clock, far, values, fresh, told, awake),
     )
-    left = int(clock[LEFT])
-    return values + gain * (left if gamma == 1 else gamma * (1 - gamma**left) / (1 - gamma))
+    values[np.isinf(told)] = cost * (steps if gamma == 1 else (1 - gamma**steps) / (1 - gamma))
+    return values
 
 
 def _sweep_awake(
@@ -69,55 +72,46 @@ def _sweep_awake(
     first_before: Ints,
     before: Ints,
     gamma: float,
+    cost: float,
     floor: float,
     clock: Ints,
+    far: Floats,
     values: Floats,
     fresh: Floats,
-    gain: Floats,
     told: Floats,
     awake: Flags,
 ) -> None:
     """4.4, without the backups whose result is known.
 
-    If every state that can come next gained the same in the last sweep, a state gains gamma times that in this one.
-    It sleeps until one of them gains other than it `told`. On a large map only a narrow band is awake.
+    A state sleeps until one that can follow it moves from the value it last `told`. Those that have told nothing
+    yet are too `far` from any end to do anything but pay the usual `cost` at each step.
     """
     states = len(values)
     actions = len(reward) // states
     while budget > 0 and clock[LEFT] and clock[AWAKE]:
         budget -= states
+        far[0] = cost + gamma * far[0]
         for state in range(states):
-            if not awake[state]:
-                fresh[state] = values[state] + gamma * gain[state]
-                continue
-            best, pair = -np.inf, state * actions
-            for action in range(pair, pair + actions):
-                ahead = 0.0
-                for outcome in range(first[action], first[action + 1]):
-                    if not terminal[outcome]:
-                        ahead += probability[outcome] * values[next_state[outcome]]
-                best = max(best, reward[action] + gamma * ahead)
-            fresh[state] = best
-            budget -= first[pair + actions] - first[pair]
-            if clock[LEFT] % 4 == 0:
-                gained, noise = best - values[state], ROUNDING * (abs(best) + floor)
-                awake[state] = False
-                for outcome in range(first[pair], first[pair + actions]):
-                    if abs(gained - (0.0 if terminal[outcome] else gamma * gain[next_state[outcome]])) > noise:
-                        awake[state] = True
-                        break
+            if awake[state]:
+                best, outcome = -math.inf, first[state * actions]
+                budget -= first[(state + 1) * actions] - outcome
+                for pair in range(state * actions, (state + 1) * actions):
+                    ahead, end = 0.0, first[pair + 1]
+                    while outcome < end:
+                        if not terminal[outcome]:
+                            ahead += probability[outcome] * values[next_state[outcome]]
+                        outcome += 1
+                    best = max(best, reward[pair] + gamma * ahead)
+                fresh[state], awake[state] = best, told[state] == math.inf
+            else:
+                fresh[state] = far[0] if told[state] == math.inf else values[state]
+        stirred = 0
         for state in range(states):
-            noise = ROUNDING * (abs(fresh[state]) + floor)
-            gained, values[state] = fresh[state] - values[state], fresh[state]
-            if not awake[state] and abs(gained - gamma * gain[state]) <= noise:
-                gained = gamma * gain[state]
-            gain[state] = gained if abs(gained) > noise else 0.0
-            told[state] *= gamma
-            if abs(gain[state] - told[state]) > noise:
-                told[state] = gain[state]
+            value = values[state] = fresh[state]
+            expected = far[0] if told[state] == math.inf else told[state]
+            if abs(value - expected) > ROUNDING * (abs(value) + floor):
+                told[state], awake[state] = value, True
                 for edge in range(first_before[state], first_before[state + 1]):
                     awake[before[edge]] = True
-        count = 0
-        for state in range(states):
-            count += awake[state]
-        clock[LEFT], clock[AWAKE] = clock[LEFT] - 1, count
+            stirred += awake[state]
+        clock[LEFT], clock[AWAKE] = clock[LEFT] - 1, stirred

@@ -15,7 +15,6 @@ from tdtui.planning.ties import near_best
 from tdtui.runs.carry import state_moves
 from tdtui.runs.history import MOST_KEPT
 from tdtui.runs.run import Run
-from tdtui.runs.storage.saved_world import require
 from tdtui.runs.truth import predicted_policy, truth
 from tdtui.worlds.dynamics import Flags, Floats
 from tdtui.worlds.world import World
@@ -126,11 +125,11 @@ class PlanningRun(Run):
             if key in arrays:
                 part = parts[name] = arrays[key].astype(np.float64)
                 used = allowed.any(1) if name in ("v", "before") else allowed
-                require(part.shape == used.shape and np.isfinite(part[used]).all(), key)
+                _require(part.shape == used.shape and np.isfinite(part[used]).all(), key)
                 part[~used] = -np.inf if name == "q" else 0.0
-        require(("before" in parts) == ("q" in parts) and 0 <= parts["count"] <= MOST_KEPT, "sweep")
+        _require(("before" in parts) == ("q" in parts) and 0 <= parts["count"] <= MOST_KEPT, "sweep")
         changes = arrays.get("sweep_changes", np.full(parts["count"], np.nan)).astype(np.float64)
-        require(changes.shape == (parts["count"],), "sweep_changes")
+        _require(changes.shape == (parts["count"],), "sweep_changes")
         self.sweep, self._changes = replace(self.sweep, **parts), array("d", changes.tobytes())
 
     def _capture(self) -> Any:
@@ -145,3 +144,8 @@ class PlanningRun(Run):
         values = np.full(world.n_states, self.settings.q0)
         values[states[states >= 0]] = self.sweep.v[states >= 0]
         self.sweep = replace(self._first_sweep(world, values), count=self.steps)
+
+
+def _require(sound: object, name: str) -> None:
+    if not sound:
+        raise ValueError(f"its {name} cannot be right")
