@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
+from tdtui.base.kernel import Kernel
 from tdtui.planning.graph import Graph
 from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
 
-SMALL = 10_000
+SMALL = 20_000
 """Up to this many outcomes, numpy alone does a backup quickly enough."""
 
 _models: WeakKeyDictionary[Dynamics, "Model"] = WeakKeyDictionary()
@@ -43,34 +44,33 @@ class Model:
     def uniform(self) -> Floats:
         return self.allowed / self.allowed.sum(1, keepdims=True)
 
-    @cached_property
-    def onward(self) -> Any:
-        """A sparse row for each action and state. Nothing follows a terminal step, whatever the dynamics list."""
-        from scipy import sparse
+    def onward(self, pairs: Ints) -> tuple[Ints, Ints, Floats]:
+        """The outcomes of `pairs` that go on: each one's place in `pairs`, next state and chance.
 
-        dynamics, (states, actions) = self.dynamics, self.shape
-        rows = np.arange(states * actions, dtype=np.int32).reshape(self.shape).T.ravel()
-        tables = (states * actions, states)
-        onward = sparse.csr_array((dynamics.probability, dynamics.next_state, dynamics.first), tables)[rows]
-        places = np.argsort(rows)[self.end_pairs]
-        onward.data[onward.indptr[places] + self.ends - dynamics.first[self.end_pairs]] = 0
-        onward.eliminate_zeros()
-        return onward
+        Nothing follows a terminal step, whatever the dynamics list for the state that it enters.
+        """
+        dynamics = self.dynamics
+        counts = dynamics.first[pairs + 1] - dynamics.first[pairs]
+        places = np.repeat(np.arange(len(pairs), dtype=np.int32), counts)
+        outcomes = np.arange(len(places)) + (dynamics.first[pairs + 1] - counts.cumsum())[places]
+        going = ~dynamics.terminal[outcomes]
+        return places[going], dynamics.next_state[outcomes[going]], dynamics.probability[outcomes[going]]
 
     @cached_property
-    def _small_onward(self) -> tuple[Ints, Ints, Floats]:
-        going = ~self.dynamics.terminal
-        states, actions = np.divmod(self.dynamics.pair[going].astype(np.intp), self.shape[1])
-        targets = self.dynamics.next_state[going].astype(np.intp)
-        return actions * self.shape[0] + states, targets, self.dynamics.probability[going]
+    def _all_onward(self) -> tuple[Ints, Ints, Floats]:
+        places, targets, chances = self.onward(np.arange(self.allowed.size).reshape(self.shape).T.ravel())
+        return places.astype(np.intp), targets.astype(np.intp), chances
 
     def expect(self, values: Any) -> Floats:
         """For each state and action, the mean of `values` over where it leads. An ended episode counts as 0."""
-        if len(self.dynamics.next_state) > SMALL:
-            expected = self.onward @ values
+        dynamics = self.dynamics
+        if len(dynamics.next_state) > SMALL:
+            expected = np.empty(self.allowed.size)
+            tables = dynamics.first, dynamics.next_state, dynamics.probability, dynamics.terminal
+            Kernel(_expect, *tables, np.ascontiguousarray(values, np.float64), expected)()
         else:
-            rows, targets, chances = self._small_onward
-            expected = np.bincount(rows, chances * values[targets], self.allowed.size).astype(np.float64, copy=False)
+            places, targets, chances = self._all_onward
+            expected = np.bincount(places, chances * values[targets], self.allowed.size).astype(np.float64, copy=False)
         return expected.reshape(self.shape[::-1]).T
 
     def backup(self, values: Floats, gamma: float) -> Floats:
@@ -112,15 +112,24 @@ class Model:
         possible = (self.allowed & self.reachable[:, None]).ravel()[self.end_pairs]
         return np.unique(self.dynamics.next_state[self.ends[possible]])
 
+    def _chain(self, chances: Floats) -> Any:
+        """The sparse matrix of a policy's steps from state to state."""
+        from scipy import sparse
+
+        pairs, states = np.flatnonzero(chances), self.shape[0]
+        places, targets, odds = self.onward(pairs)
+        rows = np.arange(len(pairs) + 1, dtype=np.int32)
+        steps = sparse.csr_array((odds, targets, places.searchsorted(rows).astype(np.int32)), (len(pairs), states))
+        sources = (pairs // self.shape[1]).astype(np.int32)
+        return sparse.csr_array((chances.ravel()[pairs], (sources, rows[:-1])), (states, len(pairs))) @ steps
+
     def evaluate(self, chances: Floats, gamma: float, reward: Floats | None = None) -> Floats:
         """A policy's exact values. They are NaN where, at gamma 1, it may collect rewards for ever."""
         from scipy import sparse
         from scipy.sparse import csgraph, linalg
 
         earned = (chances * (self.reward if reward is None else reward)).sum(1)
-        states, actions = np.nonzero(chances)
-        places = states.astype(np.int32), (actions * self.shape[0] + states).astype(np.int32)
-        chain = sparse.csr_array((chances[states, actions], places), self.onward.shape[::-1]) @ self.onward
+        chain = self._chain(chances)
         values = np.zeros(self.shape[0])
         unknown = np.ones(self.shape[0], np.bool_)
         if gamma == 1:
@@ -146,6 +155,18 @@ class Model:
             except RuntimeError:  # Singular: finishing is too unlikely to tell from never.
                 values[unknown] = np.nan
         return values + 0.0
+
+
+def _expect(first: Ints, next_state: Ints, chance: Floats, terminal: Flags, values: Floats, expected: Floats) -> None:
+    states = len(values)
+    actions = len(expected) // states
+    for state in range(states):
+        for action in range(actions):
+            pair, total = state * actions + action, 0.0
+            for outcome in range(first[pair], first[pair + 1]):
+                if not terminal[outcome]:
+                    total += chance[outcome] * values[next_state[outcome]]
+            expected[action * states + state] = total
 
 
 def weighted(chances: Floats, q: Floats) -> Floats:

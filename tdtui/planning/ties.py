@@ -15,7 +15,6 @@ def near_best(q: Floats, precision: float = PRECISION) -> Flags:
 
 def route(model: Model, allowed: Flags, policy: Ints, settled: Flags | None = None) -> Flags:
     """Points `policy` along allowed actions toward an end or a settled state, where it can. Returns where."""
-    dynamics = model.dynamics
     settled = np.zeros(len(policy), np.bool_) if settled is None else settled
     steps = model.graph(allowed, backward=True).distances(settled | (model.ending * allowed).any(1))
     steps[settled] = -1
@@ -23,11 +22,8 @@ def route(model: Model, allowed: Flags, policy: Ints, settled: Flags | None = No
     progress = model.ending * allowed
     for action in range(model.shape[1]):
         states = np.flatnonzero(allowed[:, action] & routed)
-        pairs = states * model.shape[1] + action
-        counts = dynamics.first[pairs + 1] - dynamics.first[pairs]
-        sources = np.repeat(states, counts)
-        outcomes = np.arange(len(sources)) + np.repeat(dynamics.first[pairs + 1] - counts.cumsum(), counts)
-        nearer = (steps[dynamics.next_state[outcomes]] < steps[sources]) & ~dynamics.terminal[outcomes]
-        progress[:, action] += np.bincount(sources, dynamics.probability[outcomes] * nearer, len(policy))
+        places, targets, chances = model.onward(states * model.shape[1] + action)
+        nearer = steps[targets] < steps[states[places]]
+        progress[states, action] += np.bincount(places, chances * nearer, len(states))
     policy[routed] = progress.argmax(1)[routed]
     return routed
