@@ -34,7 +34,6 @@ class Exact:
     q: Floats
     """Minus infinity also where the action is not allowed."""
     policy: Ints
-    iterations: int = 0
 
     @cached_property
     def optimal(self) -> Flags:
@@ -42,7 +41,7 @@ class Exact:
         return near_best(self.q, 1e-9)
 
 
-def solve(world: World, gamma: float, _method: str = "") -> Exact:
+def solve(world: World, gamma: float) -> Exact:
     """Value iteration, then policy iteration with exact evaluation, so that no stopping threshold shows."""
     known = _solutions.setdefault(world.tables, {})
     if (found := known.get(gamma)) is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.base.errors import InputError
+from tdtui.base.errors import InputError, require
 from tdtui.learning.settings import Settings
 from tdtui.planning.model import model_of
 from tdtui.planning.optimum import from_start
@@ -125,11 +125,11 @@ class PlanningRun(Run):
             if key in arrays:
                 part = parts[name] = arrays[key].astype(np.float64)
                 used = allowed.any(1) if name in ("v", "before") else allowed
-                _require(part.shape == used.shape and np.isfinite(part[used]).all(), key)
+                require(part.shape == used.shape and np.isfinite(part[used]).all(), key)
                 part[~used] = -np.inf if name == "q" else 0.0
-        _require(("before" in parts) == ("q" in parts) and 0 <= parts["count"] <= MOST_KEPT, "sweep")
+        require(("before" in parts) == ("q" in parts) and 0 <= parts["count"] <= MOST_KEPT, "sweep")
         changes = arrays.get("sweep_changes", np.full(parts["count"], np.nan)).astype(np.float64)
-        _require(changes.shape == (parts["count"],), "sweep_changes")
+        require(changes.shape == (parts["count"],), "sweep_changes")
         self.sweep, self._changes = replace(self.sweep, **parts), array("d", changes.tobytes())
 
     def _capture(self) -> Any:
@@ -144,8 +144,3 @@ class PlanningRun(Run):
         values = np.full(world.n_states, self.settings.q0)
         values[states[states >= 0]] = self.sweep.v[states >= 0]
         self.sweep = replace(self._first_sweep(world, values), count=self.steps)
-
-
-def _require(sound: object, name: str) -> None:
-    if not sound:
-        raise ValueError(f"its {name} cannot be right")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tdtui.base.plottable import Plottable
 from tdtui.planning.optimum import from_start, optimal_return
 from tdtui.planning.score import Score, score_policy
 from tdtui.planning.solve import solve
@@ -16,7 +17,7 @@ SWEEP_OVERHEAD = 30_000
 
 
 @dataclass(frozen=True)
-class Solution:
+class Solution(Plottable):
     world: World
     gamma: float
     v: Floats
