@@ -12,7 +12,7 @@ class Naming:
     def __init__(self, arms: Sequence[Arm]) -> None:
         self.arms, settings = arms, [arm.settings for arm in arms]
         self.one_method = len({each.method for each in settings}) == 1
-        self.varied = list(dict.fromkeys([*labels.telling(settings), *arms[0].point]))
+        self.varied = [*(name for name in labels.telling(settings) if name not in arms[0].point), *arms[0].point]
         """What the labels name: the sweeps, and the settings that differ but for their decays."""
         unlabelled = [name for name in labels.differing(settings) if name not in self.varied]
         self.labels = {arm: self.label(arm, self.varied) for arm in arms}

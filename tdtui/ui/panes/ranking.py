@@ -22,6 +22,10 @@ def ranking_lines(
     """A header and a line for each result. `places` gives the curve of those that are drawn."""
     headings = comparison.headings
     cells = {result: comparison.figures(result) for result in results}
+    for at in range(len(headings)):
+        spread = max(len(row[at][1]) for row in cells.values())
+        for row in cells.values():
+            row[at] = row[at][0], row[at][1].ljust(spread)
     widths = [
         2 + max(canvas.measure(text) for text in [heading, *("".join(row[at]) for row in cells.values())])
         for at, heading in enumerate(headings)
@@ -29,7 +33,7 @@ def ranking_lines(
     longest = max(canvas.measure(text) for text in [measure(comparison), *map(comparison.label, comparison.distinct)])
     room = max(8, min(longest, canvas.width - LEAD - sum(widths)))
 
-    def row(lead: Line, label: str, figures: Sequence[tuple[str, str]], ink: str, strong: str) -> Line:
+    def laid_out(lead: Line, label: str, figures: Sequence[tuple[str, str]], ink: str, strong: str) -> Line:
         text = "".join(canvas.cells(label))
         text = text if canvas.measure(text) <= room else "".join(canvas.cells(label)[: room - 2]) + ".."
         line = [*lead, (text + " " * (room - canvas.measure(text)), ink)]
@@ -37,7 +41,7 @@ def ranking_lines(
             line += [(value.rjust(width - canvas.measure(spread)), strong), (spread, "dim")]
         return line
 
-    header = row([(" " * LEAD, "")], measure(comparison), [(heading, "") for heading in headings], "dim", "dim")
+    header = laid_out([(" " * LEAD, "")], measure(comparison), [(heading, "") for heading in headings], "dim", "dim")
     if comparison.experiment.seeds > 1:
         header = canvas.first_fitting(canvas.width, [*header, ("  ± 95% interval", "dim")], header)
     lines = [header]
@@ -47,5 +51,5 @@ def ranking_lines(
             (" " * 6 if comparison.objection or not result.measured else f"{rank:>4}. ", "dim"),
             (f"{LETTERS[place : place + 1]:<2}", f"{series_ink(place)} bold"),
         ]
-        lines.append(row(lead, comparison.label(result), cells[result], "", "bad" if result.problem else "bold"))
+        lines.append(laid_out(lead, comparison.label(result), cells[result], "", "bad" if result.problem else "bold"))
     return lines
