@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tdtui.figures.chart import Chart
+from tdtui.figures.chart import Chart, Level
 from tdtui.figures.layouts import Layout
 from tdtui.figures.overlays import Overlay
 from tdtui.worlds.world import World
@@ -41,9 +41,17 @@ class Table:
     states: Sequence[int]
 
 
+class Bars(NamedTuple):
+    title: str
+    x_label: str
+    bars: Sequence[tuple[str, float, str]]
+    """Each one's name, its length, and the text at its end."""
+    level: Level | None = None
+
+
 class Words(NamedTuple):
     title: str
     lines: Sequence[str]
 
 
-Panel = Chart | Map | Table | Words
+Panel = Chart | Map | Table | Bars | Words

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tdtui.runs.truth import Truth
 
 LONGEST_ROUTE = 2_000
+MOST_ARROWS = 100
 TABLE_ROWS = 24
 TABLE_COLUMNS = 12
 SNAPSHOTS = 3
@@ -80,6 +81,7 @@ def world_panels(run: Run, title: str = "", name: str = "", policy: Ints | None 
         return [choices, Map(_joined(title, values.title), world, layout, values)]
     if layout is not None:
         played = acts and overlay.arrows is not None and overlay.shown.any() and world.can_open
+        overlay = overlay if max(layout.shape) <= MOST_ARROWS else replace(overlay, arrows=None)
         return [Map(_joined(title, overlay.title), world, layout, overlay, [route_of(run, policy)] if played else [])]
     if isinstance(run, LearningRun) and len(world.recording) == 1:
         return [_corrections(run, title)]

@@ -19,7 +19,7 @@ from tdtui.figures import run_panels
 from tdtui.figures.chart import LETTERS, Chart, Level, Series, score_range
 from tdtui.figures.comparison_charts import comparison_chart, measure
 from tdtui.figures.film import write_film
-from tdtui.figures.panels import Map, Panel, Route
+from tdtui.figures.panels import Bars, Map, Panel, Route
 from tdtui.figures.sheet import Sheet, kind_of
 from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.planning.score import Score
@@ -28,6 +28,8 @@ from tdtui.runs.solution import Solution
 from tdtui.runs.start import start
 from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.world import World
+
+MOST_BARS = 100
 
 
 def runs_sheet(
@@ -42,7 +44,7 @@ def runs_sheet(
     for pane in panes or [""]:
         if pane not in PANES:
             raise unknown("pane", pane, PANES)
-    together = len({run.world for run in runs}) == 1
+    together = all(_identity(run.world) == _identity(runs[0].world) for run in runs)
     names = [_name(run) for run in runs] if not together else labels.labels([run.settings for run in runs])
     titles = [f"{letter}. {name}" for letter, name in zip(LETTERS, names, strict=False)] if len(runs) > 1 else [""]
     groups: list[list[Panel]] = []
@@ -69,6 +71,11 @@ def runs_sheet(
     ]
     title = _name(runs[0]) if len(runs) == 1 else " and ".join(dict.fromkeys(run.world.title for run in runs))
     return Sheet(title, settings, _arranged(groups), outcomes, film=partial(write_film, run=runs[0]))
+
+
+def _identity(world: World) -> object:
+    """A lesson opens the same world anew for each run."""
+    return world.name, world.title, world.grid, world.recording, repr(world.env_args)
 
 
 def _name(run: Run) -> str:
@@ -125,15 +132,12 @@ def solution_sheet(solution: Solution) -> Sheet:
 def scores_sheet(world: World, tables: Sequence[tuple[str, Floats, Score]], optimum: float | None) -> Sheet:
     """Each is a name, action values from elsewhere, and their score. One or two are drawn; of more, their scores."""
     if len(tables) > 2:
-        ranked = sorted(tables, key=lambda each: each[2].greedy_return)
-        returns, places = np.array([score.greedy_return for *_, score in ranked]), np.arange(len(ranked), dtype=float)
-        names = {float(place): Path(name).stem for place, (name, *_) in enumerate(ranked)}
+        ranked = sorted(tables, key=lambda each: -each[2].greedy_return)[:MOST_BARS]
+        bars = [(name, score.greedy_return, score.return_text()) for name, _, score in ranked]
         level = None if optimum is None else Level(optimum, f"optimum {number(optimum)}")
-        margin = np.array([score.margin for *_, score in ranked]) if not world.exact else None
-        ranges = (0, len(ranked) - 1), score_range([returns], [level.value] if level else [])
-        series = [Series(places, returns, margin=margin, joined=False)]
-        chart = Chart("Greedy return", "Table", "Greedy return", series, *ranges, level=level, x_names=names)
-        return Sheet(f"{len(tables)} tables on {world.title}", [], [[chart]])
+        how = "Exact greedy return" if world.exact else "Sampled greedy return, ± its 95% interval"
+        which = f"The best {len(bars)} of " if len(bars) < len(tables) else ""
+        return Sheet(f"{which}{len(tables):,} tables on {world.title}", [], [[Bars("", how, bars, level)]])
     groups = [run_panels.world_panels(_holding(world, q), name if len(tables) > 1 else "") for name, q, _ in tables]
     caption = [f"{name}: {run_panels.scored(score, optimum)}" for name, _, score in tables]
     title = f"{' and '.join(name for name, *_ in tables)} on {world.title}"

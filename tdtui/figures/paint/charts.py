@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter
 from tdtui.base.text import brief, number
 from tdtui.figures.chart import Chart
 from tdtui.figures.paint.style import GREY, INK, colour, line
+from tdtui.figures.panels import Bars
 
 MARKED_POINTS = 30
 BANDED_CURVES = 6
@@ -31,8 +32,7 @@ def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
         key += [(drawn, each.label)] if each.label else []
         if banded and each.margin is not None:
             low, high = each.y - each.margin, each.y + each.margin
-            shade = axes.fill_between if each.joined else axes.vlines
-            shade(each.x, low, high, color=colour(each.place), alpha=0.2, linewidth=0 if each.joined else 6)
+            axes.fill_between(each.x, low, high, color=colour(each.place), alpha=0.2, linewidth=0)
     if chart.dots is not None:
         dots = axes.scatter(chart.dots.x, chart.dots.y, 4, "#aaaaaa", linewidths=0, zorder=1)
         key.append((dots, chart.dots.label))
@@ -66,6 +66,19 @@ def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
             axes.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.5, ncols=2)
 
 
+def paint_bars(axes: Axes, panel: Bars) -> None:
+    names, lengths, texts = zip(*panel.bars, strict=True)
+    places = range(len(names))
+    axes.barh(places, lengths, 0.7, color=colour(6))
+    axes.set_yticks(places, [fill(name, 40, max_lines=2) for name in names], size=9)
+    axes.secondary_yaxis("right").set_yticks(places, texts, size=9)
+    axes.set(title=panel.title, xlabel=panel.x_label, ylim=(len(names) - 0.4, -0.6))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=all(isinstance(each, int) for each in lengths)))
+    if panel.level:
+        level = axes.axvline(panel.level.value, color=GREY, linewidth=1, dashes=(8, 3))
+        axes.legend([level], [panel.level.label], loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+
+
 def _scales(axes: Axes, chart: Chart) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6e6e6", linewidth=0.6)
@@ -77,6 +90,10 @@ def _scales(axes: Axes, chart: Chart) -> None:
         if names:
             every = -(-len(names) // NAMED_TICKS)
             axis.set_ticks(list(names)[::every], [fill(name, 12, max_lines=3) for name in names.values()][::every])
+    names_across = [len(each.get_text().partition("\n")[0]) for each in axes.get_xticklabels()] if chart.x_names else []
+    if len(names_across) * max(names_across, default=0) > 60:
+        for name in axes.get_xticklabels():
+            name.set(rotation=25, ha="right", rotation_mode="anchor", size=9)
     if not (chart.x_names or chart.log_x or chart.is_sweep):
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     (left, right), (low, high) = chart.x_range, chart.y_range

@@ -189,7 +189,7 @@ def paint_route(axes: Axes, layout: Layout, route: Route, points: float) -> Any:
     style: dict[str, Any] = line(route.place) | {
         "color": ROUTES[route.place],
         "linewidth": np.clip(points / 6, 1.5, 6),
-        "alpha": 0.5,
+        "alpha": np.clip(1 - points / 48, 0.5, 1),
     }
     return axes.plot(columns, rows, solid_capstyle="round", solid_joinstyle="round", zorder=3, **style)[0]
 

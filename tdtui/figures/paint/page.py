@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tdtui.figures.chart import Chart
-from tdtui.figures.paint.charts import paint_chart
+from tdtui.figures.paint.charts import paint_bars, paint_chart
 from tdtui.figures.paint.maps import paint_map, paint_table
 from tdtui.figures.paint.style import GREY, INK, styled
-from tdtui.figures.panels import Map, Panel, Table, Words
+from tdtui.figures.panels import Bars, Map, Panel, Table, Words
 
 COLUMN, ALONE = 6.0, 8.5
 """Inches across, for one of several panels in a row and for a page of one column."""
@@ -63,9 +63,11 @@ def _cells(panel: Map, width: float) -> tuple[float, float]:
 
 def _height(panel: Panel, width: float) -> float:
     if isinstance(panel, Map):
-        return max(_cells(panel, width)[1], 1.0) + (2.1 if panel.layout.above else 1.7)
+        return max(_cells(panel, width)[1], 1.0) + (2.0 if panel.layout.above else 1.6) + 0.2 * len(panel.routes)
     if isinstance(panel, Table):
         return 1.3 + min(5.5, 0.4 * len(panel.states) + 0.4)
+    if isinstance(panel, Bars):
+        return 1.2 + 0.32 * len(panel.bars)
     if isinstance(panel, Words):
         return 0.6 + LINE * _wrapped(panel, width).count("\n")
     return max(4.3, 0.8 + 0.23 * len(panel.series)) if width > COLUMN else 4.2 + 0.1 * len(panel.series)
@@ -82,6 +84,8 @@ def _paint(axes: Axes, panel: Panel, width: float) -> None:
         paint_map(axes, panel, (max(_cells(panel, width)[0], 0.1), _cells(panel, width)[1]))
     elif isinstance(panel, Table):
         paint_table(axes, panel)
+    elif isinstance(panel, Bars):
+        paint_bars(axes, panel)
     else:
         axes.set_axis_off()
         axes.set_title(panel.title, loc="left")
