@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tdtui.base.errors import unknown
 from tdtui.base.files import PathLike, check_writable, replacing, user_path
 from tdtui.base.plottable import sheet_of
@@ -16,7 +14,7 @@ from tdtui.base.vocabulary import PANES
 from tdtui.experiments import labels
 from tdtui.experiments.results import Comparison, Result
 from tdtui.figures import run_panels
-from tdtui.figures.chart import LETTERS, Chart, Level, Series, score_range
+from tdtui.figures.chart import LETTERS, Level
 from tdtui.figures.comparison_charts import comparison_chart, measure
 from tdtui.figures.film import write_film
 from tdtui.figures.panels import Bars, Map, Panel, Route

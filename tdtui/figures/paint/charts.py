@@ -63,7 +63,7 @@ def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
         if wide:
             axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
         else:
-            axes.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.5, ncols=2)
+            axes.figure.legend(handles, labels, loc="outside lower center", ncols=2)
 
 
 def paint_bars(axes: Axes, panel: Bars) -> None:
