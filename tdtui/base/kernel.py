@@ -1,7 +1,7 @@
 """Runs plain functions as machine code, which is cached so that later starts need not load numba.
 
-A function compiled here takes flat arrays, records, numbers, plain or ctypes functions, and tuples of these. It may call other
-plain functions. It allocates nothing, returns nothing and runs without the GIL, and every index in it is checked.
+A function compiled here takes flat arrays, records, numbers, plain or ctypes functions, and tuples of these. It may
+call other plain functions. It allocates nothing, returns nothing and runs without the GIL. Every index is checked.
 """
 
 import ctypes
@@ -57,6 +57,13 @@ class Kernel:
 
     def __call__(self) -> None:
         self.compile()()
+
+
+def is_compiling() -> bool:
+    """Whether another thread is."""
+    if free := compiling.acquire(blocking=False):
+        compiling.release()
+    return not free
 
 
 def pack(value: Any) -> Iterator[int]:

@@ -1,5 +1,7 @@
 """Turns a plain function into machine code, with numba. Only a start with nothing cached imports this."""
 
+# mypy: allow-untyped-decorators, allow-subclassing-any
+
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
@@ -19,7 +21,7 @@ _LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cp
 _registered: set[Callable[..., Any]] = set()
 
 
-class Span(types.Type):  # type: ignore[misc]
+class Span(types.Type):
     """A flat array on which every index is checked. It compiles faster than an array of numba's own."""
 
     def __init__(self, item: Any) -> None:
@@ -28,7 +30,7 @@ class Span(types.Type):  # type: ignore[misc]
 
 
 @register_model(Span)
-class _SpanModel(models.StructModel):  # type: ignore[misc]
+class _SpanModel(models.StructModel):
     def __init__(self, manager: Any, span: Span) -> None:
         super().__init__(manager, span, [("data", types.CPointer(span.item)), ("size", types.intp)])
 
@@ -118,3 +120,17 @@ def translated(function: Any, arguments: tuple[Any, ...], helpers: Iterable[Call
     finally:
         numba.config.LOOP_VECTORIZE = vectorise
     return result.fndesc.llvm_func_name, result.library.get_llvm_str()
+
+
+def _as_pointer(_typing: Any, address: Any) -> Any:
+    kind = types.CPointer(types.float64)
+    return kind(address), lambda context, builder, _, given: builder.inttoptr(given[0], context.get_value_type(kind))
+
+
+_pointer = intrinsic(_as_pointer)
+
+
+@register_jitable
+def table_at(address: int, rows: int, columns: int) -> Any:
+    """In compiled code, the table of floats that lies at an address."""
+    return numba.carray(_pointer(address), (rows, columns))

@@ -41,6 +41,8 @@ class Option:
 
     def check(self, given: object) -> Any:
         """The value that `given`, typed or passed, stands for."""
+        if isinstance(given, Named):
+            return given
         value = self._read(given.strip().lower()) if isinstance(given, str) else given
         if self.choices:
             if value in self.choices:
@@ -70,3 +72,22 @@ def shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+class Named(str):
+    """The name of a rule or policy of the user's own, which carries it along. No text from a file can become one."""
+
+    thing: Any
+
+    def __new__(cls, name: str, thing: Any = None) -> "Named":
+        named = super().__new__(cls, name)
+        named.thing = thing
+        return named
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and getattr(other, "thing", self.thing) is self.thing
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__

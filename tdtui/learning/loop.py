@@ -1,39 +1,112 @@
-"""The one training loop. It is compiled once for each rule, with the rule inlined."""
+"""The one training loop. It is compiled once for each rule and exploration, with both inlined."""
 
-import hashlib
 import math
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from tdtui.base import compiled
-from tdtui.base.compiled import inlined, kernel, pointers
-from tdtui.learning import rules
-from tdtui.learning.state import Agent, Log, Series, Task, Why
-from tdtui.learning.table import Step, below, choose, draw, mix
+from tdtui.learning.chance import below, draw, mix
+from tdtui.learning.exploration import Choice, any_action
+from tdtui.learning.schedules import lower_rates
+from tdtui.learning.state import Agent, Log, Series, Step, Task, Why
+from tdtui.learning.table import entry_of, rerank
 
-Loop = Callable[[Task, Agent, Log, Series, int, int], None]
-
-_DRIVEN = int(Why.DRIVEN)
+_DRIVEN, _STARTED = int(Why.DRIVEN), int(Why.STARTED)
 
 
-@inlined
-def sample_outcome(task: Task, pair: int, stream: Any) -> tuple[int, Any]:
-    if not task.branching:
-        return pair, stream
-    stream, bits, _ = draw(stream)
-    outcome = candidate = task.first[pair]
-    while candidate < task.first[pair + 1] - 1:
-        outcome += bits > task.thresholds[candidate]
-        candidate += 1
-    return outcome, stream
+def train(
+    rule: Any, looks_ahead: bool, behaviour: Any, task: Task, Q: Agent, log: Log, series: Series, order: Any
+) -> None:
+    """Takes as many more steps or episodes as are ordered, for one agent or each run of a series."""
+    now = Q.now
+    logged = copied = 0
+    for run in range(max(1, len(series.streams))):
+        if len(series.streams):
+            for word in range(len(series.blank)):
+                series.words[word] = series.blank[word]
+            now.state, now.stream, now.rule_stream = series.states[run], series.streams[run], mix(series.streams[run])
+        state, action, why, evidence, stream = now.state, now.action, now.why, now.evidence, now.stream
+        length, total, mark = now.length, now.total, 0
+        last_step, last_episode, now.watched = now.steps + order.steps, now.episodes + order.episodes, 0
+
+        while True:
+            if action < 0:
+                action, why, evidence, stream = act(Q, state, length, stream)
+            if now.steps == last_step or now.episodes == last_episode or now.halt or log.cancelled[0]:
+                break
+            outcome, reward, stream = sample_outcome(task, state, state * now.actions + action, stream)
+            next_state, terminal = task.next_state[outcome], task.terminal[outcome] != 0
+            now.steps, length, total = now.steps + 1, length + 1, total + reward
+            ended = terminal or length >= now.max_steps
+            chance = behaviour(Q, state, action)
+            Q.visits[entry_of(Q, state, action)] += 1
+
+            next_action, next_why, next_evidence = 0, 0, 0.0
+            if looks_ahead and not terminal:
+                next_action, next_why, next_evidence, stream = act(Q, next_state, length, stream)
+                if now.driven >= 0:
+                    next_action, next_why, now.driven = now.driven, _DRIVEN, -1
+            discount = 0.0 if terminal else now.gamma
+            step = Step(state, action, reward, next_state, next_action, discount, terminal, ended, chance)
+            if (now.steps == last_step or (ended and now.episodes + 1 == last_episode)) and order.watch:
+                watch(Q, step, why, evidence, outcome, length, total)
+            rule(Q, step)
+
+            state, action, why, evidence = next_state, next_action if looks_ahead else -1, next_why, next_evidence
+            if ended:
+                log.returns[logged], log.lengths[logged] = total, length
+                Q.endings[next_state] += terminal
+                now.episodes, logged, action, length, total = now.episodes + 1, logged + 1, -1, 0, 0.0
+                lower_rates(now)
+                state, stream = sample_start(task, stream)
+                if now.episodes == log.marks[mark]:
+                    for entry in range(len(Q.values)):
+                        log.tables[copied + entry] = Q.values[entry]
+                    copied, mark = copied + len(Q.values), mark + 1
+
+        now.state, now.action, now.why, now.evidence, now.stream = state, action, why, evidence, stream
+        now.length, now.total = length, total
+        if len(series.streams):
+            series.steps[run] = now.steps
+        if now.halt or log.cancelled[0]:
+            break
 
 
-@inlined
+def unasked(_Q: Agent, _state: int, _action: int) -> float:
+    """Stands for the behaviour's chance of an action where no rule asks for it."""
+    return 1.0
+
+
+def act(Q: Agent, state: int, length: int, stream: Any) -> Choice:
+    if len(Q.outside):
+        rerank(Q, state)  # A user's rule may have written anywhere.
+    if length == 0 and Q.now.exploring_starts and not Q.predicts:
+        stream, bits, _ = draw(stream)
+        return any_action(Q, state, bits), _STARTED, 0.0, stream
+    return Q.choose(Q, state, stream)
+
+
+def sample_outcome(task: Task, state: int, pair: int, stream: Any) -> tuple[int, float, Any]:
+    outcome = pair
+    if task.branching:
+        if task.fed:
+            return 0, task.reward[0], stream
+        stream, bits, _ = draw(stream)
+        outcome = candidate = task.first[pair]
+        last = task.first[pair + 1] - 1
+        while candidate < last:
+            outcome += bits > task.thresholds[candidate]
+            candidate += 1
+    reward = task.reward[outcome]
+    if len(task.noise) and task.noise[state] > 0:
+        stream, radius, angle = draw(stream)
+        normal = math.sqrt(-2 * math.log((radius + 0.5) / 2**32)) * math.cos(angle * (math.tau / 2**32))
+        reward += task.noise[state] * normal
+    return outcome, reward, stream
+
+
 def sample_start(task: Task, stream: Any) -> tuple[int, Any]:
     stream, bits, _ = draw(stream)
     # The guess is already right when starts are equally likely.
-    index = below(task.n_starts, bits)
+    index = below(len(task.starts), bits)
     while bits > task.start_thresholds[index]:
         index += 1
     while index > 0 and bits <= task.start_thresholds[index - 1]:
@@ -41,99 +114,11 @@ def sample_start(task: Task, stream: Any) -> tuple[int, Any]:
     return task.starts[index], stream
 
 
-def build(rule_name: str, looks_ahead: bool, predicts: bool) -> Loop:
-    rule = getattr(rules, rule_name)
-
-    def train(
-        task_arrays: Task, agent_arrays: Agent, log_arrays: Log, series: Series, steps: int, episodes: int
-    ) -> None:
-        """Takes steps until there have been `steps` or `episodes` more, for one agent or each run of a series."""
-        task, agent, log = pointers(task_arrays), pointers(agent_arrays), pointers(log_arrays)
-        now, report = agent.now, agent.report
-        logged = copied = 0
-        for run in range(max(1, len(series.streams))):
-            if len(series.streams):
-                for word in range(len(series.blank)):
-                    series.words[word] = series.blank[word]
-                now.stream, now.rule_stream, now.state = (
-                    series.streams[run],
-                    mix(series.streams[run]),
-                    series.states[run],
-                )
-            if now.action < 0:
-                now.action, now.why, now.stream = choose(agent, now.state, now.stream)
-
-            state, action, why, stream = now.state, now.action, now.why, now.stream
-            length, total = now.length, now.total
-            steps_left, last_episode, mark = steps, now.episodes + episodes - 1, 0
-            while steps_left > 0 and not now.halt:
-                steps_left -= 1
-                pair = state * now.actions + action
-                outcome, stream = sample_outcome(task, pair, stream)
-                following, reward = task.following[outcome], task.reward[outcome]
-                if task.noisy and task.noise[state] > 0:
-                    stream, radius, angle = draw(stream)
-                    normal = math.sqrt(-2 * math.log((radius + 0.5) / 2**32)) * math.cos(angle * (math.tau / 2**32))
-                    reward += task.noise[state] * normal
-                length += 1
-                total += reward
-                terminal = task.terminal[outcome] != 0
-                ended = terminal or length >= now.limit
-
-                next_action, next_why = 0, 0
-                if looks_ahead and not terminal:
-                    next_action, next_why, stream = choose(agent, following, stream)
-                    if now.driven >= 0:
-                        next_action, next_why, now.driven = now.driven, _DRIVEN, -1
-                watched = steps_left == 0 or (ended and now.episodes == last_episode)
-                if watched:
-                    report.step, report.length, report.total = now.steps + steps - steps_left, length, total
-                    report.state, report.action, report.why, report.outcome = state, action, why, outcome
-                    report.reward, report.following, report.next_action = reward, following, next_action
-                    report.terminal, report.timed_out = terminal, ended and not terminal
-                    report.gamma, report.epsilon, report.span, now.changed = now.gamma, now.epsilon, 0, 0
-                entry = state if predicts else pair
-                next_entry = following if predicts else following * now.actions + next_action
-                agent.visits[entry] += 1
-                rule(
-                    agent, Step(state, action, entry, reward, following, next_entry, terminal, ended, predicts, watched)
-                )
-
-                if ended:
-                    log.returns[logged], log.lengths[logged] = total, length
-                    logged += 1
-                    now.episodes += 1
-                    now.alpha = max(now.alpha * now.alpha_decay, now.alpha_min)
-                    now.epsilon = max(now.epsilon * now.epsilon_decay, now.epsilon_min)
-                    length, total = 0, 0.0
-                    state, stream = sample_start(task, stream)
-                    action, why, stream = choose(agent, state, stream)
-                    if now.episodes == log.marks[mark]:
-                        for index in range(len(agent_arrays.q)):
-                            log.tables[copied + index] = agent.q[index]
-                        copied += len(agent_arrays.q)
-                        mark += 1
-                    if now.episodes > last_episode or log.cancelled[0]:
-                        break
-                elif looks_ahead:
-                    state, action, why = following, next_action, next_why
-                else:
-                    state = following
-                    action, why, stream = choose(agent, state, stream)
-
-            now.state, now.action, now.why, now.stream = state, action, why, stream
-            now.length, now.total = length, total
-            now.steps += steps - steps_left
-            if len(series.streams):
-                series.steps[run] = now.steps
-            if now.halt or log.cancelled[0]:
-                break
-
-    # Numba's cache notices edits to this file only, and processes that share an index file can mix up its entries.
-    train.__qualname__ = f"{rule_name}_{looks_ahead:d}{predicts:d}_{_source_digest()}"
-    return kernel(train)
-
-
-def _source_digest() -> str:
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(compiled.__file__)]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def watch(Q: Agent, step: Step, why: int, evidence: float, outcome: int, length: int, total: float) -> None:
+    """Begins the record of a step. The rule adds what it reads and writes."""
+    report, Q.now.watched, Q.now.changed = Q.report, 1, 0
+    report.step, report.length, report.total, report.outcome = Q.now.steps, length, total, outcome
+    report.state, report.action, report.why, report.evidence = step.state, step.action, why, evidence
+    report.reward, report.next_state, report.next_action = step.reward, step.next_state, step.next_action
+    report.terminal, report.timed_out = step.terminal, step.ended and not step.terminal
+    report.earned, report.discount, report.span, report.reads, report.ratio = step.reward, step.discount, 1, 0, 1.0

@@ -1,4 +1,4 @@
-"""Everything that the compiled loop reads and writes. This file does not import numba."""
+"""Everything that the compiled loop reads and writes."""
 
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdtui.worlds.dynamics import Dynamics, Floats, Ints, to_thresholds
+from tdtui.worlds.dynamics import Floats, Ints
 
-PACKED = 16
+FOREVER = 2**62
+TOO_LARGE = 1e30
 
 
 class Why(IntEnum):
@@ -18,106 +19,119 @@ class Why(IntEnum):
     TIE = 1
     EXPLORED = 2
     DRIVEN = 3
+    STARTED = 4
 
 
 class Halt(IntEnum):
     NONE = 0
     DIVERGED = 1
     MEMORY_FULL = 2
+    RULE_FAILED = 3
 
 
-def _record(ints: str, floats: str = "", unsigned: str = "") -> np.dtype[np.void]:
-    kinds = ((ints, np.int64), (floats, np.float64), (unsigned, np.uint64))
-    return np.dtype([(name, kind) for names, kind in kinds for name in names.split()])
+def record(ints: str = "", floats: str = "", small: str = "", unsigned: str = "") -> np.dtype[np.void]:
+    kinds = ((ints, np.int64), (floats, np.float64), (unsigned, np.uint64), (small, np.int32))
+    return np.dtype([(name, kind) for names, kind in kinds for name in names.split()], align=True)
 
 
-NOW = _record(
-    # Where the agent is. `action` is the one it will take next, or -1 if that is not chosen yet.
-    "state action why length steps episodes halt "
-    # A person's choice for the action after this one, or -1; how much of `memory` and `changes` is in use.
-    "driven remembered changed "
-    # The shape of the table, then the settings.
-    "actions columns limit n planning accumulating first_visit sample_mean off_policy random_target",
-    "total alpha alpha_decay alpha_min gamma epsilon epsilon_decay epsilon_min lambda_",
+PROGRESS = record(
+    # `action` is the one that the agent will take next, or -1 if that is not chosen yet.
+    "state action why length steps episodes halt remembered "
+    # Where a linear schedule ends.
+    "last_episode last_step",
+    # `evidence` is the number behind `why`, such as the action's chance.
+    "evidence total alpha epsilon",
     # Two random streams: one for acting and the world, one for the rule.
-    "stream rule_stream",
+    unsigned="stream rule_stream",
 )
+"""How far a run has come: the part of `now` that is saved."""
 
-REPORT = _record(
-    "step state action why outcome following next_action terminal timed_out length "
-    # How many rewards the first target sums; Double Q's table; whether Watkins's traces were cut.
-    "span table cut",
+REPORT = record(
+    "step state action why outcome next_state next_action terminal timed_out length "
+    # How many estimates were read; how many rewards the first target sums; Double Q's table; whether traces were cut.
+    "reads span table cut",
     # The first target is `earned + discount * estimate`; `mean` and `best` are parts of an expected estimate.
-    "reward total earned discount estimate mean best ratio gamma epsilon",
+    # `instead` is what the nearest built-in rule would have made of the entry that a user's rule learned.
+    "evidence reward total earned discount estimate mean best ratio epsilon instead",
 )
 """The last step, as the engine took it."""
 
-CHANGE = _record("entry", "old target error rate weight new")
+CHANGE = record("entry", "old target error rate weight new")
 """One write to the table: new = old + rate * error * weight."""
 
-MEMO = np.dtype(
-    [*((name, np.int32) for name in ("entry", "state", "following", "link")), ("reward", "f8"), ("weight", "f8")]
-)
-"""A step in an n-step window, a live trace, or a remembered transition."""
+RANK = record("favourites", "best rival", "ties choices")
+"""A state's `best` preference, and a `rival` no less than its second best: while the best action stays above that, the
+others need no look. Of its `choices` of action, `ties` are best, and `favourites` lists these in four bits each."""
+
+
+class Step(NamedTuple):
+    """What a rule learns from."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    next_action: int
+    """Only for a method that looks ahead."""
+    discount: float
+    """Gamma, or 0 if the next state is terminal. A step that is cut off by the limit still bootstraps."""
+    terminal: bool
+    ended: bool
+    """Terminal, or cut off."""
+    chance: float
+    """Off-policy: b(A|S), the chance with which the action was chosen."""
 
 
 class Agent(NamedTuple):
+    """What a rule calls Q, or V: the table, and all that goes with it."""
+
     now: Any
+    """The settings as they stand, and `PROGRESS`."""
     report: Any
-    q: Floats
-    """The table, flat: entry `state * columns + action`. A prediction method has one column."""
+    values: Floats
+    """The table, flat. An action that is not allowed has minus infinity."""
+    preferences: Floats
+    """What actions are chosen by: the table itself, or for prediction a fixed one."""
+    ranks: Any
     visits: Ints
-    best: Floats
-    """Each state's highest value."""
-    rival: Floats
-    """No less than its second highest. While the best action stays above this, the others need no look."""
-    ties: Ints
-    """How many actions each state's policy picks among."""
-    favourites: Ints
-    """Those actions, in four bits each from the lowest up, where there are at most PACKED to choose from."""
-    choices: Ints
-    twins: Floats
-    """Double Q's two tables, interleaved. `q` is their mean."""
-    samples: Ints
-    """How many returns each sample mean is made of."""
-    place: Ints
-    """For each entry, one more than its place in `memory`, or 0."""
+    samples: Floats
+    """How much each mean is made of, where the step size is 1/N."""
+    endings: Ints
+    """How many episodes have ended in each state."""
+    target_policy: Floats
+    """Off-policy prediction: the chance of each action under the policy that is predicted."""
+    tables: Floats
+    index: Any
     memory: Any
+    """These three are the method's `Memory`."""
     changes: Any
+    predicts: bool
+    choose: Any
+    chance: Any
+    expect: Any
+    """These three are its `Exploration`."""
+    outside: Any
+    """A rule of the user's own: its routine and the table's address. Otherwise empty."""
 
 
 class Task(NamedTuple):
     """The dynamics as the loop samples them."""
 
     first: Ints
-    following: Ints
+    next_state: Ints
     thresholds: NDArray[np.uint32]
     reward: Floats
     terminal: NDArray[np.uint8]
     noise: Floats
     starts: Ints
     start_thresholds: NDArray[np.uint32]
-    n_starts: int
-    branching: bool
-    noisy: bool
+    branching: int
+    fed: int
+    """Whether there is one outcome, which is filled in from an environment just before each step."""
 
-    @classmethod
-    def of(cls, dynamics: Dynamics) -> "Task":
-        start_thresholds = to_thresholds(np.cumsum(dynamics.start[dynamics.starts]))
-        start_thresholds[-1] = 2**32 - 1
-        return cls(
-            dynamics.first,
-            dynamics.next_state,
-            np.zeros(1, np.uint32) if dynamics.deterministic else dynamics.thresholds,
-            dynamics.reward,
-            dynamics.terminal.view(np.uint8),
-            dynamics.noise,
-            dynamics.starts,
-            start_thresholds,
-            len(dynamics.starts),
-            not dynamics.deterministic,
-            bool(dynamics.noise.any()),
-        )
+
+ORDER = record("steps episodes watch")
+"""How far the loop is to go, and whether to record its last step."""
 
 
 class Log(NamedTuple):
@@ -131,17 +145,17 @@ class Log(NamedTuple):
     cancelled: NDArray[np.uint8]
 
 
+def new_log(episodes: int) -> Log:
+    marks = np.full(1, -1, np.int64)
+    return Log(np.zeros(episodes), np.zeros(episodes, np.int32), marks, np.zeros(0), np.zeros(1, np.uint8))
+
+
 class Series(NamedTuple):
     """Runs to make one after another, each from a blank agent. With no runs, the agent goes on from where it is."""
 
-    words: Ints
+    words: Ints = np.zeros(0, np.int64)
     """The agent's memory."""
-    blank: Ints
-    streams: NDArray[np.uint64]
-    states: Ints
-    steps: Ints
-
-
-_WORDS = np.zeros(0, np.int64)
-GO_ON = Series(_WORDS, _WORDS, np.zeros(0, np.uint64), _WORDS, _WORDS)
-NO_MARKS = np.full(1, -1, np.int64)
+    blank: Ints = words
+    streams: NDArray[np.uint64] = np.zeros(0, np.uint64)
+    states: Ints = words
+    steps: Ints = words

@@ -1,146 +1,152 @@
-"""Reading, writing and acting on the table, inside the compiled loop."""
+"""Reading and writing the table: the words that rules are written in, and the speed below them."""
 
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
-from tdtui.base.compiled import inlined
-from tdtui.learning import chance
-from tdtui.learning.state import PACKED, Agent, Halt, Why
+from tdtui.learning.state import TOO_LARGE, Agent, Halt, Step
 
-mix, draw, below = inlined(chance.mix), inlined(chance.draw), inlined(chance.below)
-
-TOO_LARGE = 1e30
-_GREEDY, _TIE, _EXPLORED, _DIVERGED = int(Why.GREEDY), int(Why.TIE), int(Why.EXPLORED), int(Halt.DIVERGED)
+PACKED = 16
+"""The most actions that `favourites` can list."""
+_DIVERGED = int(Halt.DIVERGED)
 
 
-class Step(NamedTuple):
-    """What a rule learns from."""
-
-    state: int
-    action: int
-    entry: int
-    reward: float
-    following: int
-    next_entry: int
-    terminal: bool
-    ended: bool
-    """Terminal, or cut off by the step limit."""
-    predicts: bool
-    watched: bool
-    """Whether to record what is done. Only the last step of a burst is."""
+def value(Q: Agent, state: int, action: int) -> float:
+    """Q(s,a)"""
+    return read(Q, Q.values[entry_of(Q, state, action)])
 
 
-@inlined
-def choose(agent: Agent, state: int, stream: Any) -> tuple[int, int, Any]:
-    """An epsilon-greedy action with ties broken at random, why it was taken, and the stream moved on."""
-    stream, coin, pick = draw(stream)
-    if coin < agent.now.epsilon * 2.0**32:
-        return below(agent.choices[state], pick), _EXPLORED, stream
-    ties = agent.ties[state]
-    skip = below(ties, pick)
-    action = agent.favourites[state] >> 4 * (skip & 15) & 15
-    if agent.now.actions > PACKED:
-        action = _nth_favourite(agent, state, skip)
-    return action, _TIE if ties > 1 else _GREEDY, stream
+def state_value(V: Agent, state: int) -> float:
+    """V(s)"""
+    return read(V, V.values[state])
 
 
-@inlined
-def _nth_favourite(agent: Agent, state: int, skip: int) -> int:
-    """For worlds with too many actions to pack."""
-    if agent.ties[state] == agent.choices[state]:
-        return skip
-    if agent.now.columns == 1:
-        return int(agent.favourites[state])
-    action = -1
-    while skip >= 0:
-        action += 1
-        skip -= agent.q[state * agent.now.actions + action] == agent.best[state]
-    return action
+def max_value(Q: Agent, state: int) -> float:
+    """max over a of Q(s,a)"""
+    return read(Q, Q.ranks[state].best)
 
 
-@inlined
-def store(agent: Agent, state: int, entry: int, new: float, predicts: bool) -> None:
-    """Writes one entry and keeps the state's best value and best actions up to date."""
-    old = agent.q[entry]
+def expected_value(Q: Agent, state: int) -> float:
+    """Σ π(a|s) Q(s,a), where π is how the agent acts"""
+    return read(Q, Q.expect(Q, state))
+
+
+def greedy_chance(Q: Agent, state: int, action: int) -> float:
+    """π(a|s), where π is greedy"""
+    rank = Q.ranks[state]
+    if Q.now.ties_first:
+        return 1.0 if action == favourite(Q, state, 0) else 0.0
+    return 1 / rank.ties if Q.preferences[state * Q.now.actions + action] == rank.best else 0.0
+
+
+def is_greedy(Q: Agent, state: int, action: int) -> bool:
+    return Q.values[entry_of(Q, state, action)] == Q.ranks[state].best
+
+
+def importance(V: Agent, step: Step) -> float:
+    """ρ = π(A|S) / b(A|S): how much likelier the predicted policy is to take this action than the behaviour was."""
+    if not V.now.off_policy:
+        return 1.0
+    ratio = V.target_policy[step.state * V.now.actions + step.action] / step.chance if step.chance > 0 else 0.0
+    if V.now.watched:
+        V.report.ratio = ratio
+    return ratio
+
+
+def learn(Q: Agent, step: Any, target: float) -> None:
+    """Q(S,A) ← Q(S,A) + α [target − Q(S,A)]"""
+    learn_weighted(Q, step, target, 1.0)
+
+
+def learn_weighted(Q: Agent, step: Any, target: float, weight: float) -> None:
+    """Q(S,A) ← Q(S,A) + α weight [target − Q(S,A)]"""
+    entry = entry_of(Q, step.state, step.action)
+    old, rate = Q.values[entry], step_size(Q, entry, weight if Q.now.average_weighted else 1.0)
+    if Q.now.watched:
+        note(Q, entry, old, target, target - old, rate, weight)
+    store(Q, step.state, entry, old + rate * (target - old) * weight)
+
+
+def step_size(Q: Agent, entry: int, samples: float) -> float:
+    """α; or 1/N, once `samples` more are counted in N."""
+    if not Q.now.averages:
+        return Q.now.alpha
+    Q.samples[entry] += samples
+    return max(1 / Q.samples[entry], Q.now.alpha_min) if Q.samples[entry] > 0 else 0.0
+
+
+def entry_of(Q: Agent, state: int, action: int) -> int:
+    return state if Q.predicts else state * Q.now.actions + action
+
+
+def read(Q: Agent, estimate: float) -> float:
+    """Records the first estimate that a rule reads, for the screen."""
+    if Q.now.watched and not Q.report.reads:
+        Q.report.estimate, Q.report.reads = estimate, 1
+    return estimate
+
+
+def note(Q: Agent, entry: int, old: float, target: float, error: float, rate: float, weight: float) -> None:
+    """Records a change for the screen."""
+    if Q.now.changed < len(Q.changes):
+        change = Q.changes[Q.now.changed]
+        change.entry, change.old, change.target, change.new = entry, old, target, old + rate * error * weight
+        change.error, change.rate, change.weight = error, rate, weight
+        Q.now.changed += 1
+
+
+def store(Q: Agent, state: int, entry: int, new: float) -> None:
+    """Writes one entry and keeps the state's rank up to date."""
+    old = Q.values[entry]
     if new == old:
         return
     if not abs(new) < TOO_LARGE:
-        agent.now.halt = _DIVERGED
+        Q.now.halt = _DIVERGED
         return
-    agent.q[entry] = new
-    if predicts:
+    Q.values[entry] = new
+    if Q.predicts:
         return
-    best, rival = agent.best[state], agent.rival[state]
-    if old < best and new < best:
-        agent.rival[state] = larger(rival, new)
-    elif old > rival and new > rival:
-        agent.best[state] = new
+    rank = Q.ranks[state]
+    if old < rank.best and new < rank.best:
+        rank.rival = larger(rank.rival, new)
+    elif old > rank.rival and new > rank.rival:
+        rank.best = new
     else:
-        _rank(agent, state)
+        rerank(Q, state)
 
 
-@inlined
 def larger(one: float, other: float) -> float:
     """One instruction, where `max` takes several to care for NaN."""
     return one if one > other else other
 
 
-@inlined
-def _rank(agent: Agent, state: int) -> None:
-    row, choices = state * agent.now.actions, agent.choices[state]
-    best, rival, action = agent.q[row], -TOO_LARGE, 1
-    while action < choices:
-        value = agent.q[row + action]
-        rival, best = larger(rival, value if value < best else best), larger(best, value)
+def rerank(Q: Agent, state: int) -> None:
+    actions = Q.now.actions
+    row, best, rival, action = state * actions, -math.inf, -math.inf, 0
+    while action < actions:
+        preference = Q.preferences[row + action]
+        rival, best = larger(rival, preference if preference < best else best), larger(best, preference)
         action += 1
     ties = favourites = 0
     while action > 0:
         action -= 1
-        tied = agent.q[row + action] == best
+        tied = Q.preferences[row + action] == best
         favourites = favourites << 4 | action if tied else favourites
         ties += tied
-    agent.best[state], agent.rival[state], agent.ties[state], agent.favourites[state] = best, rival, ties, favourites
+    rank = Q.ranks[state]
+    rank.best, rank.rival, rank.ties, rank.favourites = best, rival, ties, favourites
 
 
-@inlined
-def note(agent: Agent, entry: int, old: float, target: float, error: float, rate: float, weight: float) -> None:
-    """Records a change for the screen."""
-    if agent.now.changed < len(agent.changes):
-        change = agent.changes[agent.now.changed]
-        change.entry, change.old, change.target, change.new = entry, old, target, old + rate * error * weight
-        change.error, change.rate, change.weight = error, rate, weight
-        agent.now.changed += 1
+def favourite(Q: Agent, state: int, skip: int) -> int:
+    """The best action in a state, after `skip` others that are as good."""
+    if Q.now.actions > PACKED:
+        return nth_action(Q, state, skip, Q.ranks[state].best)
+    return Q.ranks[state].favourites >> 4 * (skip & 15) & 15
 
 
-@inlined
-def nudge(agent: Agent, step: Step, state: int, entry: int, target: float, rate: float, weight: float) -> None:
-    """Moves an entry part of the way to its target."""
-    old = agent.q[entry]
-    if step.watched:
-        note(agent, entry, old, target, target - old, rate, weight)
-    store(agent, state, entry, old + rate * (target - old) * weight, step.predicts)
-
-
-@inlined
-def one_step_target(agent: Agent, step: Step, estimate: float) -> float:
-    """R + γ * estimate. A terminal state is worth nothing; a step cut off by the limit still bootstraps."""
-    if step.terminal:
-        estimate = 0.0
-    if step.watched:
-        agent.report.span, agent.report.earned = 1, step.reward
-        agent.report.discount, agent.report.estimate = agent.now.gamma, estimate
-    return float(step.reward + agent.now.gamma * estimate)
-
-
-@inlined
-def importance(agent: Agent, step: Step) -> float:
-    """How much likelier the predicted policy is to take this action than the behaviour was."""
-    now = agent.now
-    ratio = 1.0
-    if now.off_policy:
-        uniform = 1.0 / agent.choices[step.state]
-        optimal = 1.0 if step.action == agent.favourites[step.state] else 0.0
-        behaviour = now.epsilon * uniform + (1 - now.epsilon) * optimal
-        ratio = (uniform if now.random_target else optimal) / behaviour if behaviour > 0 else 0.0
-    if step.watched:
-        agent.report.ratio = ratio
-    return ratio
+def nth_action(Q: Agent, state: int, skip: int, least: float) -> int:
+    """Among the actions that are preferred by `least` or more."""
+    action = -1
+    while skip >= 0:
+        action += 1
+        skip -= Q.preferences[state * Q.now.actions + action] >= least
+    return action

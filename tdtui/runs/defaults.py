@@ -1,126 +1,199 @@
-"""Default settings. Those of the built-in worlds are tested to learn them over many seeds."""
+"""Default settings: a plan from the world, adapted to the method, then fitted to what the user gave.
 
+manual/defaults.md has the rule in words, and how well it does.
+"""
+
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from tdtui.learning.methods import METHODS
+from tdtui.learning.methods import Method, Reads
+from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.runs.survey import survey
 from tdtui.worlds.world import World
 
-Values = dict[str, Any]
+Given = Mapping[str, Any]
+
+MOST_STEPS = 130_000_000
+"""About three seconds of one-step updates."""
+MOST_STEPPED = 400_000
+"""Several seconds of an environment written in Python."""
+MOST_EPISODES = 2_000_000
+UNTIL_STEPS = int(OPTIONS["episodes"].high)
+"""The episodes of a run that only its steps end."""
 
 
-def _rates(episodes: int, alpha: tuple[float, float], epsilon: tuple[float, float]) -> Values:
-    """Settings under which each rate decays from its first value to about its second by the last episode."""
-    values: Values = {"episodes": episodes}
-    for name, (first, last) in (("alpha", alpha), ("epsilon", epsilon)):
-        fall = 1 - (last / first) ** (1 / episodes)
-        values |= {
-            name: first,
-            f"{name}_decay": round(1 - float(f"{fall:.2g}"), 12),
-            f"{name}_min": last if fall else 0,
-        }
-    return values
+class Plan(NamedTuple):
+    """How long to train, and the first and the last value of each rate."""
+
+    episodes: int
+    alpha: tuple[float, float]
+    epsilon: tuple[float, float]
+    steps: int = 0
+    gamma: float | None = None
 
 
-_GAMMA = {"taxi": 0.99, "taxi-rainy": 0.99, "lake": 0.99, "lake-8x8": 0.99, "maze": 0.95}
-
-_CONTROL: dict[str, Values] = {
-    "windy": _rates(500, (0.5, 0.1), (0.1, 0.01)),
-    "windy-king": _rates(1_000, (0.5, 0.1), (0.3, 0.03)),
-    "windy-gusts": _rates(10_000, (0.1, 0.003), (0.3, 0.03)),
-    "taxi": _rates(15_000, (0.5, 0.1), (1, 0.03)),
-    "taxi-rainy": _rates(30_000, (0.3, 0.01), (0.3, 0.01)),
-    "cliff": _rates(500, (0.5, 0.05), (0.1, 0.1)),
-    "lake": _rates(10_000, (0.5, 0.01), (0.3, 0.01)),
-    "lake-8x8": _rates(50_000, (0.2, 0.005), (1, 0.02)),
-    "maze": _rates(300, (0.5, 0.1), (0.1, 0.1)),
-    "four-by-three": _rates(2_000, (0.5, 0.01), (1, 0.1)),
-    "small-grid": _rates(1_000, (0.5, 0.1), (0.3, 0.03)),
-    "random-walk": _rates(200, (0.1, 0.1), (0.1, 0.1)),
-    "random-walk-19": _rates(200, (0.5, 0.5), (1, 0.01)),
-    "max-bias": _rates(2_000, (0.1, 0.01), (0.1, 0.1)),
-    "blackjack": _rates(50_000, (0.1, 0.01), (1, 0.1)),
-}
-
-# Longer targets are noisier, so they need smaller steps and more episodes.
-_BY_METHOD: dict[tuple[str, str], Values] = {
-    (world, method): _rates(episodes, alpha, epsilon)
-    for worlds, methods, episodes, alpha, epsilon in (
-        ("windy", "double-q", 2_000, (0.5, 0.5), (1, 0.1)),
-        ("windy", "n-step-sarsa sarsa-lambda", 20_000, (0.05, 0.003), (0.1, 0.1)),
-        ("windy", "n-step-q", 20_000, (0.5, 0.02), (1, 0.1)),
-        ("windy windy-king cliff", "q-lambda", 500, (0.5, 0.5), (1, 0.1)),
-        ("windy windy-king windy-gusts", "monte-carlo", 20_000, (0.005, 0.001), (0.5, 0.1)),
-        ("windy-king", "double-q", 5_000, (0.2, 0.01), (0.1, 0.1)),
-        ("windy-king", "n-step-sarsa sarsa-lambda", 20_000, (0.02, 0.001), (1, 0.1)),
-        ("windy-king", "n-step-q", 20_000, (0.2, 0.01), (1, 0.1)),
-        ("windy-gusts", "double-q dyna-q", 10_000, (0.1, 0.003), (1, 0.1)),
-        ("windy-gusts", "n-step-sarsa sarsa-lambda", 40_000, (0.005, 0.001), (0.5, 0.1)),
-        ("windy-gusts", "n-step-q", 80_000, (0.2, 0.01), (1, 0.1)),
-        ("taxi taxi-rainy", "n-step-sarsa n-step-q", 15_000, (0.03, 0.003), (1, 0.1)),
-        ("taxi taxi-rainy lake lake-8x8", "monte-carlo", 100_000, (0.005, 0.001), (0.5, 0.1)),
-        ("taxi-rainy", "double-q sarsa-lambda q-lambda", 20_000, (0.3, 0.02), (1, 0.1)),
-        ("cliff", "double-q", 500, (1, 0.1), (1, 0.1)),
-        ("cliff", "monte-carlo", 1_000, (0.5, 0.02), (0.3, 0.03)),
-        ("four-by-three", "monte-carlo", 2_000, (0.03, 0.003), (1, 0.1)),
-        ("small-grid", "double-q", 1_000, (0.5, 0.02), (1, 0.1)),
-        ("small-grid", "n-step-sarsa sarsa-lambda", 1_000, (0.2, 0.01), (0.3, 0.03)),
-        ("small-grid", "monte-carlo", 5_000, (0.5, 0.1), (0.3, 0.03)),
-        ("random-walk", "monte-carlo", 200, (0.5, 0.1), (1, 0.1)),
-        ("random-walk-19", "dyna-q", 200, (0.5, 0.1), (0.1, 0.1)),
-    )
-    for world in worlds.split()
-    for method in methods.split()
-}
-
-_PREDICTION: dict[str, Values] = {
-    "random-walk": {"episodes": 200, "alpha": 0.05},
-    "random-walk-19": {"episodes": 300, "alpha": 0.1},
-    "recorded": {"alpha": 1.0},
+# The built-in worlds start from values of 0, as in the book, and take no more episodes than they need.
+BUILT_IN = {
+    "windy": Plan(500, (0.5, 0.1), (0.1, 0.01)),
+    "windy-king": Plan(1_000, (0.5, 0.1), (0.3, 0.03)),
+    "windy-gusts": Plan(10_000, (0.1, 0.003), (0.3, 0.03)),
+    "taxi": Plan(15_000, (0.5, 0.1), (1, 0.03), gamma=0.99),
+    "taxi-rainy": Plan(30_000, (0.3, 0.01), (0.3, 0.01), gamma=0.99),
+    "cliff": Plan(500, (0.5, 0.05), (0.1, 0.1)),
+    "lake": Plan(10_000, (0.5, 0.01), (0.3, 0.01), gamma=0.99),
+    "lake-8x8": Plan(50_000, (0.2, 0.005), (1, 0.02), gamma=0.99),
+    "maze": Plan(300, (0.5, 0.1), (0.1, 0.1), gamma=0.95),
+    "four-by-three": Plan(2_000, (0.5, 0.01), (1, 0.1)),
+    "small-grid": Plan(1_000, (0.5, 0.1), (0.3, 0.03)),
+    "random-walk": Plan(200, (0.1, 0.1), (0.1, 0.1), gamma=1),
+    "random-walk-19": Plan(200, (0.5, 0.1), (0.1, 0.1), gamma=1),
+    "max-bias": Plan(2_000, (0.1, 0.01), (0.1, 0.1), gamma=1),
+    "gridworld": Plan(200, (0.5, 0.1), (1, 0.1)),
+    "robot": Plan(200, (0.1, 0.003), (0.5, 0.1)),
+    "gambler": Plan(200_000, (0.1, 0.003), (1, 0.1), gamma=1),
+    "blackjack": Plan(500_000, (0.05, 0.001), (1, 0.1), gamma=1),
+    "blocking-maze": Plan(UNTIL_STEPS, (0.5, 0.5), (0.1, 0.1), steps=3_000),
+    "shortcut-maze": Plan(UNTIL_STEPS, (0.5, 0.5), (0.1, 0.1), steps=6_000),
 }
 
 
 def default_method(world: World) -> str:
-    if world.defaults.startswith(("random-walk", "recorded")):
+    if world.recording or world.defaults.startswith("random-walk"):
         return "td0"
+    if world.later:
+        return "dyna-q"
     return "sarsa" if world.defaults.startswith("windy") else "q-learning"
 
 
-def defaults(world: World, method: str, given: Mapping[str, Any]) -> Values:
-    values: Values = {"gamma": _GAMMA.get(world.defaults, 1.0) if world.defaults else _own_gamma(world)}
-    kind = METHODS[method].kind
-    if kind == "planning":
-        return values | {"episodes": 1_000_000}
-    if kind == "control":
-        return values | (
-            _BY_METHOD.get((world.defaults, method)) or _CONTROL.get(world.defaults) or _own_control(world)
-        )
-    values |= _PREDICTION.get(world.defaults) or _rates(max(5_000, 20 * world.n_states), (0.2, 0.005), (0.5, 0.5))
-    if world.recording:
-        values["episodes"] = len(world.recording)
-    elif method == "mc-prediction":
-        # A whole return is a far noisier target than one step.
-        values |= {"alpha": values["alpha"] / 10, "alpha_min": values.get("alpha_min", 0) / 10}
-    if given.get("batch"):
-        values["episodes"] = min(values["episodes"], 200)
-    return values | {"epsilon": 0.5}
+def defaults(world: World, method: Method, given: Given) -> dict[str, Any]:
+    """The settings that go with those given, which are checked already and are laid over these afterwards."""
+    gamma = given.get("gamma", _gamma(world, method, given.get("max_steps", world.limit)))
+    if method.kind == "planning":
+        return {"gamma": gamma, "episodes": 1_000_000}
+    if method.kind == "prediction":
+        return {"gamma": gamma} | _fitted(_prediction_plan(world, method, given), given) | _averaging(given)
+    built_in = None if world.edited else BUILT_IN.get(world.defaults)
+    q0 = 0.0 if built_in or "alpha" in given or "epsilon" in given else _optimistic(world, gamma)
+    plan = _adapted(built_in or _control_plan(world, given.get("q0", q0)), world, method, given)
+    if not built_in:
+        plan = _bounded(plan, world, method, given)
+    return {"gamma": gamma, "q0": q0} | _fitted(plan, given) | _averaging(given) | _in_units(world)
 
 
-def _own_gamma(world: World) -> float:
-    """No discount where every step costs something. Elsewhere one keeps the values finite and the paths short."""
-    dynamics, grid = world.dynamics, world.grid
-    if dynamics is None or grid is None:
+def _gamma(world: World, method: Method, limit: int) -> float:
+    if world.gamma is not None:
+        return world.gamma
+    if method.kind == "control" and world.defaults.startswith("random-walk"):
+        # Undiscounted, a step away from the goal is as good as one toward it, and the greedy policy may never arrive.
+        return 0.95
+    if world.defaults in BUILT_IN and (own := BUILT_IN[world.defaults].gamma):
+        return own
+    seen = survey(world)
+    if world.recording or (seen.ends and seen.cost):
+        return 1.0
+    if not seen.ends or not seen.luck or seen.step > 0:
         return 0.99
-    has_end = any(grid.tile(letter).ends for letter in set("".join(grid.rows)))
-    return 1.0 if has_end and (dynamics.reward[~dynamics.terminal] < 0).all() else 0.99
+    # The table cannot see the clock, so the discount stands in for it: a long, slippery way leaves no time for caution.
+    haste = seen.luck * math.sqrt(world.n_states) / (3 * limit)
+    return 1 - _rounded(min(max(haste, 0.0001), 0.1), 1)
 
 
-def _own_control(world: World) -> Values:
-    def episodes(per_state: int, least: int, most: int) -> int:
-        return int(float(f"{min(max(least, per_state * world.n_states), most):.1g}"))
+def _optimistic(world: World, gamma: float) -> float:
+    """A start that no action's value exceeds, so that whatever is untried looks worth trying."""
+    if not world.exact:
+        return 0.0
+    seen = survey(world)
+    return max(0.0, seen.best, _rounded(seen.step / (1 - gamma)) if gamma < 1 else 0.0)
 
-    if world.dynamics is None:
-        return _rates(episodes(20, 2_000, 20_000), (0.5, 0.02), (1, 0.05))
-    if world.dynamics.deterministic:
-        return _rates(episodes(25, 2_000, 1_000_000), (0.5, 0.2), (0.5, 0.03))
-    return _rates(episodes(100, 10_000, 1_000_000), (0.3, 0.01), (1, 0.03))
+
+def _control_plan(world: World, q0: float) -> Plan:
+    """For a one-step method."""
+    seen, size = survey(world), world.n_states * max(1, world.n_actions / 4)
+    if not world.exact:
+        return Plan(int(min(max(2_000, 20 * size), 50_000)), (0.5, 0.02), (0.5, 0.01))
+    if seen.luck or not seen.ends:
+        steps = int(min(max(200_000, 40_000 * size**1.5), MOST_STEPS))
+        episodes = steps // 65 if seen.ends else max(20, steps // world.limit)
+        plan = Plan(episodes, (0.2, 0.001), (0.01, 0.0001), steps)
+    else:
+        # One fall while exploring must not cost an on-policy value more than five steps do, or the way is shunned.
+        alpha = min(max(5 * seen.cost / -seen.worst, 0.05), 0.5) if seen.worst < 0 else 0.5
+        plan = Plan(int(max(50, size) * 5 / alpha), (alpha, alpha / 5), (alpha / 5, alpha / 500))
+    # Values that start too high do the exploring, as they fall. Otherwise epsilon must.
+    return plan if q0 > 0 or seen.cost else plan._replace(epsilon=(1, 0.02))
+
+
+def _adapted(plan: Plan, world: World, method: Method, given: Given) -> Plan:
+    """A noisier target needs smaller steps, more episodes, and more exploring to undo bad luck."""
+    (first, last), episodes = plan.alpha, plan.episodes
+    if method.span == "episode":
+        return plan._replace(episodes=max(5_000, 4 * episodes), alpha=(0.1, 0.005), epsilon=(0.5, 0.05))
+    if method.span == "steps":
+        return plan._replace(episodes=max(5_000, 2 * episodes), alpha=(0.4 * first, 0.03 * last), epsilon=(0.5, 0.03))
+    if method.reads is Reads.OTHER_TABLE:
+        return plan._replace(episodes=max(2_000, 2 * episodes), epsilon=(1, 0.1))
+    if method.replays and survey(world).luck:
+        # The model holds only the last outcome of each action, and replays it as if it were certain.
+        return plan._replace(alpha=(0.1 * first, 0.3 * last), epsilon=(1, 0.3))
+    return plan
+
+
+def _prediction_plan(world: World, method: Method, given: Given) -> Plan:
+    if world.recording:
+        return Plan(len(world.recording), (1, 1), (0.5, 0.5))
+    if given.get("batch"):
+        return Plan(200, (1, 1), (0.5, 0.5))
+    first = {"step": 0.2, "steps": 0.1, "episode": 0.02}[method.span]
+    plan = Plan(max(500, 100 * world.n_states), (first, first / 50), (0.5, 0.5))
+    if given.get("off_policy") and given.get("policy") != "optimal":
+        # Behaviour that heads for the goal seldom goes where the predicted policy spends its time.
+        plan = plan._replace(episodes=20 * plan.episodes, epsilon=(0.9, 0.9))
+    return _bounded(plan, world, method, given)
+
+
+def _bounded(plan: Plan, world: World, method: Method, given: Given) -> Plan:
+    """With a budget of steps, if its episodes could take more than some seconds."""
+    work = 1 if method.span == "step" else 3
+    if method.replays:
+        work += given.get("planning", Settings.planning)
+    most = min(plan.steps or MOST_STEPS, MOST_STEPS // work if world.exact else MOST_STEPPED)
+    episodes = min(plan.episodes, MOST_EPISODES)
+    could_take = episodes * given.get("max_steps", world.limit)
+    return plan._replace(episodes=int(_rounded(episodes)), steps=int(_rounded(most)) if could_take > most else 0)
+
+
+def _fitted(plan: Plan, given: Given) -> dict[str, Any]:
+    """The plan as settings, with each rate falling over the length of training that was asked for."""
+    episodes, steps = plan.episodes, plan.steps
+    if "episodes" in given or given.get("steps"):
+        episodes, steps = given.get("episodes", UNTIL_STEPS), given.get("steps", 0)
+    elif "alpha" in given and episodes < UNTIL_STEPS:
+        episodes = int(_rounded(episodes * min(max(1, plan.alpha[1] / given["alpha"]), 10), 3))
+    values: dict[str, Any] = {"episodes": episodes, "steps": steps}
+    for rate, (first, last) in (("alpha", plan.alpha), ("epsilon", plan.epsilon)):
+        values[rate] = _rounded(first)
+        if first != last:
+            values[f"{rate}_min"] = _rounded(last)
+            if steps:
+                values[f"{rate}_schedule"] = "linear"
+            else:
+                values[f"{rate}_decay"] = round(1 - _rounded(1 - (last / first) ** (1 / episodes)), 15)
+    return values
+
+
+def _averaging(given: Given) -> dict[str, Any]:
+    """A product of importance ratios can be huge. Only a weighted average of returns stays within their range."""
+    return {"average": "weighted"} if given.get("off_policy") and "alpha" not in given else {}
+
+
+def _in_units(world: World) -> dict[str, Any]:
+    """The settings that are measured in reward."""
+    seen = survey(world)
+    gap = seen.cost or seen.unit / 50
+    sizes = {"temperature": gap / 2, "ucb_c": 2 * gap, "kappa": seen.unit / 1_000, "theta": seen.unit / 10_000}
+    return {name: _rounded(size) for name, size in sizes.items()}
+
+
+def _rounded(value: float, digits: int = 2) -> float:
+    return float(f"{value:.{digits}g}")

@@ -1,28 +1,22 @@
 """The last update in words and numbers. It formats the engine's record and recomputes nothing."""
 
+import math
 from typing import Any
 
 from tdtui.base.text import counted, number
-from tdtui.learning.learner import TRACE_RULES, WINDOW_RULES
 from tdtui.learning.state import Why
 from tdtui.runs.learning_run import LearningRun
 from tdtui.worlds.dynamics import Cause
 
 Line = list[tuple[str, str]]
 """Pieces of text, each with its emphasis."""
-_WHY = {Why.GREEDY: "greedy", Why.TIE: "tie, broken at random", Why.EXPLORED: "explored", Why.DRIVEN: "your move"}
+LISTED = 40
+_ENDINGS = {"goal": "the goal", "hole": "a hole: the end", "end": "the end"}
 _CAUSES = {
     Cause.SLIPPED: "slipped",
     Cause.BLOCKED: "blocked",
     Cause.BLOWN: "blown by the wind",
     Cause.FELL: "fell off the cliff",
-}
-_ESTIMATES = {
-    "q_learning": "max Q(S',a)",
-    "q_lambda": "max Q(S',a)",
-    "dyna_q": "max Q(S',a)",
-    "n_step_q": "max Q(S',a)",
-    "expected_sarsa": "Σ π(a|S') Q(S',a)",
 }
 
 
@@ -39,106 +33,134 @@ def happenings(cause: int) -> list[str]:
     return [word for flag, word in _CAUSES.items() if cause & flag]
 
 
+def equation(run: LearningRun) -> str:
+    settings, second = run.settings, run.report is not None and run.report["table"]
+    if settings.algorithm.own:
+        return settings.algorithm.equation
+    tables = {"Q1": "Q2", "Q2": "Q1"} if second else {"Q1": "Q1", "Q2": "Q2"}
+    text = settings.algorithm.equation.format(n=settings.n, rho="ρ " if settings.off_policy else "", **tables)
+    if settings.off_policy and settings.average == "weighted" and "average" in settings.names():
+        return text.replace("α [ρ ", "ρ/Σρ [")
+    return text.replace("α", "1/N") if settings.averages else text
+
+
+def explain_step(run: LearningRun) -> list[Line]:
+    report = run.report
+    if run.held is not None:
+        waiting = "its update needs A', your next move."
+        if report is None:
+            return [*_step(run, run.held), row("next", (waiting, "warn"))]
+        return [
+            *_step(run, run.held),
+            row("next", (f"{waiting} The one before gave:", "warn")),
+            *_learning(run, report),
+        ]
+    rule = row("rule", (equation(run), "accent"))
+    if report is None:
+        return [rule, [], row("", ("The next step will show its numbers here.", "dim"))]
+    return [*_step(run, report), rule, *_learning(run, report)]
+
+
+def _reason(run: LearningRun, report: Any) -> str:
+    settings = run.settings
+    if report["why"] in (Why.DRIVEN, Why.STARTED):
+        return "your move" if report["why"] == Why.DRIVEN else "an exploring start"
+    if run.has_actions or (settings.off_policy and report["why"] == Why.EXPLORED):
+        return settings.exploration.reason(report, settings)
+    return f"{'optimal' if settings.off_policy else settings.policy} policy"
+
+
 def _step(run: LearningRun, report: Any) -> list[Line]:
-    world, state, why = run.world, int(report["state"]), Why(int(report["why"]))
-    reason = _WHY[why]
-    if not run.has_actions and why in (Why.GREEDY, Why.TIE):
-        reason = "optimal policy" if run.settings.off_policy or run.settings.policy == "optimal" else "random policy"
+    world, state, next_state = run.world, int(report["state"]), int(report["next_state"])
     took = row("agent", ("in S = ", "dim"), (world.label(state), "bold"))
     if not world.recording:
         took += [(" took A = ", "dim"), (world.action_name(state, int(report["action"])), "bold")]
-        took.append((f" ({reason})", "warn" if why == Why.EXPLORED else "dim"))
-    events = [] if world.dynamics is None else happenings(int(world.dynamics.cause[report["outcome"]]))
-    events += ["finished"] * int(report["terminal"]) + ["timed out: still bootstraps"] * int(report["timed_out"])
+        took.append((f" ({_reason(run, report)})", "warn" if report["why"] == Why.EXPLORED else "dim"))
+    events = happenings(int(world.tables.cause[report["outcome"]])) if world.exact else []
+    if report["terminal"]:
+        events.append(_ENDINGS[world.endings[next_state]])
+    elif report["timed_out"]:
+        events.append(f"{'the record stops' if world.recording else 'timed out'}: still bootstraps")
     did = row("world", ("paid R = ", "dim"), (number(report["reward"]), "bold"), (", led to S' = ", "dim"))
-    did += [(world.label(int(report["following"])), "bold"), (f" ({', '.join(events)})" if events else "", "warn")]
+    did += [(world.label(next_state), "bold"), (f" ({', '.join(events)})" if events else "", "warn")]
     if run.settings.algorithm.looks_ahead and not report["terminal"] and run.held is None:
-        did += [("; A' = ", "dim"), (world.action_name(int(report["following"]), int(report["next_action"])), "bold")]
+        did += [("; A' = ", "dim"), (world.action_name(next_state, int(report["next_action"])), "bold")]
     return [took, did]
 
 
-def _rule(run: LearningRun, report: Any) -> str:
-    rule, settings = run.learner.rule, run.settings
-    own, ahead = ("Q(S,A)", _ESTIMATES.get(rule, "Q(S',A')")) if run.has_actions else ("V(S)", "V(S')")
-    rate, ratio = "1/N" if settings.averages else "α", "ρ " * settings.off_policy
-    if rule == "batch_td0":
-        return f"V(S) ⇐ mean of R + γ V(S') over all recorded steps from S{', weighted by ρ' * settings.off_policy}"
-    if rule == "double_q":
-        first, second = (1, 2) if report is None or report["table"] == 0 else (2, 1)
-        return f"Q{first}(S,A) ⇐ Q{first}(S,A) + α [R + γ Q{second}(S', argmax Q{first}) − Q{first}(S,A)]"
-    if rule in TRACE_RULES:
-        return f"{own[0]} ⇐ {own[0]} + α z [R + γ {ahead} − {own}], for each trace z"
-    if rule in WINDOW_RULES:
-        entry = own.lower().capitalize()
-        if rule == "monte_carlo":
-            return f"{entry} ⇐ {entry} + {rate} [{ratio}G − {entry}], G = all rewards from s on"
-        return f"{entry} ⇐ {entry} + α [{settings.n} rewards + γ^{settings.n} {ahead} − {entry}]"
-    return f"{own} ⇐ {own} + α {ratio}[R + γ {ahead} − {own}]"
-
-
-def _entry(run: LearningRun, entry: int) -> str:
+def entry_name(run: LearningRun, entry: int) -> str:
     state, action = divmod(entry, run.table.shape[1])
     label = run.world.label(state)
-    twin = run.report["table"] + 1 if run.learner.rule == "double_q" else ""
+    twin = run.report["table"] + 1 if run.report is not None and run.settings.algorithm.memory.tables > 1 else ""
     return f"Q{twin}[{label}, {run.world.action_name(state, action)}]" if run.has_actions else f"V[{label}]"
 
 
 def _learning(run: LearningRun, report: Any) -> list[Line]:
-    rule, changes, settings = run.learner.rule, run.changes, run.settings
-    lines = [row("rule", (_rule(run, report), "accent"))]
+    method, changes = run.settings.algorithm, run.changes
+    if method.own:
+        return _own_rule(run, report)
     if not len(changes):
-        until = f"{counted(settings.n, 'reward')} are in" if rule.startswith("n_step") else "the episode ends"
-        return [*lines, row("", (f"No update until {until}: {counted(int(report['length']), 'step')} so far.", "dim"))]
-    entry, old, target, error, rate, weight, new = changes[0].tolist()
-    if rule != "batch_td0":
-        earned, discount, estimate = number(report["earned"]), number(report["discount"]), term(report["estimate"])
-        goal = earned if report["terminal"] and rule in WINDOW_RULES else f"{earned} + {discount} × {estimate}"
-        if rule == "monte_carlo" and settings.off_policy:
-            goal = f"{number(report['ratio'])} × ({goal})"
-        factor = f" × {number(weight)}" if rule in TRACE_RULES or (settings.off_policy and rule == "td0") else ""
-        lines.append(row("", (f"{number(old)} + {number(rate)}{factor} × [{goal} − {term(old)}]", "")))
-    kind = "change" if rule == "batch_td0" else "error" if rule == "monte_carlo" else "TD error"
+        until = method.memory.waits_for.format(n=run.settings.n)
+        return [row("", (f"No update until {until}: {counted(int(report['length']), 'step')} so far.", "dim"))]
+    entry, old, target, error, _, _, new = changes[0].tolist()
+    kind = "TD error" if method.span != "episode" and not run.settings.batch else "error"
     result = row("result", ("target ", "dim"), (number(target), "bold"), (f"  {kind} ", "dim"), (number(error), "bold"))
-    lines.append([*result, (f"  {_entry(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", "key")])
+    result += [(f"  {entry_name(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", "key")]
+    lines = [row("", (_arithmetic(run, report, changes[0]), "")), result]
     if notes := _notes(run, report, len(changes)):
         lines.append(row("", ("; ".join(notes), "dim")))
-    for entry, old, _, _, _, weight, new in changes[1:40].tolist():
-        trace = f"  z = {number(weight, 3)}" * (rule in TRACE_RULES)
-        lines.append(row("", (f"{_entry(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", ""), (trace, "dim")))
-    return lines
+    return lines + _others(run, changes[1:])
+
+
+def _arithmetic(run: LearningRun, report: Any, change: Any) -> str:
+    _, old, target, _, rate, weight, _ = change.tolist()
+    earned, discount, estimate, ratio = (float(report[name]) for name in ("earned", "discount", "estimate", "ratio"))
+    goal = number(earned) if report["terminal"] else f"{number(earned)} + {number(discount)} × {term(estimate)}"
+    plain = earned + discount * estimate
+    if not math.isclose(plain, target, rel_tol=1e-9, abs_tol=1e-12):
+        # Some targets are more than rewards and one estimate, or belong to another step than this.
+        goal = f"{number(ratio)} × ({goal})" if math.isclose(ratio * plain, target) else number(target)
+    factor = f" × {number(weight)}" if weight != 1 or "lambda" in run.settings.names() else ""
+    return f"{number(old)} + {number(rate)}{factor} × [{goal} − {term(old)}]"
+
+
+def _others(run: LearningRun, changes: Any) -> list[Line]:
+    traced = "lambda" in run.settings.names()
+    return [
+        row(
+            "",
+            (f"{entry_name(run, entry)} ", "dim"),
+            (f"{number(old)} ⇒ {number(new)}", ""),
+            (f"  z = {number(weight, 3)}" if traced else "", "dim"),
+        )
+        for entry, old, _, _, _, weight, new in changes[:LISTED].tolist()
+    ]
 
 
 def _notes(run: LearningRun, report: Any, changed: int) -> list[str]:
-    rule, notes = run.learner.rule, []
-    if run.settings.off_policy and rule != "batch_td0":
-        notes.append(f"importance ratio ρ = {number(report['ratio'])}")
-    if rule in WINDOW_RULES and report["span"] > 1:
-        notes.append(f"s is {counted(int(report['span']), 'step')} back")
-    if rule == "n_step_q":
-        notes.append("uncorrected for exploring")
-    if rule == "q_lambda" and report["cut"]:
-        notes.append("A was not greedy, so the earlier traces were cut")
-    if rule == "expected_sarsa" and not report["terminal"]:
-        epsilon, best, mean = report["epsilon"], term(report["best"]), term(report["mean"])
-        notes.append(f"Σ = {number(1 - epsilon)} × best {best} + {number(epsilon)} × mean {mean}")
-    if rule == "double_q":
-        notes.append(f"a coin chose Q{report['table'] + 1}; the table shows the mean of the two")
-    if changed > 1:
-        notes.append(f"{counted(changed - 1, 'more update')}{' replayed from memory' * (rule == 'dyna_q')}")
-    return notes
+    settings, method = run.settings, run.settings.algorithm
+    back = int(report["span"]) if method.memory.waits_for and not method.memory.lasts else 0
+    backward = settings.off_policy and run.has_actions
+    more = f"{counted(changed - 1, 'more update')}{' replayed from memory' if method.replays else ''}"
+    notes = [
+        f"importance ratio ρ = {number(report['ratio'])}" if settings.off_policy and not settings.batch else "",
+        f"s is {counted(back, 'step')} back" if back > 1 and not backward else "",
+        "a terminal state is worth 0" if report["terminal"] and not method.memory.waits_for else "",
+        more if changed > 1 else "",
+        method.remark(report, settings),
+    ]
+    return list(filter(None, notes))
 
 
-def explain_step(run: LearningRun) -> list[Line]:
-    if run.held is not None:
-        waiting = row(
-            "next",
-            ("its update needs A', your next key." + " The move before it gave:" * (run.report is not None), "warn"),
-        )
-        return [*_step(run, run.held), waiting, *(_learning(run, run.report)[1:] if run.report is not None else [])]
-    if run.report is None:
-        return [
-            row("rule", (_rule(run, None), "accent")),
-            [],
-            row("", ("Press . to take one step and see its numbers.", "dim")),
-        ]
-    return _step(run, run.report) + _learning(run, run.report)
+def _own_rule(run: LearningRun, report: Any) -> list[Line]:
+    """What it changed, beside what the nearest built-in rule would have done."""
+    changes, nearest = run.changes, run.settings.algorithm.own.nearest
+    entry = int(report["state"] * run.table.shape[1] + report["action"])
+    moved = len(changes) > 0 and changes[0]["entry"] == entry
+    new = float(run.table.flat[entry])
+    old, others = (changes[0]["old"], changes[1:]) if moved else (new, changes)
+    same = math.isclose(new, report["instead"], rel_tol=1e-9, abs_tol=1e-12) and not len(others)
+    mine = row("yours", (f"{entry_name(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", "key"))
+    mine.append((f"  and {counted(len(others), 'other change')}" if len(others) else "", "dim"))
+    theirs = row("", (f"{nearest.title} would give ", "dim"), (number(report["instead"]), "bold"))
+    return [mine, [*theirs, (": the same", "good") if same else (": not the same", "warn")], *_others(run, others)]

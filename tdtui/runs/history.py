@@ -1,6 +1,7 @@
 """Each episode's return and length, in bounded memory."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,9 +49,7 @@ class History:
 
     def reserve(self, episodes: int) -> None:
         if episodes > len(self._returns):
-            returns, lengths = np.empty(episodes), np.empty(episodes, np.int32)
-            returns[: self.kept], lengths[: self.kept] = self.returns, self.lengths
-            self._returns, self._lengths = returns, lengths
+            self._returns, self._lengths = _grown(self.returns, episodes), _grown(self.lengths, episodes)
 
     def add(self, returns: Floats, lengths: Ints) -> None:
         if not len(returns):
@@ -88,9 +87,24 @@ class History:
         shares = size / size.sum()
         return int(size.sum()), float(shares @ bins.mean_return[-2:]), float(shares @ bins.mean_length[-2:])
 
+    def copy(self) -> "History":
+        twin = copy(self)
+        twin.folded = self.folded.copy()
+        twin._returns, twin._lengths = (
+            _grown(self.returns, len(self._returns)),
+            _grown(self.lengths, len(self._returns)),
+        )
+        return twin
+
     def capture(self) -> tuple[int, int, Floats]:
         return self.count, self.width, self.folded.copy()
 
     def restore(self, captured: tuple[int, int, Floats]) -> None:
         self.count, self.width, self.folded = captured[0], captured[1], captured[2].copy()
         self.kept = min(self.kept, self.count)
+
+
+def _grown(values: Any, size: int) -> Any:
+    grown = np.empty(size, values.dtype)
+    grown[: len(values)] = values
+    return grown

@@ -1,41 +1,44 @@
 """A run that learns from experience."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tdtui.base.errors import InputError
-from tdtui.learning.learner import Learner, new_log
-from tdtui.learning.settings import Settings
+from tdtui.base.option import Named
+from tdtui.base.text import number
+from tdtui.learning.learner import Learner
+from tdtui.learning.mind import NOW
+from tdtui.learning.settings import RATES, Settings
 from tdtui.learning.state import Why
-from tdtui.planning.score import Score
 from tdtui.runs.carry import carried_over
-from tdtui.runs.feed import Feed, UnrepeatableError
+from tdtui.runs.feed import Feed, Transition
 from tdtui.runs.run import Run
+from tdtui.runs.storage.saved_learner import pack_learner, unpack_learner
+from tdtui.runs.truth import predicted_policy
 from tdtui.worlds.dynamics import Floats, Ints
+from tdtui.worlds.source import UnrepeatableError
 from tdtui.worlds.world import World
 
-LOG_EPISODES = 1 << 15
+_STATE, _ACTION, _HALT, _LIMIT = (NOW.names.index(name) for name in ("state", "action", "halt", "max_steps"))  # type: ignore[union-attr]
 
 
 class LearningRun(Run):
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
         self.learner = Learner(world, settings)
-        self.feed: Feed | None = None
+        self.feed = None if world.exact else Feed(world, settings.seed, settings.max_steps)
         self.held: Any = None
         """The report of a driven step that is shown but not yet learned from: its rule needs the next action."""
-        self.saved_episode: Ints = np.zeros((0, 3), np.int64)
-        """The episode under way when the run was saved, kept for while its environment is not at hand."""
-        self._log = new_log(LOG_EPISODES)
         self._guided_for: object = None
-        if world.make_env is not None:
-            self.feed = Feed(world, settings.seed, settings.max_steps)
-            self.now["state"] = self.feed.begin(0)
+        self._masks: dict[int, bytes] = {}
+        if self.feed is not None and world.can_open:
+            self._begin_episode(self.feed)
 
     @property
     def now(self) -> Any:
-        return self.learner.agent.now
+        return self.learner.now
 
     @property
     def table(self) -> Floats:
@@ -51,11 +54,36 @@ class LearningRun(Run):
 
     @property
     def state(self) -> int:
-        return int(self.now["state"] if self.held is None else self.held["following"])
+        return int(self.now["state"] if self.held is None else self.held["next_state"])
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """The state that the next update is about, and the steps of this episode so far."""
+        return int(self.now["state"]), int(self.now["length"])
+
+    @property
+    def total_reward(self) -> float:
+        """Over all episodes, the one under way included."""
+        return float(self.history.folded[0].sum() + self.now["total"])
 
     @property
     def visits(self) -> Ints:
         return self.learner.agent.visits.reshape(self.learner.shape)
+
+    @property
+    def endings(self) -> Ints:
+        """How many episodes have ended in each state. A run saved in format 1 counts them from when it was opened."""
+        return self.learner.agent.endings
+
+    @property
+    def rates(self) -> dict[str, str]:
+        shown, used = super().rates, self.settings.names()
+        for rate in RATES:
+            if self.settings[f"{rate}_schedule"] == "visits" and f"{rate}_schedule" in used:
+                shown[rate] = "1/N"
+            elif rate in shown and self.now[rate] != self.settings[rate]:
+                shown[rate] = number(self.now[rate], 3)
+        return shown
 
     @property
     def problem(self) -> str:
@@ -74,39 +102,47 @@ class LearningRun(Run):
 
     @property
     def memory(self) -> Any:
-        return self.learner.agent.memory[: self.now["remembered"]]
+        return self.learner.remembered
 
     @property
     def ready(self) -> bool:
-        return self.learner.compiled and self._guided_for == self._guide_key()
+        return bool(self.failure) or (self.learner.compiled and self._guided_for == self._guide_key())
 
     def prepare(self) -> None:
-        self.learner.compile()
-        if self._guided_for != (key := self._guide_key()):
+        if not self.ready:
+            key, own = self._guide_key(), self.settings.algorithm.own
             try:
-                guide(self.learner, self.world, self.settings)
+                self.learner.compile()
+                if self._guided_for != key:
+                    guide(self.learner, self.world, self.settings)
+                self.notice = own.note if own else self.notice
             except InputError as error:
                 self.failure = error
             self._guided_for = key
 
     def _guide_key(self) -> object:
-        return (self.world, self.settings.gamma) if needs_optimal_policy(self.settings) else None
+        return (self.world, self.settings.gamma) if _is_guided(self.settings) else None
 
     def load_table(self, table: Floats) -> None:
-        self.learner.load(table)
-        self.start_afresh()
+        with self._lock:
+            self.learner.load(table)
+            self.start_afresh()
 
-    def score(self) -> Score | None:
-        if self.feed is not None:
-            # An environment object is shared with the sampling.
-            self.feed.in_step = False
-        return super().score()
+    def use_rule(self, method: Any) -> None:
+        """Goes on from this table under a user's rule that has been edited."""
+        with self._lock:
+            self.settings, self.failure, self.held = replace(self.settings, method=method.name), None, None
+            self.learner.fit(self.world, self.settings)
+            self.now["halt"] = self.learner.agent.report["step"] = 0
+            self._timeline = None
+            self.revision += 1
 
     def drive(self, action: int) -> None:
         """Takes a person's action, and learns from it."""
         if self.settings.off_policy:
             raise InputError("importance sampling needs the chance of each action, which a person's moves do not have")
-        if not 0 <= action < self.world.choices(self.state):
+        preferences = self.learner.preferences[self.state]
+        if not 0 <= action < len(preferences) or preferences[action] == -np.inf:
             raise InputError(f"{self.world.label(self.state)} has no action {action}")
         self.prepare()
         timeline = self.timeline
@@ -118,69 +154,98 @@ class LearningRun(Run):
             self.advance(1)
         timeline.moves[self.steps] = action, -1
         if looks_ahead and not self.problem:
-            checkpoint = self._checkpoint()
-            self._take(1, 1)
-            peeked = self.learner.agent.report.copy()
-            if self.failure or self._timeline is not timeline:
-                return
-            self._return_to(checkpoint)
-            if not (peeked["terminal"] or peeked["timed_out"]):
+            with self._lock:
+                checkpoint = self._checkpoint()
+                self.advance(1)
+                peeked = self.learner.agent.report.copy()
+                if self.failure or self._timeline is not timeline or peeked["terminal"] or peeked["timed_out"]:
+                    return
+                self._return_to(checkpoint)
                 self.now["action"], self.now["why"], self.held = action, Why.DRIVEN, peeked
-                return
-        self.advance(1)
+        else:
+            self.advance(1)
 
     def back(self, steps: int = 1) -> bool:
         return super().back(steps - (self.held is not None))
 
+    def close(self) -> None:
+        if self.feed is not None:
+            self.feed.close()
+
     def _take(self, steps: int, episodes: int) -> None:
         self.prepare()
-        now, log, before = self.now, self._log, self.episodes
+        learner, now, before = self.learner, self.now, self.episodes
         self.held = None
         if move := self.timeline.moves.get(self.steps):
             now["driven"] = move[1]
             if move[0] >= 0:
                 now["action"], now["why"] = move[0], Why.DRIVEN
-        if self.world.dynamics is None:
-            self._take_from_feed(steps, episodes)
-        elif not self.failure:
-            self.learner.advance(log, steps, min(episodes, LOG_EPISODES))
-            self.history.add(log.returns[: self.episodes - before], log.lengths[: self.episodes - before])
+        if self.failure:
+            return
+        if self.feed is not None:
+            self._take_from_feed(self.feed, steps, episodes)
+        else:
+            learner.advance(steps, episodes)
+            ended = self.episodes - before
+            self.history.add(learner.log.returns[:ended], learner.log.lengths[:ended])
+        learner.check_own_rule()
 
-    def _take_from_feed(self, steps: int, episodes: int) -> None:
-        """The same compiled loop takes each step, from a table into which the outcome has just been written."""
-        now, log, task, actions = self.now, self._log, self.learner.task, self.world.n_actions
-        ended: list[tuple[float, int]] = []
+    def _take_from_feed(self, feed: Feed, steps: int, episodes: int) -> None:
+        """The same compiled loop takes each step, once its outcome has been written where the loop reads it."""
+        learner, task, limit = self.learner, self.learner.task, self.settings.max_steps
+        returns: list[float] = []
+        lengths: list[int] = []
+        # These are several times quicker to reach one by one than numpy's arrays.
+        arrays: Any = learner.words, task.next_state, task.reward, task.terminal, task.starts, learner.log.returns
+        now, next_state, reward, terminal, start, logged = (array.data for array in arrays)
+        order: Any = np.asarray(learner.order).reshape(1).view(np.int64).data
         try:
-            feed = self.feed = self.feed or Feed(self.world, self.settings.seed, self.settings.max_steps)
             feed.forget_before(self.timeline.earliest)
-            self.learner.advance(log, 0, 1)
-            first_step, first_episode, length = self.steps, self.episodes, int(now["length"])
-            for step in range(first_step, first_step + steps):
-                state, action = int(now["state"]), int(now["action"])
-                seen = feed.outcome(step, first_episode + len(ended), length, state, action)
-                pair, length = state * actions + action, length + 1
-                task.following[pair], task.reward[pair], task.terminal[pair] = (
-                    seen.following,
-                    seen.reward,
-                    seen.terminal,
-                )
-                task.starts[0], now["limit"] = seen.next_start, length if seen.truncated else self.settings.max_steps
-                self.learner.advance(log, 1, 1)
-                if seen.terminal or seen.truncated:
-                    ended.append((log.returns[0], length))
-                    length = 0
-                if len(ended) == episodes or now["halt"]:
+            learner.advance(0, 1)
+            take_one, order[0] = learner.compile(), 1
+            episode, length, last = self.episodes, int(self.now["length"]), self.steps + steps - 1
+            for step in range(self.steps, last + 1):
+                seen = feed.outcome(step, episode, length, now[_STATE], now[_ACTION])
+                _, _, next_state[0], reward[0], terminal[0], truncated, start[0], masks = seen
+                length, ends = length + 1, truncated or seen.terminal
+                if masks:
+                    self._obey(seen)
+                if truncated:
+                    now[_LIMIT] = length
+                order[2] = step == last or (ends and len(returns) + 1 == episodes)
+                take_one()
+                if ends:
+                    returns.append(logged[0])
+                    lengths.append(length)
+                    episode, length, now[_LIMIT] = episode + 1, 0, limit
+                if len(returns) == episodes or now[_HALT]:
                     break
         except UnrepeatableError:
-            self.learner.begin_episode(feed.begin(self.episodes))
+            feed.resume(self.steps, self.episodes, [])
+            self._begin_episode(feed)
             self._timeline = None
             self.notice = f"{self.world.name} does not repeat itself from a seed, so the episode starts again."
         except InputError as error:
             self.failure = error
         finally:
-            if ended:
-                returns, lengths = zip(*ended, strict=True)
-                self.history.add(np.array(returns), np.array(lengths))
+            self.history.add(np.array(returns), np.array(lengths))
+
+    def _begin_episode(self, feed: Feed) -> None:
+        state = feed.begin(self.steps, self.episodes)
+        self.learner.begin_episode(state)
+        if feed.stepper.mask is not None:
+            self._restrict(state, np.asarray(feed.stepper.mask, np.bool_).tobytes())
+
+    def _obey(self, seen: Transition) -> None:
+        if not seen.terminal:
+            self._restrict(seen.next_state, seen.masks[0])
+        if seen.terminal or seen.truncated:
+            self._restrict(seen.next_start, seen.masks[1])
+
+    def _restrict(self, state: int, mask: bytes) -> None:
+        if self._masks.get(state) != mask and any(mask):
+            self._masks[state] = mask
+            self.learner.restrict([state], np.frombuffer(mask, np.bool_))
 
     def _apply(self, settings: Settings) -> None:
         self.learner.tune(settings, self.settings)
@@ -189,24 +254,47 @@ class LearningRun(Run):
         super()._apply(settings)
 
     def _capture(self) -> Any:
-        return self.learner.words.copy(), self._guided_for
+        return self.learner.capture(), self._guided_for, self.world
 
     def _restore(self, captured: Any) -> None:
-        self.learner.words[:], self._guided_for = captured
-        self.held = None
+        words, self._guided_for, world = captured
+        if self.learner.world is not world:
+            self.learner.fit(world, self.settings)
+        self.learner.restore(words)
+        self.held, self._masks = None, {}
+
+    def _detach(self) -> None:
+        original, self.learner = self.learner, Learner(self.world, self.settings)
+        self.learner.restore(original.capture())
+        self.feed, self._masks = self.feed and self.feed.copy(), {}
 
     def _adopt(self, world: World) -> None:
         self.learner = carried_over(self.learner, self.world, world, self.settings)
         self.held = self.feed = None
+
+    def pack(self, arrays: dict[str, Any]) -> dict[str, Any]:
+        return pack_learner(self.learner, self.feed, arrays)
+
+    def unpack(self, numbers: dict[str, Any], arrays: dict[str, Any]) -> None:
+        unpack_learner(self.learner, self.feed, numbers, arrays)
+        self._masks = {}
 
 
 def needs_optimal_policy(settings: Settings) -> bool:
     return settings.algorithm.kind == "prediction" and (settings.off_policy or settings.policy == "optimal")
 
 
-def guide(learner: Learner, world: World, settings: Settings) -> None:
-    """Gives a prediction method the optimal policy, if that is what it acts on."""
-    if needs_optimal_policy(settings):
-        from tdtui.planning.solve import solve
+def _is_guided(settings: Settings) -> bool:
+    given = settings.algorithm.kind == "prediction" and isinstance(settings.policy, Named)
+    return given or needs_optimal_policy(settings)
 
-        learner.follow(solve(world, settings.gamma).policy)
+
+def guide(learner: Learner, world: World, settings: Settings) -> None:
+    """Gives a prediction method the policy that it acts on, unless that is the random one."""
+    if needs_optimal_policy(settings):
+        optimal = predicted_policy(world, replace(settings, policy="optimal"))
+        target = predicted_policy(world, settings) if settings.off_policy else None
+        learner.follow(np.where(world.allowed, optimal, -np.inf), target)
+    elif _is_guided(settings):
+        chances = np.maximum(predicted_policy(world, settings), 1e-300)
+        learner.follow(np.where(world.allowed, np.log(chances), -np.inf))

@@ -1,18 +1,23 @@
 """What every run can do, whether it learns or plans: advance, rewind, change settings, and be scored."""
 
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from tdtui.base.errors import DivergedError, InputError
 from tdtui.base.files import PathLike
-from tdtui.learning.learner import FOREVER
+from tdtui.base.text import number
+from tdtui.learning.routine import RuleError
 from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.learning.state import FOREVER
 from tdtui.planning.score import Score
 from tdtui.runs.history import MOST_KEPT, History
 from tdtui.runs.scoring import action_values, greedy_policy, score_of
+from tdtui.runs.storage.saving import pack, write
 from tdtui.runs.timeline import Timeline
 from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.world import World
@@ -21,6 +26,7 @@ BURST_SECONDS = 0.004
 CHECKPOINT_SECONDS = 0.008
 NEAR = 2_000
 """Rewinding leaves a checkpoint this many steps before where it stops."""
+STUCK_SECONDS = 0.1
 MOST_MARKS = 128
 MARK_MEMORY = 24_000_000
 
@@ -39,9 +45,11 @@ class Run(ABC):
 
     def __init__(self, world: World, settings: Settings) -> None:
         self.world, self.settings = world, settings
+        self.first_world = world
+        """The world as it began, where it changes by itself."""
         self.history = History()
         self.marks: tuple[Mark, ...] = ()
-        self.mark_every = min(max(1, settings.episodes // 64), 1_000)
+        self.mark_every = min(max(1, _planned_episodes(settings) // 64), 1_000)
         self.revision = 0
         """Goes up whenever anything changes."""
         self.failure: InputError | None = None
@@ -49,6 +57,8 @@ class Run(ABC):
         """Something that happened which the user should hear of."""
         self._timeline: Timeline | None = None
         self._burst, self._unsaved_work, self._capture_cost = 1, 0.0, 0.0
+        self._lock = threading.RLock()
+        """Held while the run is not whole."""
         self._score: tuple[int, Score] | None = None
 
     @property
@@ -77,6 +87,13 @@ class Run(ABC):
     def load_table(self, table: Floats) -> None: ...
 
     @abstractmethod
+    def pack(self, arrays: dict[str, Any]) -> dict[str, Any]:
+        """Adds its arrays to those of a saved run, and gives its numbers."""
+
+    @abstractmethod
+    def unpack(self, numbers: dict[str, Any], arrays: dict[str, Any]) -> None: ...
+
+    @abstractmethod
     def _take(self, steps: int, episodes: int) -> None: ...
 
     @abstractmethod
@@ -87,6 +104,12 @@ class Run(ABC):
 
     @abstractmethod
     def _adopt(self, world: World) -> None: ...
+
+    def _detach(self) -> None:  # noqa: B027
+        """Gives a copy its own of whatever it would otherwise share and change."""
+
+    def close(self) -> None:  # noqa: B027
+        """Closes its environment. One is opened again if it trains on."""
 
     def _apply(self, settings: Settings) -> None:
         self.settings = settings
@@ -100,6 +123,25 @@ class Run(ABC):
     def finished(self) -> bool:
         """Whether more steps would change nothing."""
         return False
+
+    @property
+    def reached_target(self) -> bool:
+        """Whether it has trained for its episodes, or spent its budget of steps."""
+        return self.progress >= 1
+
+    @property
+    def progress(self) -> float:
+        """The share of the way to the target."""
+        return max(self.episodes / self.settings.episodes, self.steps / (self._budget or FOREVER))
+
+    @property
+    def _budget(self) -> int:
+        return self.settings.steps if "steps" in self.settings.names() else 0
+
+    @property
+    def rates(self) -> dict[str, str]:
+        """The headline settings as they stand now, to be shown."""
+        return {name: number(self.settings[name], 5) for name in self.settings.rates}
 
     @property
     def has_actions(self) -> bool:
@@ -138,7 +180,7 @@ class Run(ABC):
 
     @property
     def has_policy(self) -> bool:
-        return self.has_actions or self.world.dynamics is not None
+        return self.has_actions or self.world.exact
 
     def score(self) -> Score | None:
         if self.has_policy and (self._score is None or self._score[0] != self.revision):
@@ -157,51 +199,60 @@ class Run(ABC):
     def optimal_return(self) -> float | None:
         from tdtui.planning.optimum import optimal_return
 
-        return None if self.world.dynamics is None else optimal_return(self.world, self.settings.max_steps)
+        return optimal_return(self.world, self.settings.max_steps) if self.world.exact else None
 
-    def train(self, episodes: int | None = None, progress: Callable[[int, int], None] | None = None) -> None:
-        """Trains for `episodes` more. By default: to the target, or as many again once that is reached."""
-        target, done = self.settings.episodes, self.episodes
-        more = OPTIONS["episodes"].check(episodes) if episodes is not None else target - done * (done < target)
-        goal = done + more
+    def extend(self, episodes: int | None = None, steps: int | None = None) -> None:
+        """Sets the target this much further on. By default, one that has been reached moves as far again."""
+        if episodes is None and steps is None:
+            if not self.reached_target:
+                return
+            episodes, steps = self.settings.episodes, self._budget
+        episodes = FOREVER if episodes is None else OPTIONS["episodes"].check(episodes)
+        steps = OPTIONS["steps"].check(steps or 0)
+        most = int(OPTIONS["episodes"].high)
+        target = {"episodes": min(self.episodes + episodes, most), "steps": steps and min(self.steps + steps, most)}
+        self.change(self.settings.changed(target))
+
+    def train(
+        self, episodes: int | None = None, progress: Callable[[int, int], None] | None = None, steps: int | None = None
+    ) -> None:
+        """Trains for so many more. By default: to the target, or as many again once that is reached."""
+        settings, done = self.settings, self.episodes
+        self.extend(episodes, steps)
+        more, begun = _planned_episodes(self.settings) - done, self.steps
         if self.unit == "episode":
-            if goal > MOST_KEPT:
+            if self.settings.episodes > MOST_KEPT and not self._budget:
+                self.change(settings)
                 raise InputError(f"without a screen every episode is kept, so the limit is {MOST_KEPT:,} episodes")
-            self.history.reserve(goal)
+            self.history.reserve(min(self.settings.episodes, done + (self._budget or FOREVER), MOST_KEPT))
             if not done:
-                self.mark_every = max(1, goal // 32)
-        self.settings = replace(self.settings, episodes=goal)
-        while self.episodes < goal and not self.problem and not self.finished:
-            self.advance(episodes=goal - self.episodes, seconds=0.1)
+                self.mark_every = max(1, more // 32)
+        while not (self.reached_target or self.problem or self.finished):
+            self.toward_target(0.1)
             if progress:
-                progress(self.episodes - done, more)
+                progress(*((self.episodes - done, more) if more > 0 else (self.steps - begun, self._budget - begun)))
         if self.problem:
             raise self.failure or DivergedError(self.problem)
 
-    def save(self, path: PathLike) -> None:
-        from tdtui.runs.storage.saving import pack, write
-
-        write(path, pack(self))
+    def toward_target(self, seconds: float = float("inf"), steps: int = FOREVER) -> None:
+        self.advance(
+            min(steps, (self._budget or FOREVER) - self.steps), self.settings.episodes - self.episodes, seconds
+        )
 
     def advance(self, steps: int = FOREVER, episodes: int = FOREVER, seconds: float = float("inf")) -> None:
         """Goes on until `steps` or `episodes` more are done, or about `seconds` have passed."""
         self.prepare()
         last_step, last_episode = self.steps + steps, self.episodes + episodes
-        timeline, deadline = self.timeline, time.perf_counter() + seconds
+        deadline = time.perf_counter() + seconds
         burst_seconds = min(max(BURST_SECONDS, seconds / 5), 5 * BURST_SECONDS)
         while self.steps < last_step and self.episodes < last_episode and not self.problem and not self.finished:
-            began, before = time.perf_counter(), self.steps
-            if self._unsaved_work > CHECKPOINT_SECONDS + 20 * self._capture_cost:
-                timeline.add(before, self._checkpoint())
-                self._unsaved_work, self._capture_cost = 0.0, time.perf_counter() - began
-                began += self._capture_cost
-            next_mark = (self.episodes // self.mark_every + 1) * self.mark_every
-            burst = timeline.steps_to_event(before, min(self._burst, last_step - before))
-            self._take(burst, min(last_episode, next_mark) - self.episodes)
-            self.revision += 1
-            if self.episodes == next_mark:
-                self._mark()
-            self._replay_changes()
+            with self._lock:
+                self._leave_checkpoint()
+                began, before = time.perf_counter(), self.steps
+                try:
+                    self._one_burst(min(self._burst, last_step - before), last_episode)
+                except (RuleError, KeyboardInterrupt) as error:
+                    self._retreat(before, error)
             spent = time.perf_counter() - began
             self._unsaved_work += spent
             if self.steps - before == self._burst or spent > burst_seconds:
@@ -209,13 +260,66 @@ class Run(ABC):
             if began + spent > deadline:
                 break
 
+    def _leave_checkpoint(self) -> None:
+        timeline, began = self.timeline, time.perf_counter()
+        if self._unsaved_work > CHECKPOINT_SECONDS + 20 * self._capture_cost:
+            timeline.add(self.steps, self._checkpoint())
+            self._unsaved_work, self._capture_cost = 0.0, time.perf_counter() - began
+
+    def _one_burst(self, steps: int, last_episode: int) -> None:
+        next_mark = (self.episodes // self.mark_every + 1) * self.mark_every
+        later = self.world.later if self.unit == "episode" else None
+        if later:
+            steps = max(0, min(steps, later[0] - self.steps))
+        self._take(self.timeline.steps_to_event(self.steps, steps), min(last_episode, next_mark) - self.episodes)
+        self.revision += 1
+        if later and self.steps >= later[0]:
+            # The earlier tables would be scored in a world that they were not learned in.
+            self._adopt(later[1])
+            self.world, self.marks = later[1], ()
+        if self.episodes == next_mark or not self.marks:
+            self._mark()
+        self._replay_changes()
+
+    def _retreat(self, burst_began: int, error: BaseException) -> None:
+        """Makes the run whole again after a burst broke off in the middle of a step."""
+        whole = max(burst_began, self.steps - 1) if getattr(error, "in_last_step", True) else burst_began
+        self.back(self.steps - whole)
+        if not isinstance(error, RuleError):
+            raise error
+        self.failure = error
+
+    def copy(self) -> Self:
+        """A whole run of its own. Any thread may ask, even while this one is stuck in a user's code."""
+        still = self._lock.acquire(timeout=STUCK_SECONDS)
+        try:
+            twin = copy(self)
+            twin._lock, twin.history, twin._score = threading.RLock(), self.history.copy(), None
+            twin._timeline = self._timeline and self._timeline.copy()
+            twin._detach()
+            steps = twin.steps
+        finally:
+            if still:
+                self._lock.release()
+        if not still and twin._timeline is not None:
+            twin._return_to(twin._timeline.back_to(steps))
+            # What an environment did is on tape, but a user's rule might get stuck again.
+            if not self.settings.algorithm.own:
+                twin._replay_changes()
+                twin.advance(steps - twin.steps)
+        return twin
+
+    def save(self, path: PathLike) -> None:
+        write(path, pack(self))
+
     def back(self, steps: int = 1) -> bool:
         """Undoes steps exactly. Returns whether it could."""
         target = self.steps - steps
         if self._timeline is None or target < self._timeline.earliest:
             return False
-        self._return_to(self._timeline.back_to(target))
-        self._replay_changes()
+        with self._lock:
+            self._return_to(self._timeline.back_to(target))
+            self._replay_changes()
         if target - self.steps > 2 * NEAR:
             # The next step back is then a short replay.
             self.advance(target - self.steps - NEAR)
@@ -227,17 +331,28 @@ class Run(ABC):
         """Goes on under other settings, from this step."""
         if fixed := restart_needed(self.settings, settings):
             raise InputError(f"{fixed.replace('_', '-')} cannot change in the middle of a run")
-        if self._timeline is not None and replace(settings, episodes=self.settings.episodes) != self.settings:
-            self._timeline.branch(self.steps)
-            self._timeline.changes.setdefault(self.steps, []).append(settings)
-        self._apply(settings)
-        self.revision += 1
+        with self._lock:
+            if self._timeline is not None and self._with_target(settings) != self.settings:
+                self._timeline.branch(self.steps)
+                self._timeline.changes.setdefault(self.steps, []).append(settings)
+            self._apply(settings)
+            if self._timeline is not None and not self.steps:
+                # A linear schedule is laid out by the target that a run sets out with.
+                self._timeline.changes.pop(0, None)
+                self._timeline.add(0, self._checkpoint())
+            self.revision += 1
+
+    def _with_target(self, settings: Settings) -> Settings:
+        """The target is no part of a run's history, so it stays as it is."""
+        return replace(settings, episodes=self.settings.episodes, steps=self.settings.steps)
 
     def move_to(self, world: World) -> None:
         """Goes on in an edited world, keeping what was learned."""
-        self._adopt(world)
-        self.world, self.failure = world, None
-        self.start_afresh()
+        with self._lock:
+            self._adopt(world)
+            self.world = self.first_world = world
+            self.failure = None
+            self.start_afresh()
 
     def start_afresh(self) -> None:
         """Makes this the earliest point that rewinding and the curves of scores reach."""
@@ -259,22 +374,30 @@ class Run(ABC):
             self.marks = (self.marks[0], *(mark for mark in self.marks[1:] if mark.episode % self.mark_every == 0))
 
     def _checkpoint(self) -> Any:
-        return self._capture(), self.history.capture(), self.settings, self.marks, self.mark_every
+        return self._capture(), self.history.capture(), self.settings, self.world, self.marks, self.mark_every
 
     def _return_to(self, checkpoint: Any) -> None:
-        captured, history, settings, self.marks, self.mark_every = checkpoint
+        captured, history, settings, self.world, self.marks, self.mark_every = checkpoint
         self._restore(captured)
         self.history.restore(history)
-        self.settings = replace(settings, episodes=self.settings.episodes)
+        self.settings = self._with_target(settings)
         self.failure, self._unsaved_work = None, 0.0
         self.revision += 1
 
     def _replay_changes(self) -> None:
         for settings in self.timeline.changes.get(self.steps, ()):
-            self._apply(replace(settings, episodes=self.settings.episodes))
+            targeted = self._with_target(settings)
+            self._apply(settings)
+            self.settings = targeted
 
 
 def restart_needed(before: Settings, after: Settings) -> str:
     """The first changed setting that a run cannot take on midway, if there is one."""
     fixed = ["method", *(name for name, option in OPTIONS.items() if not option.live)]
-    return next((name for name in fixed if before[name] != after[name]), "")
+    counts_anew = "alpha_schedule" if before.averages != after.averages else ""
+    return next((name for name in fixed if before[name] != after[name]), counts_anew)
+
+
+def _planned_episodes(settings: Settings) -> int:
+    """0 where only a budget of steps says how long it trains."""
+    return 0 if 0 < settings.steps <= settings.episodes else settings.episodes

@@ -1,5 +1,6 @@
 """What rewinding needs: checkpoints to replay from, and what people did along the way."""
 
+from copy import copy
 from typing import Any
 
 from tdtui.learning.settings import Settings
@@ -37,6 +38,12 @@ class Timeline:
         """The latest checkpoint at or before `step`. Later ones are dropped."""
         self.checkpoints = {at: state for at, state in self.checkpoints.items() if at <= step}
         return self.checkpoints[max(self.checkpoints)]
+
+    def copy(self) -> "Timeline":
+        twin = copy(self)
+        twin.checkpoints, twin.moves = dict(self.checkpoints), dict(self.moves)
+        twin.changes = {at: list(changes) for at, changes in list(self.changes.items())}
+        return twin
 
     def branch(self, step: int) -> None:
         """Forgets the future that was undone: something else happens now."""

@@ -6,23 +6,17 @@ from typing import Any
 import numpy as np
 
 from tdtui.base.files import PathLike, replacing
-from tdtui.runs.learning_run import LearningRun
-from tdtui.runs.run import Run
+from tdtui.base.option import Named
 from tdtui.runs.storage.saved_world import pack_world
 
-FORMAT_VERSION = 1
-COUNTERS = ("state", "action", "why", "length", "steps", "episodes", "halt", "remembered")
-RATES = ("total", "alpha", "epsilon")
-STREAMS = ("stream", "rule_stream")
-SWEEP_NUMBERS = ("count", "gamma", "change", "switched", "rounds", "evaluated_for", "settled")
-SWEEP_ARRAYS = ("chances", "before", "q")
+FORMAT_VERSION = 2
 
 Arrays = dict[str, Any]
 
 
-def pack(run: Run) -> Arrays:
+def pack(run: Any) -> Arrays:
     """A copy of the whole run, which can be written while the run goes on."""
-    history = run.history
+    history, settings, own = run.history, run.settings, run.settings.algorithm.own
     arrays: Arrays = {
         "format_version": FORMAT_VERSION,
         "q": run.q if run.has_policy else run.table.copy(),
@@ -34,13 +28,16 @@ def pack(run: Run) -> Arrays:
     }
     if not run.has_actions:
         arrays["v"] = run.v
+    if isinstance(settings.policy, Named):
+        arrays["policy"] = settings.policy.thing
     about = {
-        "method": run.settings.method,
-        "settings": run.settings.as_dict(),
+        "method": settings.method,
+        "nearest_method": own and own.nearest.name,
+        "settings": settings.as_dict(),
         "world": pack_world(run.world, arrays),
         "bin_width": history.width,
         "mark_every": run.mark_every,
-        "now": _pack_learner(run, arrays) if isinstance(run, LearningRun) else _pack_sweep(run, arrays),
+        "now": run.pack(arrays),
     }
     return arrays | {"tdtui": json.dumps(about, default=repr)}
 
@@ -48,20 +45,3 @@ def pack(run: Run) -> Arrays:
 def write(path: PathLike, arrays: Arrays) -> None:
     with replacing(path) as file:
         np.savez(file, **arrays)
-
-
-def _pack_learner(run: LearningRun, arrays: Arrays) -> dict[str, Any]:
-    agent = run.learner.agent
-    arrays |= {name: getattr(agent, name).copy() for name in ("visits", "twins", "samples")}
-    arrays |= {"memory": run.memory.copy(), "changes": run.changes.copy(), "report": np.array(agent.report)}
-    if run.feed is not None:
-        end = run.steps - run.feed.first_step
-        arrays["episode"] = np.array([step[:3] for step in run.feed.tape[end - run.now["length"] : end]], np.int64)
-    elif run.world.dynamics is None:
-        arrays["episode"] = run.saved_episode
-    return {name: run.now[name].item() for name in (*COUNTERS, *RATES, *STREAMS)}
-
-
-def _pack_sweep(run: Any, arrays: Arrays) -> dict[str, Any]:
-    arrays |= {f"sweep_{name}": array for name in SWEEP_ARRAYS if (array := getattr(run.sweep, name)) is not None}
-    return {name: getattr(run.sweep, name) for name in SWEEP_NUMBERS}

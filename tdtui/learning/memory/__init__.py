@@ -1,0 +1,1 @@
+"""What rules keep between steps."""
