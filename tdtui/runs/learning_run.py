@@ -12,10 +12,10 @@ from tdtui.learning.learner import Learner
 from tdtui.learning.mind import NOW
 from tdtui.learning.settings import RATES, Settings
 from tdtui.learning.state import Why
+from tdtui.runs.archive.saved_learner import pack_learner, unpack_learner
 from tdtui.runs.carry import carried_over
 from tdtui.runs.feed import Feed, Transition
 from tdtui.runs.run import Run
-from tdtui.runs.storage.saved_learner import pack_learner, unpack_learner
 from tdtui.runs.truth import predicted_policy
 from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.source import UnrepeatableError

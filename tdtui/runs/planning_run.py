@@ -12,6 +12,7 @@ from tdtui.planning.model import model_of
 from tdtui.planning.optimum import from_start
 from tdtui.planning.sweeps import Sweep, sweep
 from tdtui.planning.ties import near_best
+from tdtui.runs.archive.saved_world import require
 from tdtui.runs.carry import state_moves
 from tdtui.runs.history import MOST_KEPT
 from tdtui.runs.run import Run

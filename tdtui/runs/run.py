@@ -10,14 +10,15 @@ from typing import Any, Self
 
 from tdtui.base.errors import DivergedError, InputError
 from tdtui.base.files import PathLike
-from tdtui.base.text import number
+from tdtui.base.plottable import Plottable
+from tdtui.base.text import counted, number
 from tdtui.learning.routine import RuleError
 from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.learning.state import FOREVER
 from tdtui.planning.score import Score
+from tdtui.runs.archive.saving import pack, write
 from tdtui.runs.history import MOST_KEPT, History
 from tdtui.runs.scoring import action_values, greedy_policy, score_of
-from tdtui.runs.storage.saving import pack, write
 from tdtui.runs.timeline import Timeline
 from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.world import World
@@ -40,7 +41,7 @@ class Mark:
     greedy_return: float | None = None
 
 
-class Run(ABC):
+class Run(Plottable, ABC):
     unit = "episode"
 
     def __init__(self, world: World, settings: Settings) -> None:
@@ -60,6 +61,9 @@ class Run(ABC):
         self._lock = threading.RLock()
         """Held while the run is not whole."""
         self._score: tuple[int, Score] | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.settings.algorithm.title} on {self.world.title}, {counted(self.episodes, self.unit)}>"
 
     @property
     @abstractmethod
@@ -105,10 +109,10 @@ class Run(ABC):
     @abstractmethod
     def _adopt(self, world: World) -> None: ...
 
-    def _detach(self) -> None:  # noqa: B027
+    def _detach(self) -> None:
         """Gives a copy its own of whatever it would otherwise share and change."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Closes its environment. One is opened again if it trains on."""
 
     def _apply(self, settings: Settings) -> None:

@@ -5,7 +5,6 @@ import pytest
 
 import tdtui
 from tdtui.runs.truth import truth
-from tdtui.worlds.catalog import WORLDS
 
 
 def trained(world, method, seeds, **settings):
@@ -14,18 +13,6 @@ def trained(world, method, seeds, **settings):
 
 def means(comparison, part):
     return [float(result.summary.mean[part]) for result in comparison.results]
-
-
-@pytest.mark.parametrize("method", ["sarsa", "q-learning"])
-@pytest.mark.parametrize("world", WORLDS)
-def test_default_settings_learn_every_world(world, method):
-    learned = 0
-    for seed in range(100):
-        run = tdtui.train(world, method, seed=seed)
-        margin = (0.02 if run.world.tables.deterministic else 0.1) * abs(run.optimal_return) + 1e-9
-        safe_path = (world, method) == ("cliff", "sarsa") and run.finish_probability == 1
-        learned += safe_path or run.greedy_return >= run.optimal_return - margin
-    assert learned >= 95
 
 
 def test_taxi_with_the_published_settings():

@@ -40,7 +40,7 @@ def test_double_q_picks_with_one_table_and_judges_with_the_other():
     results = {}
     for seed in range(12):
         run = driven("double-q", [], seed=seed)
-        run.learner.agent.twins.reshape(4, 4, 2)[1] = [[5, 1], [2, 7], [0, 0], [0, 0]]
+        run.learner.own_tables[:, 1] = [[5, 2, 0, 0], [1, 7, 0, 0]]
         run.drive(RIGHT)
         results[int(run.report["table"])] = run.table[0, RIGHT]
     assert results == pytest.approx(
@@ -230,11 +230,11 @@ def test_the_cached_best_actions_are_the_true_ones(method):
     run = run_on("lake", method, epsilon=0.3, alpha=0.5)
     for _ in range(200):
         run.advance(37)
-        agent, best = run.learner.agent, run.table == run.table.max(1, keepdims=True)
-        assert (agent.best == run.table.max(1)).all()
+        ranks, best = run.learner.agent.ranks, run.table == run.table.max(1, keepdims=True)
+        assert (ranks["best"] == run.table.max(1)).all()
         cached = [
             [packed >> 4 * k & 15 for k in range(ties)]
-            for packed, ties in zip(agent.favourites, agent.ties, strict=True)
+            for packed, ties in zip(ranks["favourites"], ranks["ties"], strict=True)
         ]
         assert cached == [np.flatnonzero(row).tolist() for row in best]
 

@@ -16,9 +16,9 @@ from platformdirs import user_state_path
 
 from tdtui.base.errors import InputError
 from tdtui.base.files import PathLike, check_writable, real_path
+from tdtui.runs.archive.saving import pack, write
 from tdtui.runs.run import Run
 from tdtui.runs.storage.loading import load_run, unpack
-from tdtui.runs.storage.saving import pack, write
 
 MOST_KEPT = 50
 MOST_BYTES = 1_000_000_000

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.base.errors import InputError
+from tdtui.base.errors import InputError, require
 from tdtui.base.files import PathLike, user_path
 from tdtui.base.option import Named
 from tdtui.base.text import printable
 from tdtui.learning.methods import Method, find_method
 from tdtui.learning.own_rule import unnamed_method
 from tdtui.learning.settings import Settings
+from tdtui.runs.archive.format_1 import from_format_1
+from tdtui.runs.archive.saved_learner import numbers
+from tdtui.runs.archive.saved_world import unpack_world
+from tdtui.runs.archive.saving import FORMAT_VERSION, Arrays
 from tdtui.runs.history import BINS
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Mark, Run
 from tdtui.runs.start import start
-from tdtui.runs.storage.format_1 import from_format_1
-from tdtui.runs.storage.saved_learner import numbers
-from tdtui.runs.storage.saved_world import require, unpack_world
-from tdtui.runs.storage.saving import FORMAT_VERSION, Arrays
 from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.world import World

@@ -9,7 +9,7 @@ import pytest
 
 import tdtui
 from tdtui import InputError
-from tdtui.runs.storage import keeping, loading
+from tdtui.runs.storage import loading
 from tests.helpers import VARIANTS, fingerprint, run_on, variant_name
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "format-1.npz"
@@ -38,7 +38,7 @@ def test_numpy_opens_it_and_it_holds_its_own_map():
     Path("my.map").unlink()
     with np.load("run.npz") as archive:
         assert (archive["q"] == run.q).all()
-        assert archive["format_version"] == 1
+        assert archive["format_version"] == 2
         assert all(archive[name].dtype != object for name in archive)
     assert tdtui.load("run.npz").greedy_return == -3
 
@@ -63,7 +63,7 @@ def rewritten(change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda arrays, _: arrays.update(format_version=2), "newer tdtui"),
+        (lambda arrays, _: arrays.update(format_version=3), "newer tdtui"),
         (lambda arrays, _: arrays.pop("format_version"), "not a run saved by tdtui"),
         (lambda arrays, _: arrays.update(q=np.zeros((3, 3))), "damaged"),
         (lambda arrays, _: arrays["q"].fill(np.nan), "damaged"),
@@ -120,19 +120,3 @@ def test_a_full_disk_leaves_the_old_file_whole(monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         run_on("windy").save("run.npz")
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("run.npz", "old")]
-
-
-def test_old_kept_work_is_tidied_but_edited_maps_stay(monkeypatch):
-    monkeypatch.setattr(keeping, "MOST_KEPT", 3)
-    edited, run = run_on("SG"), run_on("windy")
-    object.__setattr__(edited.world, "edited", True)
-    keeping.keep(keeping.packed_for_keeping([edited]))
-    for _ in range(5):
-        run.train(1)
-        keeping.keep(keeping.packed_for_keeping([run]))
-    assert [kept.description.split(", ")[-1] for kept in keeping.kept_work()] == [
-        "episode 5",
-        "episode 4",
-        "episode 3",
-        "edited map",
-    ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdtui.base.files import PathLike, replacing
 from tdtui.base.option import Named
-from tdtui.runs.storage.saved_world import pack_world
+from tdtui.runs.archive.saved_world import pack_world
 
 FORMAT_VERSION = 2
 

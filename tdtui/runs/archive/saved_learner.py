@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from tdtui.base.errors import require
 from tdtui.learning.learner import Learner
 from tdtui.learning.state import PROGRESS, Halt, Why
 from tdtui.runs.feed import Feed, Transition
-from tdtui.runs.storage.saved_world import require
 
 Arrays = dict[str, Any]
 PLAIN = ("visits", "samples", "endings", "tables")

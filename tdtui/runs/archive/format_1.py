@@ -30,4 +30,7 @@ def from_format_1(saved: dict[str, Any], arrays: dict[str, Any], learner: Learne
 
 def _with_fields(records: Any, **fields: Any) -> Any:
     fields = {name: records[name] for name in records.dtype.names} | fields
-    return np.rec.fromarrays(list(fields.values()), names=",".join(fields))
+    wider = np.zeros(records.shape, [(name, np.asarray(values).dtype) for name, values in fields.items()])
+    for name, values in fields.items():
+        wider[name] = values
+    return wider

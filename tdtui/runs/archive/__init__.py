@@ -1,0 +1,1 @@
+"""A run and its parts as the arrays of one .npz file."""
