@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tdtui.learning.methods import Method, Reads
-from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.learning.settings import OPTIONS, STEEPEST_DECAY, Settings
 from tdtui.runs.survey import survey
 from tdtui.worlds.world import World
 
@@ -49,12 +49,10 @@ BUILT_IN = {
     "random-walk": Plan(200, (0.1, 0.1), (0.1, 0.1), gamma=1),
     "random-walk-19": Plan(200, (0.5, 0.1), (0.1, 0.1), gamma=1),
     "max-bias": Plan(2_000, (0.1, 0.01), (0.1, 0.1), gamma=1),
-    "gridworld": Plan(200, (0.5, 0.1), (1, 0.1)),
-    "robot": Plan(200, (0.1, 0.003), (0.5, 0.1)),
+    "gridworld": Plan(20, (0.5, 0.1), (1, 0.1)),
+    "robot": Plan(20, (0.1, 0.001), (0.5, 0.05)),
     "gambler": Plan(200_000, (0.1, 0.003), (1, 0.1), gamma=1),
     "blackjack": Plan(500_000, (0.05, 0.001), (1, 0.1), gamma=1),
-    "blocking-maze": Plan(UNTIL_STEPS, (0.5, 0.5), (0.1, 0.1), steps=3_000),
-    "shortcut-maze": Plan(UNTIL_STEPS, (0.5, 0.5), (0.1, 0.1), steps=6_000),
 }
 
 
@@ -62,7 +60,7 @@ def default_method(world: World) -> str:
     if world.recording or world.defaults.startswith("random-walk"):
         return "td0"
     if world.later:
-        return "dyna-q"
+        return "dyna-q-plus"
     return "sarsa" if world.defaults.startswith("windy") else "q-learning"
 
 
@@ -74,9 +72,13 @@ def defaults(world: World, method: Method, given: Given) -> dict[str, Any]:
     if method.kind == "prediction":
         return {"gamma": gamma} | _fitted(_prediction_plan(world, method, given), given) | _averaging(given)
     built_in = None if world.edited else BUILT_IN.get(world.defaults)
-    q0 = 0.0 if built_in or "alpha" in given or "epsilon" in given else _optimistic(world, gamma)
-    plan = _adapted(built_in or _control_plan(world, given.get("q0", q0)), world, method, given)
-    if not built_in:
+    q0 = 0.0 if built_in or world.later or "alpha" in given or "epsilon" in given else _optimistic(world, gamma)
+    if world.later:
+        plan = _changing_plan(world, method, given)
+    elif built_in:
+        plan = _adapted(built_in, world, method, given)
+    else:
+        plan = _adapted(_control_plan(world, given.get("q0", q0)), world, method, given)
         plan = _bounded(plan, world, method, given)
     return {"gamma": gamma, "q0": q0} | _fitted(plan, given) | _averaging(given) | _in_units(world)
 
@@ -111,11 +113,11 @@ def _control_plan(world: World, q0: float) -> Plan:
     """For a one-step method."""
     seen, size = survey(world), world.n_states * max(1, world.n_actions / 4)
     if not world.exact:
-        return Plan(int(min(max(2_000, 20 * size), 50_000)), (0.5, 0.02), (0.5, 0.01))
+        return Plan(int(min(max(5_000, 20 * size), 50_000)), (0.2, 0.004), (0.5, 0.01))
     if seen.luck or not seen.ends:
         steps = int(min(max(200_000, 40_000 * size**1.5), MOST_STEPS))
         episodes = steps // 65 if seen.ends else max(20, steps // world.limit)
-        plan = Plan(episodes, (0.2, 0.001), (0.01, 0.0001), steps)
+        plan = Plan(episodes, (0.15, 0.0001), (0.05 if seen.cost else 0.01, 0.0001), steps)
     else:
         # One fall while exploring must not cost an on-policy value more than five steps do, or the way is shunned.
         alpha = min(max(5 * seen.cost / -seen.worst, 0.05), 0.5) if seen.worst < 0 else 0.5
@@ -124,15 +126,31 @@ def _control_plan(world: World, q0: float) -> Plan:
     return plan if q0 > 0 or seen.cost else plan._replace(epsilon=(1, 0.02))
 
 
+def _changing_plan(world: World, method: Method, given: Given) -> Plan:
+    """A map changes at a step, so its training is counted in steps: up to the last change, then enough to relearn."""
+    changed, latest = 0, world
+    while latest.later:
+        changed, latest = latest.later
+    if method.replays:
+        return Plan(UNTIL_STEPS, (0.5, 0.5), (0.1, 0.1), changed + min(100 * world.n_states, MOST_STEPS // 10))
+    plan = Plan(UNTIL_STEPS, (0.5, 0.05), (1, 0.05), changed + min(2_000 * world.n_states, MOST_STEPS))
+    return _adapted(plan, world, method, given)._replace(episodes=UNTIL_STEPS)
+
+
 def _adapted(plan: Plan, world: World, method: Method, given: Given) -> Plan:
     """A noisier target needs smaller steps, more episodes, and more exploring to undo bad luck."""
-    (first, last), episodes = plan.alpha, plan.episodes
+    first, last = plan.alpha
+
+    def longer(times: int, least: int) -> Plan:
+        return plan._replace(episodes=max(times * plan.episodes, least if survey(world).ends else 0))
+
     if method.span == "episode":
-        return plan._replace(episodes=max(5_000, 4 * episodes), alpha=(0.1, 0.005), epsilon=(0.5, 0.05))
+        least = 50_000 if given.get("exploring_starts") else 5_000
+        return longer(4, least)._replace(alpha=(0.1, 0.005), epsilon=(0.5, 0.05))
     if method.span == "steps":
-        return plan._replace(episodes=max(5_000, 2 * episodes), alpha=(0.4 * first, 0.03 * last), epsilon=(0.5, 0.03))
+        return longer(2, 5_000)._replace(alpha=(0.4 * first, 0.03 * last), epsilon=(0.5, 0.03))
     if method.reads is Reads.OTHER_TABLE:
-        return plan._replace(episodes=max(2_000, 2 * episodes), epsilon=(1, 0.1))
+        return longer(2, 2_000)._replace(epsilon=(1, 0.1))
     if method.replays and survey(world).luck:
         # The model holds only the last outcome of each action, and replays it as if it were certain.
         return plan._replace(alpha=(0.1 * first, 0.3 * last), epsilon=(1, 0.3))
@@ -175,10 +193,11 @@ def _fitted(plan: Plan, given: Given) -> dict[str, Any]:
         values[rate] = _rounded(first)
         if first != last:
             values[f"{rate}_min"] = _rounded(last)
-            if steps:
+            if steps or plan.steps:
                 values[f"{rate}_schedule"] = "linear"
             else:
-                values[f"{rate}_decay"] = round(1 - _rounded(1 - (last / first) ** (1 / episodes)), 15)
+                fall = _rounded(1 - (last / first) ** (1 / episodes))
+                values[f"{rate}_decay"] = max(round(1 - fall, 15), STEEPEST_DECAY)
     return values
 
 
@@ -190,8 +209,14 @@ def _averaging(given: Given) -> dict[str, Any]:
 def _in_units(world: World) -> dict[str, Any]:
     """The settings that are measured in reward."""
     seen = survey(world)
-    gap = seen.cost or seen.unit / 50
-    sizes = {"temperature": gap / 2, "ucb_c": 2 * gap, "kappa": seen.unit / 1_000, "theta": seen.unit / 10_000}
+    gap = seen.cost or seen.unit / 50  # About what parts the values of a state's actions.
+    sizes = {
+        "temperature": gap,
+        "ucb_c": 2 * seen.cost or seen.unit / 2,
+        # Where nothing changes, the bonus has nothing to find, and must stay too small to bend the policy.
+        "kappa": (seen.unit if world.later else gap) / 1_000,
+        "theta": seen.unit / 10_000,
+    }
     return {name: _rounded(size) for name, size in sizes.items()}
 
 
