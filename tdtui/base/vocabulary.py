@@ -19,4 +19,5 @@ CHARTS = {
     "time": "Episodes against time steps",
     "greedy": "Exact greedy return",
     "rms": "RMS error",
+    "change": "Largest change in each sweep",
 }

@@ -12,6 +12,7 @@ from textual import events
 from textual.app import App, ComposeResult
 
 from tdtui.ui.session import Session
+from tdtui.ui.terminal.cast import Cast
 from tdtui.ui.terminal.driver import Terminal
 from tdtui.ui.terminal.link import Link
 from tdtui.ui.terminal.surface import Surface
@@ -30,11 +31,12 @@ class Tdtui(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
     CSS = "Screen { overflow: hidden; }"
 
-    def __init__(self, session: Session, budget: float | None = None) -> None:
+    def __init__(self, session: Session, budget: float | None = None, cast: Cast | None = None) -> None:
         super().__init__(driver_class=Terminal, ansi_color=True)
         self.session, self.surface, self.link = session, Surface(session.look), Link(budget)
         self.worker = Worker(session, partial(self._soon, self._receive), partial(self._soon, self._end))
         self._quit_key = shown_keys(session.bindings(session.playground)).get("quit", "ctrl+c")
+        self.cast = cast
         self.crash: BaseException | None = None
         self.frame: Frame | None = None
         self._events: asyncio.AbstractEventLoop | None = None
@@ -88,7 +90,11 @@ class Tdtui(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     def on_resize(self, event: events.Resize) -> None:
-        self._send(partial(self.session.resize, (event.size.width, event.size.height)))
+        size = event.size.width, event.size.height
+        if self.cast and self.terminal:
+            self.terminal.cast = self.cast
+            self.cast.resize(size)
+        self._send(partial(self.session.resize, size))
         if self._events is None:
             self._events = asyncio.get_running_loop()
             self.worker.start()

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import shutil
 import sys
 import traceback
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from tdtui.runs.run import Run
 from tdtui.ui.screens.shell import Opener
 from tdtui.ui.session import SECTIONS, Session
 from tdtui.ui.state.config import remember_theme, remembered_theme, users_keymap
+from tdtui.ui.terminal.cast import Cast
 from tdtui.ui.terminal.link import SSH_BUDGET
 from tdtui.ui.terminal.printing import terminal_look
 
@@ -35,6 +37,7 @@ def launch(
     mouse: bool,
     show_keys: bool,
     kilobytes: float | None,
+    record: str | None = None,
 ) -> NoReturn:
     if os.environ.get("TERM") == "dumb":
         raise InputError("the screen needs a terminal that can move its cursor, and TERM is dumb. Try tdtui train")
@@ -47,13 +50,15 @@ def launch(
 
     session = Session(runs, look, keymap, first_view, show_keys)
     usual = SSH_BUDGET if os.environ.get("SSH_CONNECTION") else None
-    app = Tdtui(session, usual if kilobytes is None else kilobytes * 1000 or None)
+    columns, rows = shutil.get_terminal_size()
+    cast = Cast(record, (columns, rows)) if record else None
+    app = Tdtui(session, usual if kilobytes is None else kilobytes * 1000 or None, cast)
     with stopping.watching(), session.keeper.guard, stopping.tidying(app.halt):
         app.run(mouse=mouse)
         if app.crash is not None:
             traceback.print_exception(app.crash)
         if session.quitting and app.crash is None:
-            stopping.stop(0)
+            stopping.stop(0, cast.problem if cast else "")
         stopping.stop(1, "the screen crashed.")
 
 

@@ -1,7 +1,6 @@
 """Pictures of the worlds that are not grids."""
 
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 from rich.text import Text
@@ -13,17 +12,15 @@ from tdtui.ui.panes.overlay import Overlay
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 
-_EIGHTHS = " ▁▂▃▄▅▆▇█"
 
-
-def walk(canvas: Canvas, slot: Slot) -> None:
+def walk(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     """The states in a row, each under a bar as high as its estimate, with the exact value marked."""
     world, truth = slot.run.world, slot.facts.truth
     assert world.grid is not None
     count = world.n_states
     wide = max(1, min(canvas.width // count, 14))
     x0, rows = (canvas.width - wide * count) // 2, canvas.height - 4
-    overlay = Overlay(slot, range(count), True)
+    overlay = Overlay(slot, range(count), detailed)
     estimates = slot.run.v
     exact = np.full(count, np.nan) if truth is None else truth.table.max(1)
     pays = [world.grid.tile(world.grid.cell(end)).reward for end in (0, count - 1)]
@@ -43,9 +40,7 @@ def walk(canvas: Canvas, slot: Slot) -> None:
                 overlay.marks.get(state, "bar"),
             )
             height = (estimates[state] - low) / span * rows
-            for row in range(rows):
-                eighths = int(np.clip(round((height - row) * 8), 0, 8))
-                canvas.fill(box._replace(y=rows - 1 - row), "series0", _EIGHTHS[eighths])
+            canvas.bar(box._replace(y=0, height=rows), (estimates[state] - low) / span, "series0")
             if np.isfinite(exact[state]) and rows > 0:
                 row = min(rows - 1, int((exact[state] - low) / span * rows))
                 canvas.put(x + (box.width - 1) // 2, rows - 1 - row, "◆", "key" if height < row + 0.9 else "brand")
@@ -66,7 +61,7 @@ def walk(canvas: Canvas, slot: Slot) -> None:
     canvas.centre(canvas.height - 1, canvas.first_fitting(canvas.width, [*legend, (scale, "dim")], legend))
 
 
-def bias(canvas: Canvas, slot: Slot) -> None:
+def bias(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     run = slot.run
     q = run.q if run.has_actions or run.ready else np.zeros((3, 10))
 
@@ -94,7 +89,7 @@ def bias(canvas: Canvas, slot: Slot) -> None:
         canvas.centre(y, line)
 
 
-def recorded(canvas: Canvas, slot: Slot) -> None:
+def recorded(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     """One recorded episode as a ledger of corrections; several as a list beside the estimates."""
     run, world = slot.run, slot.run.world
     assert isinstance(run, LearningRun)
@@ -142,7 +137,7 @@ def _spread(canvas: Canvas, lines: list[Line]) -> list[tuple[int, Line]]:
     return [(top + spacing * place, line) for place, line in enumerate(lines)]
 
 
-def ansi(canvas: Canvas, slot: Slot) -> None:
+def ansi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     """The environment's own drawing. Its colours become emphasis, and nothing else in it reaches the terminal."""
     if slot.rendering is None:
         canvas.message(
@@ -159,14 +154,5 @@ def ansi(canvas: Canvas, slot: Slot) -> None:
             canvas.put(x + canvas.measure(line.plain[:start]), y, line.plain[start:end], ink)
 
 
-def nothing(canvas: Canvas, slot: Slot) -> None:
+def nothing(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     canvas.message(f"State {slot.run.world.label(slot.focus_state)}. This world has no picture.")
-
-
-DIAGRAMS: dict[str, Callable[[Canvas, Slot], None]] = {
-    "walk": walk,
-    "bias": bias,
-    "recorded": recorded,
-    "ansi": ansi,
-    "none": nothing,
-}

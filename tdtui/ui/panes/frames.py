@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from tdtui.base.text import number, percent
+from tdtui.base.text import counted, number
 from tdtui.base.vocabulary import CHARTS
+from tdtui.experiments.labels import labels
 from tdtui.figures import run_charts
+from tdtui.planning.score import LOOP
+from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.run import Run
 from tdtui.ui.panes import maps, table
-from tdtui.ui.panes.charts import chart_in_frame
+from tdtui.ui.panes.charts import chart_in_frame, series_ink
 from tdtui.ui.panes.update import draw_update
 from tdtui.ui.state.background import charts_loaded
 from tdtui.ui.state.slot import Slot, chart_names, seeks_best
@@ -17,6 +20,7 @@ from tdtui.ui.toolkit.cached import Cached
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.worlds.catalog import WORLDS
 
+_VIEWS = {"exact": "exact values", "error": "estimate − exact", "wrong": "! not optimal", "visits": "visits"}
 TWO_CHARTS = 110
 """A pane this wide shows the next chart as well."""
 
@@ -36,76 +40,80 @@ def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
         return [("RMS error ", "dim"), (number(float(facts.truth.rms(run.table)), 3), "bold")] if facts.truth else []
     score, best = facts.score, facts.best
     if score is None:
-        return [] if best is None else [("best ", "dim"), (number(best), "bold")]
-    optimal = best is not None and score.greedy_return >= best - 1e-9
+        return [] if best is None else [("optimum ", "dim"), (number(best), "bold")]
+    loops = score.share(LOOP) == 1
+    ink = "good bold" if best is not None and score.greedy_return >= best - 1e-9 else "bold"
 
-    def line(greedy: str, most: str, ends: str) -> Line:
-        spans = [(greedy, "dim"), (number(score.greedy_return), "good bold" if optimal else "bold")]
-        spans += [(" sampled", "warn")] if best is None and score.sampled else []
-        spans += [] if best is None else [(most, "dim"), (number(best), "bold")]
-        return spans + ([(ends, "dim"), (percent(score.finish_probability), "bold")] if ends else [])
+    def line(greedy: str, optimum: str, gap: str, endings: str) -> Line:
+        spans = [("greedy ", "dim"), ("loops", "bad")] if loops else [(greedy, "dim"), (score.return_text(), ink)]
+        if best is not None and optimum:
+            spans += [(f"{gap}{optimum} ", "dim"), (number(best), "bold")]
+        if score.sampled:
+            spans.append((" sampled", "warn"))
+        return [*spans, (gap, "dim"), (endings, "")] if endings and not loops else spans
 
+    every, commonest = score.endings_text(), score.endings_text(short=True)
+    # Where there is room for just one, an ending that is not the goal matters more than the optimum.
+    alarming = max(score.share("hole"), score.share(LOOP)) > 0.5
     return canvas.first_fitting(
         width - 4,
-        line("greedy return ", " ∙ best possible ", " ∙ finishes "),
-        line("greedy ", " ∙ best ", " ∙ finishes "),
-        line("greedy ", " best ", " ends "),
-        line("greedy ", " best ", ""),
+        line("greedy return ", "optimum", " ∙ ", every),
+        line("greedy ", "optimum", " ∙ ", every),
+        line("greedy ", "optimum", " ∙ ", commonest),
+        line("greedy ", "optimum", " ", commonest),
+        line("greedy ", "", " ∙ ", commonest) if alarming else line("greedy ", "optimum", " ∙ ", ""),
+        line("greedy ", "opt.", " ", ""),
     )
+
+
+def titles(stage: Stage, slot: Slot) -> list[Line]:
+    """Longest first. Two runs in one world have their letters, and the settings in which they differ."""
+    run, method = slot.run, slot.run.settings.algorithm.title
+    long, short = (f"{name} (edited)" if run.world.edited else name for name in (run.world.title, short_title(run)))
+    if len(stage.twins) == 1:
+        return [[(title, "title")] for title in (f"{long} ∙ {method}", f"{short} ∙ {method}", short)]
+    place = stage.twins.index(slot)
+    label = labels([each.run.settings for each in stage.twins])[place]
+    whole = label if label.startswith(method) else f"{method} {label}"
+    letter = (f"{slot.letter} ", f"{series_ink(place)} bold")
+    return [[letter, (title, "title")] for title in (f"{long} ∙ {whole}", f"{short} ∙ {whole}", whole, label)]
 
 
 def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
-    slot, focused, twin = stage.slots[place], stage.focused == f"map{place}", len(stage.twins) > 1
+    slot = stage.slots[place]
     run, inner, editing = slot.run, canvas.blank(rect.inner), stage.mode == "editing" and slot is stage.slot
     maps.draw_map(inner, slot, stage.detailed and not editing, editing)
-    count, method = f"{run.unit} {run.episodes}", run.settings.algorithm.title
-    target = f" of {run.settings.episodes}" if run.unit == "episode" and run.episodes <= run.settings.episodes else ""
-    edited = " (edited)" if run.world.edited else ""
-    long, short = f"{run.world.title}{edited} ∙ {method}", f"{short_title(run)} ∙ {method}"
-    options = (
-        (long, count + target),
-        (long, count),
-        (short, count + target),
-        (short, count),
-        (method if twin else short_title(run), count),
+    count = f"{run.unit} {run.episodes}"
+    counts = [count]
+    if run.unit == "episode" and run.episodes <= run.settings.episodes:
+        counts.insert(0, f"{count} of {run.settings.episodes}")
+    options = [(title, note) for title in titles(stage, slot) for note in counts]
+    title, note = next(
+        (pair for pair in options if canvas.measure(pair[0]) + len(pair[1]) + 7 <= rect.width), options[-1]
     )
-    title, note = next((pair for pair in options if canvas.measure("".join(pair)) + 7 <= rect.width), options[-1])
-    canvas.frame(rect, title, focused, note, score_line(canvas, slot, rect.width))
+    canvas.frame(rect, title, stage.focused == f"map{place}", note, score_line(canvas, slot, rect.width))
     _filled(canvas, rect, inner)
 
 
 def table_pane(canvas: Canvas, rect: Rect, stage: Stage, cache: Cached) -> None:
-    slot, focused, paired = stage.slot, stage.pane == "table", len(stage.slots) > 1
-    what = slot.run, slot.run.world, slot.table_view, slot.cursor, slot.table_top, slot.table_left, focused, paired
-    cache.draw(
-        canvas, rect, lambda pane: _table(pane, slot, focused, stage.detailed or not stage.running, paired), what
-    )
+    slot = stage.slot
+    what = slot.run, slot.run.world, slot.table_view, slot.cursor, slot.table_top, slot.table_left, stage.pane
+    cache.draw(canvas, rect, lambda pane: _table(pane, stage), (what, len(stage.slots)))
 
 
-def _table(canvas: Canvas, slot: Slot, focused: bool, detailed: bool, paired: bool) -> None:
-    rect = canvas.rect
+def _table(canvas: Canvas, stage: Stage) -> None:
+    rect, slot, focused = canvas.rect, stage.slot, stage.pane == "table"
     inner, run = canvas.blank(rect.inner), slot.run
-    states = table.draw_table(inner, slot, detailed)
-    view = {
-        "estimates": "",
-        "exact": "exact values",
-        "error": "estimate − exact",
-        "wrong": "! not optimal",
-        "visits": "visits",
-    }[slot.table_view]
-    whose = (
-        f"{short_title(run)} ∙ {run.settings.algorithm.title}"
-        if paired
-        else f"{run.world.n_states:,} states"
-        if run.has_actions
-        else "state values"
-    )
+    states = table.draw_table(inner, slot, stage.detailed or not stage.running)
+    note = counted(run.world.n_states, "state")
+    if len(stage.slots) > 1:
+        note = "".join(text for text, _ in canvas.first_fitting(rect.width - 14, *titles(stage, slot)))
     key = [("<", "updated"), (" updated", "dim")]
     if run.has_actions:
-        key = [("*", "good bold"), (" best  ", "dim"), *key]
+        key = [("*", "good bold"), (" greedy  ", "dim"), *key]
     if slot.table_view in ("exact", "error") and slot.facts.truth:
         key = [(slot.facts.truth.name, "dim")]
-    canvas.frame(rect, "Q-table", focused, view or whose, key)
+    canvas.frame(rect, "Q-table" if run.has_actions else "V-table", focused, _VIEWS.get(slot.table_view, note), key)
     if len(states) < run.world.n_states:
         thumb = round(states.start / (run.world.n_states - len(states)) * (inner.height - 1))
         canvas.put(rect.x + rect.width - 1, rect.y + 1 + thumb, "█", "accent" if focused else "dim")
@@ -141,7 +149,7 @@ def _charted(stage: Stage) -> list[Slot]:
 def chart_data(stage: Stage, name: str) -> object:
     """Something that changes whenever the chart's data does."""
     slots = _charted(stage)
-    data: list[object] = [(slot.run.episodes, slot.run.settings.episodes) for slot in slots]
+    data: list[object] = [(slot.run.episodes, slot.run.settings) for slot in slots]
     if name not in ("return", "length"):
         for slot in slots:
             scored = sum(mark.greedy_return is not None for mark in slot.run.marks)
@@ -175,6 +183,8 @@ def _chart(canvas: Canvas, name: str, slots: Sequence[Slot], focused: bool) -> N
     if name == "rms":
         truths = [slot.facts.truth.name for slot in slots if slot.facts.truth]
         chart = run_charts.error_chart(runs, [slot.facts.curve(name) for slot in slots], truths)
+    elif name == "change":
+        chart = run_charts.change_chart(runs, [run.sweep_changes for run in runs if isinstance(run, PlanningRun)])
     elif name == "greedy":
         chart = run_charts.greedy_chart(runs, [slot.facts.curve(name) for slot in slots], _shared_optimum(slots))
     else:

@@ -14,11 +14,19 @@ UPDATE_COLUMNS = 76
 def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str]) -> dict[str, Rect]:
     """`names` are among map0, map1, table, chart and update. `slot` is the run in focus."""
     shown_maps = [name for name in names if name.startswith("map")]
-    wishes = {name: maps.wanted_width(slots[int(name[3])]) for name in shown_maps}
+    sizes = {name: maps.wanted_size(slots[int(name[3])]) for name in shown_maps}
+    wishes, rows = (
+        {name: size[0] for name, size in sizes.items()},
+        max((size[1] for size in sizes.values()), default=11),
+    )
     wishes |= {"table": table.wanted_width(slot), "chart": 44, "update": 62}
-    top = [*shown_maps, "table"] if "table" in names and len(shown_maps) < 2 else shown_maps
+    # A map that cannot scroll sideways has its row to itself, if the table would leave it too little.
+    whole_row = rows > 13 and sum(wishes[name] for name in (*shown_maps, "table")) > area.width
+    top = [*shown_maps, "table"] if "table" in names and len(shown_maps) < 2 and not whole_row else shown_maps
     bottom = [name for name in names if name not in top]
-    in_one_row = bottom != ["update"] and (area.height < 19 or (len(names) == 2 and len(shown_maps) == 1))
+    in_one_row = (
+        bottom != ["update"] and not whole_row and (area.height < 19 or (len(names) == 2 and len(shown_maps) == 1))
+    )
     if not top or not bottom or in_one_row:
         return _row(area, [*top, *bottom], wishes)
     if not shown_maps and area.height >= TALL and len(names) == 3:
@@ -28,7 +36,9 @@ def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str])
         upper, lower = area.split_rows(area.height - UPDATE_ROWS + (area.height < 19))
     else:
         share = 0.5 if len(bottom) > 2 else 0.6
-        upper, lower = area.split_rows(max(11, int(area.height * share)) if area.height >= 24 else 11)
+        upper, lower = area.split_rows(
+            max(rows, int(area.height * share)) if area.height >= 24 else min(rows, area.height - 6)
+        )
     places = _row(upper, top, wishes)
     if len(bottom) < 3:
         return places | _row(lower, bottom, wishes)

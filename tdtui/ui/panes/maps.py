@@ -1,10 +1,11 @@
 """Draws a world: a grid, the taxi's town, or one of the small diagrams."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
 from tdtui.base.text import fitted, number
-from tdtui.ui.panes import diagrams
+from tdtui.ui.panes import diagrams, mdp, planes
 from tdtui.ui.panes.overlay import Overlay
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
@@ -16,21 +17,25 @@ STOP_CELLS = ((0, 0), (0, 4), (4, 0), (4, 3))
 TAXI_WALLS = {(0, 2), (1, 2), (3, 1), (4, 1), (3, 3), (4, 3)}
 
 
+class Picture(NamedTuple):
+    draw: Callable[[Canvas, Slot, bool], None]
+    width: int = 40
+    """The pane that shows it comfortably on a small screen."""
+    height: int = 11
+
+
 def draw_map(canvas: Canvas, slot: Slot, detailed: bool = True, editing: bool = False) -> None:
-    picture = slot.run.world.picture
-    if slot.grid is not None and (picture == "grid" or editing):
-        _grid(canvas, slot, slot.grid, detailed, editing)
-    elif picture == "taxi":
-        _taxi(canvas, slot, detailed)
+    if editing:
+        _grid(canvas, slot, detailed, editing)
     else:
-        diagrams.DIAGRAMS[picture](canvas, slot)
+        PICTURES[slot.run.world.picture].draw(canvas, slot, detailed)
 
 
-def wanted_width(slot: Slot) -> int:
-    """The width at which a pane shows this world comfortably on a small screen."""
+def wanted_size(slot: Slot) -> tuple[int, int]:
+    _, width, height = PICTURES[slot.run.world.picture]
     if slot.grid is not None:
-        return max(34, slot.grid.width * (4 if slot.grid.width <= 12 else 3) + 2)
-    return 32 if slot.run.world.picture == "taxi" else 40
+        width = max(34, slot.grid.width * (4 if slot.grid.width <= 12 else 3) + 2)
+    return width, height
 
 
 def _cell_size(width: int, height: int, columns: int, rows: int, stretch: bool) -> tuple[int, int]:
@@ -76,10 +81,11 @@ def scrolled(slot: Slot, area: Rect) -> tuple[int, int]:
     return _in_view(top, row, fit.rows, slot.grid.height), _in_view(left, column, fit.columns, slot.grid.width)
 
 
-def _grid(canvas: Canvas, slot: Slot, grid: GridMap, detailed: bool, editing: bool) -> None:
-    world, windy, (top, left) = slot.run.world, any(grid.wind), slot.map_corner
+def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False) -> None:
+    world, grid = slot.run.world, slot.grid
+    assert grid is not None and world.grid is not None
+    windy, (top, left) = any(grid.wind), slot.map_corner
     wide, tall, columns, rows, room = _fit(slot, grid, canvas.rect)
-    assert world.grid is not None
     x0, y0 = (canvas.width - columns * wide) // 2, max(0, (room - rows * tall) // 2)
     cells = list(product(range(top, top + rows), range(left, left + columns)))
     # While an edit is being built, the run still has the old shape.
@@ -207,3 +213,17 @@ def describe_cell(grid: GridMap, state: int) -> str:
     tile = grid.tile(letter)
     kind = {FLOOR: "floor", WALL: "wall", START: "start", GOAL: "goal", "H": "hole", CLIFF: "cliff"}.get(letter, letter)
     return kind if letter == WALL else f"{kind}, pays {number(tile.reward)}{' and ends' if tile.ends else ''}"
+
+
+PICTURES = {
+    "grid": Picture(_grid),
+    "taxi": Picture(_taxi, 32),
+    "mdp": Picture(mdp.draw_mdp, 52, 13),
+    "blackjack": Picture(planes.draw_blackjack, 80, 15),
+    "parts": Picture(planes.draw_parts, 48, 13),
+    "walk": Picture(diagrams.walk),
+    "bias": Picture(diagrams.bias),
+    "recorded": Picture(diagrams.recorded),
+    "ansi": Picture(diagrams.ansi),
+    "none": Picture(diagrams.nothing),
+}

@@ -1,5 +1,6 @@
 """What a map shows in each cell."""
 
+import math
 from collections.abc import Sequence
 
 from tdtui.base.text import brief, fitted, number
@@ -18,21 +19,26 @@ SIGNS = {
     "pick-up": ("P", 0, 2), "drop-off": ("D", 2, 2),
 }
 # fmt: on
+_SCALES = {"policy": "value ", "error": "size "}
 _SHADES = " ··░░▒▒▓▓"
 
 
 def sign(action: str) -> str:
-    return SIGNS[action][0] if action in SIGNS else ""
+    return SIGNS[action][0] if action in SIGNS else action[:1].upper()
+
+
+def action_ink(action: int, actions: int) -> str:
+    return f"heat{1 + action * (HEAT_LEVELS - 3) // max(1, actions - 1)}"
 
 
 class Overlay:
     """Worked out for the states in view alone, so that its cost does not grow with the map."""
 
-    def __init__(self, slot: Slot, states: Sequence[int], detailed: bool) -> None:
+    def __init__(self, slot: Slot, states: Sequence[int], detailed: bool, name: str = "") -> None:
         """`detailed` marks the last update, which is only a flicker at speed."""
         run, truth = slot.run, slot.facts.truth
         self.slot, self.world = slot, run.world
-        self.name = "policy" if slot.playback and slot.overlay == "plain" else slot.overlay
+        self.name = name or ("policy" if slot.playback and slot.overlay == "plain" else slot.overlay)
         self._place = {state: place for place, state in enumerate(states)}
         self.data = data = overlay_of(run, self.name, states, truth)
         self.levels = (data.heat * HEAT_LEVELS).clip(0, HEAT_LEVELS - 1).astype(int).tolist()
@@ -44,6 +50,8 @@ class Overlay:
                 state: "changed" for state, _ in touched.changed
             }
             self.marks |= {touched.updated[0]: "updated"} if touched.updated else {}
+        self.before = slot.values_read if self.marks and self.name in ("values", "policy") else None
+        """A sweep overwrites the values that it reads, so the cells that it read show them as they were."""
         self.trail = slot.trail()
         self.loop = set(slot.playback.loop if slot.playback else ())
 
@@ -57,21 +65,38 @@ class Overlay:
         )
         return signs if len(signs) <= min(room, 3) else "+"
 
-    def value(self, state: int, width: int) -> str:
+    def greedy_name(self, state: int) -> str:
+        place = self._place[state]
+        if self.data.arrows is None or not self.data.shown[place]:
+            return ""
+        first, *tied = self.data.arrows[place].nonzero()[0].tolist() or [0]
+        return "tie" if tied else self.world.action_name(state, first)
+
+    def action_ink(self, state: int) -> str:
+        arrows = self.data.arrows
+        if arrows is None or arrows[self._place[state]].sum() != 1:
+            return "tile"
+        return action_ink(int(arrows[self._place[state]].argmax()), self.world.n_actions)
+
+    def mark(self, state: int) -> str:
+        if state == self.slot.agent:
+            return "@"
+        if self.data.wrong[self._place[state]] or state in self.loop:
+            return "!"
+        return "•" if state in self.trail else ""
+
+    def value(self, state: int, width: int, unit: float | None = None) -> str:
+        """With a `unit`, as a whole number of those. Where no number fits, a shade."""
         place = self._place[state]
         if not self.data.shown[place] or self.data.unlearned[place] or (self.name in ("policy", "wrong") and width < 4):
             return ""
         value = float(self.data.values[place])
-        if self.name == "visits" and len(brief(value)) <= width:
-            return brief(value)
-        text = fitted(value, min(width, 6))
-        return (
-            _SHADES[self.levels[place]] * width
-            if "#" in text
-            else text.removesuffix(".0")
-            if self.name == "visits"
-            else text
-        )
+        if self.before is not None and self.marks.get(state) == "source":
+            value = float(self.before[state])
+        if unit is not None and width > 1:
+            return str(round(value / unit))
+        text = brief(value) if self.name == "visits" and len(brief(value)) <= width else fitted(value, min(width, 6))
+        return _SHADES[self.levels[place]] * width if "#" in text or width < 2 else text
 
     def ink(self, state: int, plain: str) -> str:
         place = self._place[state]
@@ -100,7 +125,7 @@ class Overlay:
             canvas.put(x, y, agent if is_agent else label, f"{ink} bold") if self.world.n_actions < 8 else None
             return
         middle = y + (height - 1) // 2
-        mark = "!" if self.data.wrong[self._place[state]] or state in self.loop else "•" if state in self.trail else ""
+        mark = self.mark(state)
         numbers = self.name not in ("policy", "wrong", "actions")
         if height == 1 and numbers and not is_agent and (text := self.value(state, width - (width > 3))):
             canvas.put(x + width - len(text) - (width > 4), y, text, ink)
@@ -148,6 +173,8 @@ class Overlay:
             left = cell.x + (cell.width - span) // 2
             values = self.data.q[place].tolist()
             for name, value in zip(self.world.actions, values, strict=True):
+                if value == -math.inf or name not in SIGNS:
+                    continue
                 _, row, column = SIGNS[name]
                 text = fitted(value, room)
                 best = "" if ink == "agent" else " key" if value == max(values) else " dim"
@@ -169,10 +196,12 @@ class Overlay:
                 ("path so far", "dim"),
                 *([("  ! ", "bad"), ("the loop", "dim")] if self.loop else []),
             ]
+        if self.before is not None:
+            return [(" read ", "source"), (" shown as before this sweep", "dim")]
         if self.name == "wrong":
-            return [*name, (f"! {int(self.data.wrong.sum())} not optimal", "dim")]
+            return [*name, (f"! {self.data.wrong.sum()} of these {self.data.shown.sum()}", "dim")]
         if self.name == "actions":
-            return [*name, ("best in bold" if self.fits_actions(cell) else "need larger cells", "dim")]
+            return [*name, ("the greedy one in bold" if self.fits_actions(cell) else "need larger cells", "dim")]
         if not self.data.shown.any():
             return [
                 *name,
@@ -182,7 +211,7 @@ class Overlay:
         low, high = (brief(end) if self.name == "visits" else number(end, 3) for end in self.data.scale)
         if not canvas.look.colours:
             ramp = [("to", "dim")]
-        scale = [(f"{'V ' if self.name == 'policy' else ''}{low} ", "dim"), *ramp, (f" {high}", "dim")]
+        scale = [(f"{_SCALES.get(self.name, '')}{low} ", "dim"), *ramp, (f" {high}", "dim")]
         ties = (
             [("  + tie", "dim")] if self.data.arrows is not None and (self.name == "policy" or cell.height > 1) else []
         )

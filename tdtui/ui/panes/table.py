@@ -1,10 +1,14 @@
 """Draws the Q-table: only the rows in view."""
 
+from functools import lru_cache
+
 import numpy as np
+from rich.cells import cell_len
 
 from tdtui.base.text import fitted
 from tdtui.runs.last_step import Touched
-from tdtui.ui.panes.overlay import sign
+from tdtui.runs.run import Run
+from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Rect
 from tdtui.worlds.dynamics import Floats
@@ -13,14 +17,22 @@ from tdtui.worlds.world import World
 NARROWEST = 5
 
 
+@lru_cache(maxsize=2)
 def label_width(world: World) -> int:
-    names = world.state_names or (world.label(0), world.label(world.n_states - 1))
-    return min(16, max(5, *map(len, names)))
+    names = [world.label(state) for state in (*range(0, world.n_states, world.n_states // 50 + 1), world.n_states - 1)]
+    return min(18, max(5, *map(cell_len, names)))
+
+
+def _column_width(slot: Slot, columns: int) -> int:
+    if columns > 4:
+        return 6 if columns <= 6 else NARROWEST
+    names = [name for name in slot.run.world.actions if slot.run.has_actions]
+    return min(10, max(7, *(len(name) + 1 for name in (*names, ""))))
 
 
 def wanted_width(slot: Slot) -> int:
-    columns = slot.run.world.n_actions if slot.run.has_actions else 3
-    return label_width(slot.run.world) + 3 + columns * (7 if columns <= 4 else 6 if columns <= 6 else NARROWEST)
+    columns = slot.run.world.n_actions if slot.run.has_actions else len(_value_columns(slot))
+    return label_width(slot.run.world) + 3 + min(columns, 10) * _column_width(slot, columns)
 
 
 def _shape(slot: Slot, width: int) -> tuple[int, int, int]:
@@ -47,7 +59,8 @@ def scrolled(slot: Slot, area: Rect, detailed: bool) -> tuple[int, int]:
 
 
 def _value_columns(slot: Slot) -> list[str]:
-    return ["estimates", *(name for name in ("exact", "error", "visits") if name in slot.overlays)]
+    first = ["estimates", "before"] if slot.run.unit == "sweep" else ["estimates"]
+    return [*first, *(name for name in ("exact", "error", "visits") if name in slot.overlays)]
 
 
 def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
@@ -58,6 +71,7 @@ def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
         np.full(estimates.shape, np.nan) if truth is None else np.where(truth.counted[rows], truth.table[rows], np.nan)
     )
     views = {"estimates": estimates, "exact": exact, "error": estimates - exact}
+    views["before"] = np.full(estimates.shape, np.nan) if slot.values_read is None else slot.values_read[rows, None]
     if run.visits is not None:
         views["visits"] = run.visits[rows].astype(np.float64)
     if run.has_actions:
@@ -68,9 +82,17 @@ def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
 
 def _headings(names: list[str], width: int) -> list[str]:
     short = [{"pick-up": "pick", "drop-off": "drop"}.get(name, name) for name in names]
-    arrowed = [f"{sign(name)} {name}" if sign(name) and not sign(name).isalpha() else name for name in names]
-    signs = [sign(name) or name[:width] for name in names]
+    arrowed = [f"{sign(name)} {name}" if name in SIGNS and not sign(name).isalpha() else name for name in names]
+    signs = [sign(name) if name in SIGNS else name[:width] for name in names]
     return next(option for option in (arrowed, names, short, signs) if max(map(len, option)) <= width)
+
+
+def _mark(touched: Touched, run: Run, state: int, column: int) -> str:
+    """A sweep reads the column of values before it, and updates the first."""
+    if run.unit == "sweep" and column == 1:
+        return "source" if (state, 0) in touched.read else ""
+    mark = touched.ink(state, column) if run.has_actions or not column else ""
+    return "" if run.unit == "sweep" and mark == "source" else mark
 
 
 def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
@@ -103,12 +125,13 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
             canvas.put(left + 2, y, "wall" if world.grid and world.grid.cell(state) == "#" else "end", f"{base} faint")
             continue
         allowed = world.offered(state) if run.has_actions else range(len(row))
+        allowed = [column for column in allowed if not run.has_actions or run.table[state, column] > -np.inf]
         offered = [row[column] for column in allowed]
-        ranked = run.has_actions and slot.table_view in ("estimates", "exact", "wrong") and min(offered) < max(offered)
+        ranked = run.has_actions and slot.table_view in ("estimates", "exact", "wrong") and len(set(offered)) > 1
         for place, column in enumerate(columns, 1):
             if column not in allowed:
                 continue
-            value, mark = row[column], touched.ink(state, column) if run.has_actions or not column else ""
+            value, mark = row[column], _mark(touched, run, state, column)
             counts = "visits" in (slot.table_view, names[column])
             text = (
                 fitted(value, wide - 1).partition(".")[0]

@@ -1,22 +1,23 @@
 """The last update in words and numbers. It formats the engine's record and recomputes nothing."""
 
-from typing import Any
-
 from tdtui.base.text import counted, number
 from tdtui.runs.explain import explain_step, happenings, row, term
 from tdtui.runs.learning_run import LearningRun
+from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.playback import Playback
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line
-from tdtui.worlds.world import World
+
+MOST_TERMS = 12
 
 
 def explain(slot: Slot, canvas: Canvas) -> list[Line]:
     run = slot.run
     if slot.playback:
         return _moves(slot.playback, canvas.height)
-    if not isinstance(run, LearningRun):
-        return _sweep(slot)
+    if isinstance(run, PlanningRun):
+        return _sweep(run, slot.focus_state, canvas.height)
+    assert isinstance(run, LearningRun)
     return explain_step(run)
 
 
@@ -35,45 +36,42 @@ def _moves(playback: Playback, height: int) -> list[Line]:
     return lines or [row("", (f"Starting from {world.label(playback.start)}", "dim"))]
 
 
-def _sweep(slot: Slot) -> list[Line]:
-    run: Any = slot.run
-    world: World = run.world
-    sweep, state = run.sweep, slot.focus_state
+def _sweep(run: PlanningRun, state: int, most: int) -> list[Line]:
+    world, sweep = run.world, run.sweep
     combine = "max over a of" if sweep.chances is None else "Σ π(a|s) ×"
     rule = row("rule", (f"V(s) ⇐ {combine} Σ p [r + γ V(s')], for every s", "accent"))
-    if sweep.q is None:
+    if sweep.q is None or sweep.before is None:
         return [rule, [], row("", ("No sweep yet. The cursor picks the state to explain.", "dim"))]
     news = f"; policy improved in {counted(sweep.switched, 'state')}" if sweep.switched > 0 else ""
-    lines = [
-        row(
-            "sweep",
-            (f"largest change {number(sweep.change, 3)}", ""),
-            (f"{news}; settled" if run.finished else news, "warn"),
-        ),
-        rule,
-    ]
+    largest = f"largest change {number(sweep.change, 3)}"
+    lines = [row("sweep", (largest, ""), (f"{news}; settled" if run.finished else news, "warn")), rule]
     if world.terminal[state]:
         return [*lines, row("", (f"Nothing is decided in {world.label(state)}.", "dim"))]
-    q, dynamics = sweep.q[state, : world.choices(state)], world.tables
+    q, tables, before, actions = sweep.q[state], world.tables, sweep.before, world.offered(state)
     if sweep.chances is None:
-        combined = f"max({', '.join(map(number, q))})"
+        combined = f"max({_some([number(q[action]) for action in actions], ', ')})"
     else:
-        combined = " + ".join(f"{number(p, 3)}×{term(v)}" for p, v in zip(sweep.chances[state], q, strict=False) if p)
-    change = f"{number(sweep.before[state])} ⇒ {number(sweep.v[state])}"
+        chances = sweep.chances[state]
+        actions = [action for action in actions if chances[action]]
+        combined = _some([f"{number(chances[action], 3)}×{term(q[action])}" for action in actions], " + ")
+    change = f"{number(before[state])} ⇒ {number(sweep.v[state])}"
     lines.append(row("result", (f"V[{world.label(state)}] ", "dim"), (change, "key"), (f" = {combined}", "")))
-    for action in sorted(range(len(q)), key=lambda each: -q[each]):
-        terms = [
-            f"{number(dynamics.probability[each], 3)} [{number(dynamics.reward[each])}"
-            + (
-                "]"
-                if dynamics.terminal[each]
-                else f" + {number(sweep.gamma)}×{term(sweep.before[dynamics.next_state[each]])}]"
-            )
-            for each in dynamics.outcomes(state, action)[:12]
-        ]
+
+    def backup(outcome: int) -> str:
+        ahead = (
+            "" if tables.terminal[outcome] else f" + {number(sweep.gamma)}×{term(before[tables.next_state[outcome]])}"
+        )
+        return f"{number(tables.probability[outcome], 3)} [{number(tables.reward[outcome])}{ahead}]"
+
+    for action in sorted(actions, key=lambda each: -q[each])[:most]:
+        terms = _some([backup(each) for each in tables.outcomes(state, action)[: MOST_TERMS + 1]], " + ")
         name = world.action_name(state, action)
-        lines.append(row("", (f"{name} ", "dim"), (number(q[action]), "bold"), (f" = {' + '.join(terms)}", "dim")))
+        lines.append(row("", (f"{name} ", "dim"), (number(q[action]), "bold"), (f" = {terms}", "dim")))
     return lines
+
+
+def _some(terms: list[str], joint: str) -> str:
+    return joint.join([*terms[:MOST_TERMS], "…"] if len(terms) > MOST_TERMS else terms)
 
 
 def draw_update(canvas: Canvas, slot: Slot) -> None:

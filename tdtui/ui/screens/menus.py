@@ -113,7 +113,10 @@ def edit_settings(page: StagePage) -> None:
                 for name in ("alpha", "epsilon")
                 if run.now[name] != run.settings[name]
             }
-        return [Field(OPTIONS[name], run.settings[name], notes.get(name, "")) for name in run.settings.names()]
+        return [
+            Field(OPTIONS[name], run.settings[name], notes.get(name, ""), name in ("seed", "n"))
+            for name in run.settings.names()
+        ]
 
     def apply(name: str, value: Any) -> None:
         slot, page.stage.scripted = page.stage.slot, False

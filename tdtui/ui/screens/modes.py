@@ -134,7 +134,7 @@ def _map_settings(page: StagePage) -> None:
         grid = _place(slot)[0]
         options = (*_SIZES, gridmap.SLIP, gridmap.STEP, gridmap.GUSTS, _MOVES, _NAME)
         values = (grid.height, grid.width, grid.slip, grid.step, grid.gusts, str(grid.moves), grid.name)
-        return [Field(option, value) for option, value in zip(options, values, strict=True)]
+        return [Field(option, value, by_one=True) for option, value in zip(options, values, strict=True)]
 
     def apply(name: str, value: Any) -> None:
         grid = _place(slot)[0]

@@ -15,6 +15,7 @@ from tdtui.ui.toolkit.keys import keyed
 from tdtui.ui.toolkit.view import Hint, Status
 
 LOADING = "Loading the engine… The first time, compiling it takes a few seconds."
+_ENDINGS = {"goal": (", at the goal", "good bold"), "hole": (", in a hole", "bad"), "end": ("", "bold")}
 _WORDS = {"rewind": "back", "second-run": "second run", "back": "follow the agent"}
 
 
@@ -31,7 +32,9 @@ def status(stage: Stage) -> Status:
         rates,
         [("speed ", "dim"), (pace.name, "")],
         [("sweep " if run.unit == "sweep" else "step ", "dim"), (f"{run.steps:,}", "")],
-        [(brief(pace.rate), ""), (" steps/s", "dim")] if pace.goals and pace.rate > 200 else [],
+        [(brief(pace.rate), ""), (" sweeps/s" if run.unit == "sweep" else " steps/s", "dim")]
+        if pace.goals and pace.rate > 200
+        else [],
         [("seed ", "dim"), (str(settings.seed), "")] if "seed" in used else [],
     ]
     if stage.playing:
@@ -72,7 +75,7 @@ def recent_episodes(run: Run) -> str:
     count, mean_return, mean_length = run.history.recent()
     if count == 1:
         return f"The first episode: return {number(mean_return)}, length {number(mean_length)}."
-    return f"Last {count:,} episodes: mean return {number(mean_return)}, mean length {number(mean_length)}."
+    return f"Last {count:,} training episodes: mean return {number(mean_return)}, length {number(mean_length)}."
 
 
 def hints(stage: Stage) -> list[Hint]:
@@ -117,16 +120,15 @@ def _playback_message(slot: Slot, playback: Playback) -> Line:
     if playback.ending:
         best = slot.facts.optimum.by_state[playback.start] if slot.facts.optimum else math.nan
         certain = playback.world.exact and playback.world.tables.deterministic
-        beside = (
-            f" (the best {'possible' if certain else 'on average'} is {number(best)})" if math.isfinite(best) else ""
-        )
+        beside = f" (optimum {number(best)}{'' if certain else ' on average'})" if math.isfinite(best) else ""
         if playback.ending == "loops":
             circle = " ⇒ ".join(playback.world.label(state) for state in [*playback.loop[:3], playback.state])
             circle = circle if len(playback.loop) <= 3 else f"a circle of {len(playback.loop)} steps"
             return [("Greedy episode loops", "bad"), (f" and can never finish: {circle}", "")]
         if playback.ending == "timed out":
             return [("Greedy episode timed out", "bad"), (f" after {steps} steps, return {total}{beside}", "")]
-        return [(f"Greedy episode finished in {steps} steps", "good bold"), (f", return {total}{beside}", "")]
+        where, ink = _ENDINGS[playback.world.endings[playback.state]]
+        return [(f"Greedy episode finished in {steps} steps{where}", ink), (f", return {total}{beside}", "")]
     if not steps:
         return [(f"Greedy episode from {playback.world.label(playback.start)}", "")]
     move = playback.moves[-1]

@@ -1,13 +1,29 @@
 """Moves the cursor, which the map and the table share."""
 
+import math
+
 from tdtui.base.errors import InputError
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
-from tdtui.worlds.world import ABOARD, TaxiState
+from tdtui.worlds.world import ABOARD, TaxiState, World
 
 
 def _within(index: int, count: int) -> int:
     return max(0, min(index, count - 1))
+
+
+def axes(world: World) -> tuple[int, int]:
+    """The parts of a state that a picture has going up and across: the two largest."""
+    if world.picture == "blackjack":
+        return 0, 1
+    across, up = sorted(sorted(range(len(world.shape)), key=lambda part: -world.shape[part])[:2])
+    return up, across
+
+
+def _shifted(world: World, state: int, part: int, by: int) -> int:
+    stride = math.prod(world.shape[part + 1 :])
+    index = state // stride % world.shape[part]
+    return state + (_within(index + by, world.shape[part]) - index) * stride
 
 
 def move(stage: Stage, down: int, right: int) -> None:
@@ -21,6 +37,9 @@ def move(stage: Stage, down: int, right: int) -> None:
     elif grid := world.grid:
         row, column = divmod(state, grid.width)
         state = _within(row + down, grid.height) * grid.width + _within(column + right, grid.width)
+    elif world.picture in ("blackjack", "parts"):
+        up, across = axes(world)
+        state = _shifted(world, _shifted(world, state, up, -down), across, right)
     else:
         state += down or right
     slot.cursor = _within(state, world.n_states)
@@ -31,10 +50,15 @@ def jump(stage: Stage, pages: int) -> None:
     stage.slot.cursor = _within(stage.slot.focus_state + pages * rows, stage.slot.run.world.n_states)
 
 
-def next_fare(stage: Stage, part: str) -> None:
-    """Shows the taxi's next passenger or destination, passing over those already delivered."""
-    slot = stage.slot
-    if slot.run.world.picture == "taxi":
+def next_slice(stage: Stage, which: int) -> None:
+    """Steps the first or the last of the parts of a state that its picture holds still."""
+    slot, world = stage.slot, stage.slot.run.world
+    if world.picture in ("blackjack", "parts") and len(world.shape) > 2:
+        held = [part for part in range(len(world.shape)) if part not in axes(world)][which]
+        further = _shifted(world, slot.focus_state, held, 1)
+        slot.cursor = _shifted(world, further, held, -world.shape[held]) if further == slot.focus_state else further
+    elif world.picture == "taxi":
+        part = ("passenger", "destination")[which]
         taxi = TaxiState.of(slot.focus_state)
         while True:
             taxi = taxi._replace(**{part: (getattr(taxi, part) + 1) % (ABOARD + (part == "passenger"))})

@@ -8,11 +8,13 @@ from tdtui.base.errors import InputError
 from tdtui.figures.overlays import overlay_names
 from tdtui.runs.last_step import Touched, touched
 from tdtui.runs.learning_run import LearningRun
+from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
 from tdtui.runs.start import differences
 from tdtui.ui.state.editor import Edits
 from tdtui.ui.state.facts import Facts
+from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.gridmap import GridMap
 from tdtui.worlds.world import World
 
@@ -22,7 +24,7 @@ TABLE_VIEWS = ("estimates", "exact", "error", "wrong", "visits")
 
 def chart_names(run: Run) -> list[str]:
     if run.unit == "sweep":
-        return ["rms", "greedy"]
+        return ["change", "rms", "greedy"]
     episodes = ["return", "length", "time"]
     if not run.world.exact:
         return episodes
@@ -96,6 +98,11 @@ class Slot:
     @property
     def has_picture(self) -> bool:
         return self.run.world.picture != "none"
+
+    @property
+    def values_read(self) -> Floats | None:
+        """A planner's values as they were before its last sweep."""
+        return self.run.sweep.before if isinstance(self.run, PlanningRun) else None
 
     def trail(self) -> set[int]:
         if self.playback:

@@ -14,9 +14,17 @@ from tdtui.ui.state.slot import Slot, chart_names
 from tdtui.ui.toolkit.canvas import Rect
 from tdtui.ui.toolkit.keys import keyed
 from tdtui.ui.toolkit.view import Host
+from tdtui.worlds.world import World
 
 TALL = 31
 """From this many rows for the panes, the chart and the update pane both fit."""
+
+
+def _alike(one: World, other: World) -> bool:
+    """A world that is opened twice is the same world."""
+    return all(
+        getattr(one, part) == getattr(other, part) for part in ("name", "title", "grid", "env_args", "shape", "actions")
+    )
 
 
 class Stage:
@@ -49,7 +57,7 @@ class Stage:
     @property
     def twins(self) -> list[Slot]:
         """The runs in the world in focus, in the order of their letters."""
-        return [slot for slot in self.slots if slot.run.world is self.slot.run.world]
+        return [slot for slot in self.slots if _alike(slot.run.world, self.slot.run.world)]
 
     @property
     def busy(self) -> bool:

@@ -14,6 +14,7 @@ from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
+from tdtui.ui.terminal.cast import Cast
 from tdtui.ui.terminal.wire import Wire
 
 RESTORE = "\x1b[0m\x1b[?1000l\x1b[?1003l\x1b[?1015l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[?25h"
@@ -72,6 +73,7 @@ class Terminal(LinuxDriver):
         self._file: Any = _Output()
         self.wire = Wire()
         self.written = 0
+        self.cast: Cast | None = None
         self._active = False
 
     @property
@@ -80,7 +82,11 @@ class Terminal(LinuxDriver):
         return self._writer_thread is not None and self._writer_thread._queue.qsize() > 6
 
     def write(self, data: str) -> None:
+        drawing = self.wire.draws(data)
         if data := self.wire.filter(data):
+            # Queries and modes stay out: a replay should not ask its own terminal to report the mouse.
+            if self.cast and drawing:
+                self.cast.output(data)
             self.written += len(data.encode(errors="replace"))
             super().write(data)
 

@@ -37,8 +37,11 @@ class Wire:
         """The terminal may now hold anything."""
         self._rows.clear()
 
+    def draws(self, data: str) -> bool:
+        return bool(_MOVE.match(data))
+
     def filter(self, data: str) -> str:
-        if not _MOVE.match(data):
+        if not self.draws(data):
             return data
         self._out, self._pen, self._cursor = [], "", (0, 0)
         parts = _MOVE.split(data)

@@ -111,6 +111,12 @@ class Canvas:
         for y in range(rect.y, rect.y + rect.height):
             self._write(rect.x, y, cells, inks)
 
+    def bar(self, rect: Rect, share: float, ink: str) -> None:
+        """A column that stands `share` of the way up `rect`."""
+        for row in range(rect.height):
+            eighths = max(0, min(8, round((share * rect.height - row) * 8)))
+            self.fill(rect._replace(y=rect.y + rect.height - 1 - row, height=1), ink, " ▁▂▃▄▅▆▇█"[eighths])
+
     def paste(self, other: "Canvas", x: int, y: int) -> None:
         for row, (chars, inks) in enumerate(zip(other.chars, other.inks, strict=True)):
             self._write(x, y + row, chars, inks)
@@ -127,7 +133,9 @@ class Canvas:
         for y in range(max(0, rect.y), min(rect.y + rect.height, other.height)):
             self._write(x, y, other.chars[y][x:end], other.inks[y][x:end])
 
-    def frame(self, rect: Rect, title: str, focused: bool = False, note: str = "", foot: Line | None = None) -> None:
+    def frame(
+        self, rect: Rect, title: str | Line, focused: bool = False, note: str = "", foot: Line | None = None
+    ) -> None:
         """A border with a title and a note along its top. Focus shows as a heavier line as well as a colour."""
         corners, across, down = ("┏┓┗┛", "━", "┃") if focused else ("╭╮╰╯", "─", "│")
         x, y, width, height = rect
@@ -140,7 +148,7 @@ class Canvas:
         if note and self.measure(note) + 12 < width:
             end -= self.measure(note) + 2
             self.put(end, y, f" {note} ", "dim")
-        self.put(x + 1, y, f" {title} ", "title", end)
+        self.line(x + 1, y, [(" ", ""), *([(title, "title")] if isinstance(title, str) else title), (" ", "")], end)
         if foot:
             self.line(x + 1, y + height - 1, [(" ", ""), *foot, (" ", "")], x + width - 1)
 

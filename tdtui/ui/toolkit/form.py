@@ -10,8 +10,23 @@ from tdtui.ui.toolkit.dialogs import Dialog, moved, scrolled
 from tdtui.ui.toolkit.view import Hint, Host
 
 WIDTH = 44
-_SHARES = (0, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
-_DECAYS = (0.9, 0.95, 0.99, 0.995, 0.999, 0.9995, 0.9999, 0.99999, 1)
+_FRACTIONS = (
+    0,
+    0.001,
+    0.005,
+    0.01,
+    0.02,
+    0.05,
+    *(tenth / 10 for tenth in range(1, 10)),
+    0.95,
+    0.99,
+    0.999,
+    0.9999,
+    1,
+    2,
+    5,
+    10,
+)
 _COUNTS = (0, *(factor * 10**power for power in range(12) for factor in (1, 2, 5)))
 _AMOUNTS = (-100, -10, -5, -1, -0.5, -0.1, -0.04, 0, 0.5, 1, 5, 10, 100)
 
@@ -20,21 +35,19 @@ class Field(NamedTuple):
     option: Option
     value: Any
     note: str = ""
+    by_one: bool = False
+    """Whether a whole number goes up and down by one, and not through 1, 2, 5, 10."""
 
 
-def nudged(option: Option, value: Any, direction: int) -> Any:
+def nudged(option: Option, value: Any, direction: int, by_one: bool = False) -> Any:
     """The next usual value up or down."""
     if option.kind is bool:
         return not value
     if option.choices:
         return option.choices[(option.choices.index(value) + direction) % len(option.choices)]
-    ladder: Sequence[float]
-    if option.name in ("seed", "n", "rows", "columns"):
-        ladder = (value - 1, value + 1)
-    elif option.kind is int:
-        ladder = _COUNTS
-    else:
-        ladder = _DECAYS if option.name.endswith("decay") else _AMOUNTS if option.low < 0 else _SHARES
+    ladder: Sequence[float] = _AMOUNTS if option.low < 0 else _FRACTIONS
+    if option.kind is int:
+        ladder = (value - 1, value + 1) if by_one else _COUNTS
     rungs = [
         rung for rung in ladder if option.low <= rung <= option.high and not (option.above_low and rung == option.low)
     ]
@@ -56,7 +69,7 @@ class Form(Dialog):
 
     def press(self, key: str) -> bool:
         fields = self.fields()
-        option, value, _ = fields[min(self.selected, len(fields) - 1)]
+        option, value, _, by_one = fields[min(self.selected, len(fields) - 1)]
         free_text = option.kind is str and not option.choices
         move = "" if self.text and key in ("home", "end") else key
         leaving = moved(self.selected, move, len(fields)) != self.selected
@@ -70,7 +83,7 @@ class Form(Dialog):
                 self._clear()
             elif key in ("left", "right") and not (free_text or self.text):
                 self._clear()
-                self.apply(option.name, nudged(option, value, 1 if key == "right" else -1))
+                self.apply(option.name, nudged(option, value, 1 if key == "right" else -1, by_one))
             elif leaving:
                 self._clear()
             else:
@@ -94,7 +107,7 @@ class Form(Dialog):
         advice = [] if self.error else canvas.wrap([(fields[selected].option.help, "dim")], WIDTH - 4)
         lines: list[Line] = []
         for place in scrolled(selected, len(fields), canvas.height - 3 - max(3, len(advice))):
-            option, value, note = fields[place]
+            option, value, note, _ = fields[place]
             name, text = f"{option.flag[2:]:<{room - 1}}", f"{value:.6g}" if type(value) is float else shown(value)
             if place != selected:
                 lines.append([(name, ""), (f"  {text:<9} ", "bold"), (note, "dim")])
