@@ -78,12 +78,15 @@ class Pty:
         self._shown = len(self.received)
         return "\n".join(self.screen.display)
 
-    def expect(self, pattern, seconds=60):
+    def until(self, holds, seconds=60):
         deadline = time.monotonic() + seconds
-        while not (found := re.search(pattern, self.text)):
-            assert time.monotonic() < deadline, f"never saw {pattern!r} in\n{self.text}"
+        while not (found := holds()):
+            assert time.monotonic() < deadline, f"waited in vain at\n{self.text}"
             self.read(0.05)
         return found
+
+    def expect(self, pattern, seconds=60):
+        return self.until(lambda: re.search(pattern, self.text), seconds)
 
     def exit_code(self, seconds=30):
         deadline = time.monotonic() + seconds

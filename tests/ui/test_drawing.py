@@ -35,3 +35,11 @@ def test_numbers_are_never_cut_into_wrong_ones(value, width, text):
 
 def test_nearly_always_is_not_always():
     assert [percent(share) for share in (1, 0.99999, 0.5, 1e-5, 0)] == ["100%", ">99.9%", "50%", "<0.1%", "0%"]
+
+
+@pytest.mark.parametrize("name", ["cafe\u0301 au\xa0lait", "می\u200cخواهم", "क्षत्रिय", "迷\u0301路", "👩\u200d🔬 lab"])
+def test_names_in_any_script_show_as_typed(name):
+    canvas = Canvas(20, 1, Look())
+    canvas.put(0, 0, name)
+    assert canvas.text() == name
+    assert name in Wire().filter("\x1b[1;1H" + "".join(text for text, _ in canvas.runs(0)))

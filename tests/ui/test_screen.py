@@ -2,8 +2,6 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pytest
-
 import tdtui
 from tdtui.learning.methods import METHODS
 from tdtui.runs.storage import keeping
@@ -32,7 +30,7 @@ def test_the_screen_gives_the_same_table_as_the_api_at_any_speed():
         for slot in screen.stage.slots:
             assert fingerprint(slot.run) == fingerprint(tdtui.train(slot.run.world))
         screen.press("p", "f")
-        screen.until("finished in 15 steps, return -15 (the best possible is -15)")
+        screen.until("finished in 15 steps, at the goal, return -15 (optimum -15)")
 
 
 def test_playback_can_be_paused_stepped_and_shows_a_loop():
@@ -140,7 +138,7 @@ def test_editing_updates_the_exact_answer_and_saves_a_map():
         screen.settle()
         learned = screen.run.table.copy()
         screen.press("E", "right", "#")
-        screen.until(lambda: re.search(r"best( possible)? -4", screen.text))
+        screen.until(lambda: re.search("optimum -4", screen.text))
         assert (screen.run.table == learned).all()
         screen.press("down", "H", "u", "]", "s")
         screen.type("mine")
@@ -190,20 +188,19 @@ def test_a_long_comparison_shows_progress_and_cancels():
         assert "cancelled" in screen.text
 
 
-@pytest.mark.parametrize("size", [(60, 18), (80, 24), (200, 60)])
-def test_every_world_overlay_chart_and_method_draws(size):
-    with shown("windy", size=size, ascii=size[0] == 80) as screen:
-        pairs = [
-            *((world, None) for world in (*WORLDS, "Blackjack-v1", "tests.environments:Corridor-v0")),
-            *(("four-by-three", method) for method in METHODS),
-        ]
+def test_every_world_overlay_chart_and_method_draws():
+    pairs = [
+        *((world, None) for world in (*WORLDS, "Blackjack-v1", "tests.environments:Corridor-v0")),
+        *(("four-by-three", method) for method in METHODS),
+    ]
+    with shown("windy", ascii=True) as screen:
         for world, method in pairs:
-            run = tdtui.train(world, method, episodes=20)
-            screen.stage.show_runs([Slot(run, screen.session.wake)])
+            screen.stage.show_runs([Slot(tdtui.train(world, method, episodes=20), screen.session.wake)])
             screen.settle()
-            for key in "vcvcvcvcvt.vtvtvv" if size[0] < 200 else "vvct.":
-                screen.press(key)
-                assert "? help" in screen.text and (size[0] != 80 or screen.text.isascii())
+            for turn, keys in enumerate(["vc", "vt", "vc.", "vt", "vc", "vt", "vc.", "vt", "vc"]):
+                screen.session.resize([(80, 24), (60, 18), (80, 24), (60, 18), (140, 40)][turn % 5])
+                screen.press(*keys)
+                assert "? help" in screen.text and screen.text.isascii()
 
 
 def test_resizing_to_one_pane_and_to_too_small():
@@ -244,4 +241,4 @@ def test_the_truth_stands_beside_the_estimates():
         screen.press("t")
         assert re.search(r"\(0,0\) +8.0+ +2.0+ ", screen.text)
         screen.press("t", "V", "V")
-        assert "5.00!" in screen.text and "7.00*" in screen.text and "1 not optimal" in screen.text
+        assert "5.00!" in screen.text and "7.00*" in screen.text and "! 1 of these 2" in screen.text

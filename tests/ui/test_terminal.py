@@ -1,12 +1,19 @@
+import json
+import os
 import re
+import shlex
 import signal
 import sys
+from pathlib import Path
 
+import pyte
 import pytest
 
 import tdtui
 from tdtui.runs.storage.keeping import kept_work
-from tests.terminal import Pty
+from tdtui.ui.terminal.driver import Keyboard
+from tdtui.ui.terminal.printing import terminal_look
+from tests.terminal import TDTUI, Pty
 
 FULL_SPEED = "+" * 6
 
@@ -99,9 +106,105 @@ def test_a_crash_restores_the_terminal_and_exits_non_zero():
     assert tdtui.load(kept_work()[0].paths[0]).steps == 1
 
 
-def test_a_long_train_shows_progress_and_ctrl_c_keeps_it():
-    with Pty("train", "windy", "--epsilon", "1", "--episodes", "1e7") as pty:
-        pty.expect("of 10,000,000 episodes")
-        pty.send("\x03")
-        assert pty.exit_code() == 130
-    assert tdtui.load(kept_work()[0].paths[0]).episodes > 0
+BLOCKING = """
+import time
+from tests.environments import Corridor, gymnasium
+
+class Blocking(Corridor):
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        if self.steps == 3:
+            time.sleep(1000)
+        return super().step(action)
+
+gymnasium.register("Blocking-v0", Blocking)
+"""
+
+
+@pytest.mark.parametrize("how", ["q", "\x03", "signal", "escape"])
+def test_an_environment_that_blocks_holds_up_nothing(how):
+    Path("blocking.py").write_text(BLOCKING)
+    with Pty("blocking:Blocking-v0", PYTHONPATH=os.pathsep.join([".", *sys.path])) as pty:
+        pty.expect("Press space")
+        pty.send("...")
+        pty.expect("Waiting for blocking.py, line 11")
+        if how == "escape":
+            pty.send("\x1b")
+            pty.expect("Stopped waiting")
+            pty.send("?")
+            pty.expect("One step back")
+            how = "q"
+        pty.process.terminate() if how == "signal" else pty.send(how)
+        assert pty.exit_code() == (143 if how == "signal" else 0) and pty.restored
+    assert tdtui.load(kept_work()[0].paths[0]).steps == 2
+
+
+def test_ctrl_z_and_stop_give_the_terminal_back_and_take_it_again():
+    with Pty(program=["bash", "--norc", "-i"], PS1="shell> ") as pty:
+        pty.expect("shell>")
+        pty.send(f"{shlex.join(TDTUI)} windy\r")
+        pty.expect("Press space")
+        pty.send("\x1a")
+        pty.expect("Stopped")
+        assert pty.received.rfind(b"\x1b[?1049l") > pty.received.rfind(b"\x1b[?1049h")
+        pty.send("clear; fg\r")
+        pty.until(lambda: pty.received.count(b"\x1b[?1049h") == 2)
+        pty.send(".")
+        pty.expect("step 1 ")
+        job = os.tcgetpgrp(pty.master)
+        os.kill(job, signal.SIGSTOP)
+        pty.until(lambda: os.tcgetpgrp(pty.master) != job)
+        pty.send("clear; fg; stty -a | grep -o ' -*echo '; echo ended\r")
+        pty.until(lambda: pty.received.count(b"\x1b[?1049h") == 3)
+        pty.send(".")
+        pty.expect("step 2 ")
+        pty.send("q")
+        pty.expect(r" echo +\nended")
+
+
+def test_odd_reports_and_exported_sizes_do_no_harm_and_it_records():
+    with Pty("windy", "--record", "demo.cast", COLUMNS="70", LINES="20", TERM="vte-256color") as pty:
+        pty.expect("Press space")
+        assert b"38;5;" in pty.received and "quit" in pty.screen.display[23]
+        pty.send(b"\x1b[MC\x90\x26\x1b[48;24;80;0;0t\x1b[<35;10;10M\x1b[48;0;0;0;0t\x1b[<35;9;9M.")
+        pty.expect("step 1 ")
+        pty.resize((100, 30))
+        pty.until(lambda: "quit" in pty.text.splitlines()[29])
+        pty.listen(0.3)
+        last = pty.text
+        pty.send("q")
+        assert pty.exit_code() == 0 and pty.restored
+    header, *events = map(json.loads, Path("demo.cast").read_text().splitlines())
+    assert (header["version"], header["width"], header["height"]) == (2, 80, 24)
+    assert [data for _, kind, data in events if kind == "r"] == ["100x30"]
+    replay = pyte.Screen(100, 30)
+    pyte.Stream(replay).feed("".join(data for _, kind, data in events if kind == "o"))
+    assert "\n".join(replay.display) == last
+
+
+def test_old_mouse_reports_are_never_keys_however_they_are_split():
+    data = b"\x1b[MC\x90\x26\x1b[M q\xff."
+    for cut in range(1, len(data)):
+        keyboard = Keyboard()
+        moved, clicked, key = keyboard.events(data[:cut]) + keyboard.events(data[cut:])
+        assert (moved.x, moved.y, clicked.x, key.character) == (111, 5, 80, ".")
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_terminal", "colours"),
+    [
+        ({"TERM": "vte-256color"}, True, 256),
+        ({"TERM": "vt100"}, True, 0),
+        ({"TERM": "dumb"}, True, 0),
+        ({"TERM": "xterm"}, False, 0),
+        ({"TERM": "xterm", "FORCE_COLOR": "1"}, False, 16),
+        ({"TERM": "xterm", "FORCE_COLOR": "0"}, False, 0),
+        ({"TERM": "xterm", "FORCE_COLOR": "1", "NO_COLOR": "1"}, True, 0),
+    ],
+)
+def test_colours_follow_the_environment(monkeypatch, variables, is_terminal, colours):
+    monkeypatch.setattr(os, "environ", variables)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    assert terminal_look().colours == colours

@@ -7,6 +7,7 @@ from tdtui.base.text import counted, number
 from tdtui.base.vocabulary import CHARTS
 from tdtui.experiments.labels import labels
 from tdtui.figures import run_charts
+from tdtui.figures.run_panels import chart_names
 from tdtui.planning.score import LOOP
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.run import Run
@@ -14,7 +15,7 @@ from tdtui.ui.panes import maps, table
 from tdtui.ui.panes.charts import chart_in_frame, series_ink
 from tdtui.ui.panes.update import draw_update
 from tdtui.ui.state.background import charts_loaded
-from tdtui.ui.state.slot import Slot, chart_names, seeks_best
+from tdtui.ui.state.slot import Slot, seeks_best
 from tdtui.ui.state.stage import Stage
 from tdtui.ui.toolkit.cached import Cached
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect

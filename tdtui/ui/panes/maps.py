@@ -5,16 +5,13 @@ from itertools import product
 from typing import NamedTuple
 
 from tdtui.base.text import fitted, number
+from tdtui.figures.layouts import STOP_CELLS, TAXI_WALLS
 from tdtui.ui.panes import diagrams, mdp, planes
 from tdtui.ui.panes.overlay import Overlay
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, START, WALL, GridMap
 from tdtui.worlds.world import ABOARD, TAXI_STOPS, TaxiState
-
-STOP_CELLS = ((0, 0), (0, 4), (4, 0), (4, 3))
-# The cells with a wall on their left.
-TAXI_WALLS = {(0, 2), (1, 2), (3, 1), (4, 1), (3, 3), (4, 3)}
 
 
 class Picture(NamedTuple):

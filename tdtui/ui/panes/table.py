@@ -1,7 +1,5 @@
 """Draws the Q-table: only the rows in view."""
 
-from functools import lru_cache
-
 import numpy as np
 from rich.cells import cell_len
 
@@ -17,9 +15,8 @@ from tdtui.worlds.world import World
 NARROWEST = 5
 
 
-@lru_cache(maxsize=2)
 def label_width(world: World) -> int:
-    names = [world.label(state) for state in (*range(0, world.n_states, world.n_states // 50 + 1), world.n_states - 1)]
+    names = [world.label(state) for state in (*range(0, world.n_states, world.n_states // 16 + 1), world.n_states - 1)]
     return min(18, max(5, *map(cell_len, names)))
 
 

@@ -1,8 +1,8 @@
 """The screen that compares methods over many seeds."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tdtui.base.errors import InputError
@@ -13,6 +13,7 @@ from tdtui.base.text import brief, counted, number
 from tdtui.experiments.experiment import RUNS, Experiment, parse_sweep
 from tdtui.experiments.results import Comparison, Result
 from tdtui.experiments.runner import Runner
+from tdtui.figures.sheets import comparison_sheet
 from tdtui.learning.methods import METHODS
 from tdtui.learning.settings import OPTIONS, SYMBOLS
 from tdtui.runs.start import differences, start
@@ -20,11 +21,12 @@ from tdtui.ui.panes.comparison import Viewing, draw_comparison
 from tdtui.ui.screens.choices import METHOD_CHOICES, OTHER_WORLD, WORLD_CHOICES
 from tdtui.ui.screens.readout import LOADING
 from tdtui.ui.screens.shell import Page, Shell
+from tdtui.ui.screens.storing import Export, offer_exports
 from tdtui.ui.state.background import Later, charts_loaded
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.cached import Cached
 from tdtui.ui.toolkit.canvas import Canvas, Line
-from tdtui.ui.toolkit.dialogs import Choice, Picker, Prompt, ask_to_write
+from tdtui.ui.toolkit.dialogs import Choice, Picker, Prompt
 from tdtui.ui.toolkit.form import Field, Form, nudged
 from tdtui.ui.toolkit.keys import Command, Section, keyed
 from tdtui.ui.toolkit.rendering import progress_bar
@@ -212,18 +214,19 @@ class Compare(Page):
         results = self.shown
         if not self.complete:
             raise InputError("the results are not complete yet")
-        writers: dict[str, Callable[[str], None]] = {
-            "csv": results.write_csv,
-            "json": lambda path: write_text(path, to_json(results.as_json())),
-            "svg": lambda path: write_text(path, self.shell.screen_as_svg()),
-        }
-        details = ("a row for each method and episode", "the curves, settings and intervals", "the screen")
-        choices = [Choice(kind, detail, kind) for kind, detail in zip(writers, details, strict=True)]
-
-        def picked(kind: str) -> None:
-            ask_to_write(self.shell, "the results", f"compare.{kind}", writers[kind])
-
-        self.shell.show_view(Picker(self.shell, "Export", choices, picked))
+        shell, sheet = self.shell, partial(comparison_sheet, results, self.late, self.as_curves)
+        exports = [
+            Export("curves", "a row for each method and episode, as CSV", "compare.csv", results.write_csv),
+            Export(
+                "results",
+                "the curves, settings and intervals, as JSON",
+                "compare.json",
+                lambda path: write_text(path, to_json(results.as_json())),
+            ),
+            Export("figure", "the chart as PNG, SVG or PDF", "compare.png", lambda path: sheet().plot(path)),
+            Export("screen", "the screen as SVG", "compare.svg", lambda path: write_text(path, shell.screen_as_svg())),
+        ]
+        offer_exports(shell, exports)
 
     def settle(self, canvas: Canvas) -> None:
         self._start()

@@ -1,6 +1,7 @@
 """A lesson on screen: a caption under the real panes."""
 
 from tdtui.experiments.results import Comparison
+from tdtui.figures.run_panels import chart_names
 from tdtui.lessons.figures import caption
 from tdtui.lessons.lesson import Lesson, Step
 from tdtui.lessons.player import bring, new_run
@@ -10,7 +11,7 @@ from tdtui.ui.screens.playground import Playground
 from tdtui.ui.screens.shell import Page, Shell
 from tdtui.ui.state.background import libraries_loaded, load_libraries
 from tdtui.ui.state.pace import FRAME_WORK, walk
-from tdtui.ui.state.slot import Slot, chart_names
+from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.ui.toolkit.keys import Command, Section, keyed

@@ -6,6 +6,7 @@ from typing import Any
 
 from tdtui.base.errors import InputError
 from tdtui.figures.overlays import overlay_names
+from tdtui.figures.run_panels import chart_names
 from tdtui.runs.last_step import Touched, touched
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.planning_run import PlanningRun
@@ -20,15 +21,6 @@ from tdtui.worlds.world import World
 
 TRAIL = 12
 TABLE_VIEWS = ("estimates", "exact", "error", "wrong", "visits")
-
-
-def chart_names(run: Run) -> list[str]:
-    if run.unit == "sweep":
-        return ["change", "rms", "greedy"]
-    episodes = ["return", "length", "time"]
-    if not run.world.exact:
-        return episodes
-    return [*episodes, "greedy", "rms"] if run.has_actions else ["rms", *episodes]
 
 
 def seeks_best(run: Run) -> bool:

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Literal
 
 from tdtui.base.errors import InputError
+from tdtui.figures.run_panels import chart_names
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.ui.state.background import load_libraries
 from tdtui.ui.state.keeper import Keeper
 from tdtui.ui.state.pace import FRAME_WORK, Pace, walk
-from tdtui.ui.state.slot import Slot, chart_names
+from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Rect
 from tdtui.ui.toolkit.keys import keyed
 from tdtui.ui.toolkit.view import Host

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from tdtui.base.errors import InputError, unknown
@@ -59,6 +60,9 @@ class Keymap:
             if name not in known:
                 raise unknown("section", name, known)
             self._chosen[name] = _checked(known[name], table)
+        everywhere = self._chosen.get("everywhere", {})
+        for name, chosen in self._chosen.items():
+            _check_distinct([*chosen.items(), *(() if chosen is everywhere else everywhere.items())], name)
 
     def bindings(self, offered: Iterable[tuple[Section, object]]) -> list[Binding]:
         """A key goes to the first section that has it; but a key that the user chose comes before any default."""
@@ -84,12 +88,14 @@ def _checked(section: Section, table: Mapping[str, object]) -> dict[str, list[st
         words = value.split() if isinstance(value, str) else value
         if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
             raise InputError(f'{name} needs keys in quotes, as in {name} = "x ctrl+x"')
-        keys = [_key(word) for word in words]
-        for other, its_keys in chosen.items():
-            if shared := set(keys) & set(its_keys):
-                raise InputError(f"{shared.pop()} is given to both {other} and {name} in [{section.name}]")
-        chosen[name] = keys
+        chosen[name] = [_key(word) for word in words]
     return chosen
+
+
+def _check_distinct(chosen: Sequence[tuple[str, list[str]]], section: str) -> None:
+    for (one, its_keys), (other, keys) in combinations(chosen, 2):
+        if shared := set(its_keys) & set(keys):
+            raise InputError(f"{shared.pop()} is given to both {one} and {other} in [{section}]")
 
 
 def _key(word: str) -> str:
