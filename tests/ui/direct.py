@@ -52,7 +52,7 @@ class Screen:
         self.session.resize(size)
         self.frame()
 
-    def until(self, wanted, seconds=60):
+    def until(self, wanted, seconds=30):
         deadline = monotonic() + seconds
         self.frame()
         while not (wanted() if callable(wanted) else wanted in self.words):

@@ -21,7 +21,7 @@ class Screen:
         worker = self.app.worker
         await self.until(lambda: self.app.frame and self.app.frame.answered == worker.sent)
 
-    async def until(self, wanted, seconds=60):
+    async def until(self, wanted, seconds=30):
         deadline = monotonic() + seconds
         while not (wanted() if callable(wanted) else wanted in self.text):
             assert self.app.crash is None

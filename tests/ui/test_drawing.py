@@ -5,6 +5,8 @@ import pytest
 
 from tdtui.base.text import fitted, percent
 from tdtui.ui.terminal.wire import Wire
+from tdtui.ui.toolkit.canvas import Canvas
+from tdtui.ui.toolkit.look import Look
 
 
 def test_the_wire_leaves_the_terminal_as_the_full_output_would():

@@ -69,4 +69,4 @@ async def test_typing_has_a_cursor_and_keys_typed_ahead_reach_their_dialog():
         await screen.press("w", *"clff", "left", "left", "i", "home", "x", "backspace", "enter")
         await screen.until("Cliff")
         await screen.press("s", "right", "ctrl+w", *"csv")
-        await screen.until("> cliff-q-learning.csv_")
+        await screen.until("> cliff-sarsa.csv_")

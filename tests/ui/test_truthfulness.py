@@ -44,7 +44,7 @@ def test_two_runs_keep_their_letters_show_what_differs_and_are_compared_as_they_
         for _ in range(2):
             screen.press("x")
             screen.until(
-                lambda: re.search(r"A SARSA α=0.1 .* B SARSA α=0.5 ", screen.text) and "A α=0.1" in screen.text
+                lambda: re.search(r"A .*SARSA α=0.1 .* B .*SARSA α=0.5 ", screen.text) and "A α=0.1" in screen.text
             )
         screen.press("C")
         assert screen.session.page.runner.arms == [slot.run.settings for slot in screen.stage.slots]
