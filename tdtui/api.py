@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from os import PathLike as OsPath
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 
 from tdtui.base.errors import InputError, unknown
 from tdtui.base.files import PathLike
+from tdtui.base.plottable import Plottable, sheet_of
 from tdtui.experiments.experiment import RUNS, Experiment
 from tdtui.experiments.results import Comparison
 from tdtui.experiments.runner import Runner
+from tdtui.figures.sheet import Sheet
+from tdtui.figures.sheets import scores_sheet
 from tdtui.learning.settings import OPTIONS, checked
 from tdtui.planning.score import Score
 from tdtui.runs.planning_run import PlanningRun
@@ -22,6 +25,7 @@ from tdtui.runs.start import settings_for, start
 from tdtui.runs.storage.guard import TrainingGuard
 from tdtui.runs.storage.keeping import open_run
 from tdtui.runs.storage.tables import checked_table, read_table
+from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.world import World
 
@@ -33,9 +37,20 @@ Progress = Callable[[int, int], None]
 SOLVERS = ("value-iteration", "policy-iteration")
 
 
-@dataclass(frozen=True)
-class Scored(Score):
-    optimal_return: float | None = None
+@dataclass(frozen=True, kw_only=True)
+class Scored(Score, Plottable):
+    optimal_return: float | None
+    world: World = field(repr=False, compare=False)
+    q: Floats = field(repr=False, compare=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        score = Score(**{part.name: getattr(self, part.name) for part in fields(Score)})
+        return score.as_dict() | {"optimal_return": self.optimal_return}
+
+
+@sheet_of.register
+def _scored_sheet(scored: Scored) -> Sheet:
+    return scores_sheet(scored.world, [("The table", scored.q, scored)], scored.optimal_return)
 
 
 def new_run(
@@ -111,7 +126,7 @@ def score(
 ) -> Scored:
     """The score of a table's greedy policy: exact, or sampled where the dynamics are not known."""
     run = new_run(world, {"method": "q-learning", "max_steps": max_steps}, env_args, q_table)
-    return Scored(**vars(run.score()), optimal_return=run.optimal_return)
+    return Scored(**vars(run.score()), optimal_return=run.optimal_return, world=run.world, q=run.q)
 
 
 def compare(
@@ -121,6 +136,7 @@ def compare(
     *,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     metric: str = "",
+    state: int | str = "",
     env_args: Mapping[str, Any] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -130,5 +146,7 @@ def compare(
     if "method" in settings:
         raise InputError("compare takes its methods as a list: methods=['sarsa', 'q-learning']")
     names = (methods,) if isinstance(methods, str) else tuple(methods)
-    experiment = Experiment(open_world(world, env_args), names, RUNS.check(runs), sweep or {}, settings, metric)
+    experiment = Experiment(
+        open_world(world, env_args), names, RUNS.check(runs), sweep or {}, settings, metric, str(state)
+    )
     return Runner(experiment, threads).finish(progress)

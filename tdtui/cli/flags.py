@@ -42,7 +42,9 @@ def add_output(parser: ArgumentParser, plot: bool = False) -> None:
     """A command that takes --plot gives an `Output` with a `plot`."""
     parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
     if plot:
-        parser.add_argument("--plot", metavar="FILE", help="write a figure: .png, .svg or .pdf")
+        parser.add_argument(
+            "--plot", metavar="FILE", help="write a figure: .png, .svg or .pdf; for a run, .gif plays it"
+        )
 
 
 def add_screen(parser: ArgumentParser) -> None:
@@ -50,6 +52,7 @@ def add_screen(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("screen").add_argument
     add("--show-keys", action="store_true", help="show each key pressed, for an audience")
     add("--budget", metavar="KB", help="most kilobytes to write a second; 32 over SSH, 0 for no limit")
+    add("--record", metavar="FILE", help="record the screen, for asciinema to play")
 
 
 def add_display(parser: ArgumentParser) -> None:

@@ -30,4 +30,5 @@ def open_screen(arguments: Namespace, runs: list[Run], first_view: "Opener | Non
 
     from tdtui.ui.launch import launch
 
-    launch(runs, first_view, arguments.ascii, arguments.theme, not arguments.no_mouse, arguments.show_keys, budget)
+    display = arguments.ascii, arguments.theme, not arguments.no_mouse, arguments.show_keys
+    launch(runs, first_view, *display, budget, arguments.record)

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 EXAMPLES = (
     "tdtui train taxi --save taxi.npz",
     "tdtui train taxi.npz --episodes 500 --csv returns.csv",
-    "tdtui train FrozenLake-v1 --env-arg is_slippery=false --method sarsa --json",
+    "tdtui train cliff --method sarsa --alpha 0.5 --plot cliff.png",
+    "tdtui train FrozenLake-v1 --env-arg is_slippery=false --json",
 )
 
 
@@ -24,15 +25,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--save", metavar="RUN.npz", help="save the run")
     parser.add_argument("--csv", metavar="FILE", help="write each episode's return and length")
     parser.add_argument("--q-csv", metavar="FILE", help="write the table")
-    flags.add_output(parser)
+    flags.add_output(parser, plot=True)
 
 
 def run(arguments: Namespace) -> Output:
     from tdtui.cli.arguments import named_run
+    from tdtui.figures.film import check_plot
+    from tdtui.figures.sheets import run_sheet
     from tdtui.runs.storage import tables
     from tdtui.runs.storage.guard import TrainingGuard
 
     trained, more = named_run(arguments)
+    if arguments.plot:
+        check_plot(arguments.plot, trained.world)
     remark(trained.notice)
     guard = arguments.until_printed.enter_context(TrainingGuard(trained, arguments.save, arguments.world))
     with progress_bar(trained.unit) as progress:
@@ -45,7 +50,9 @@ def run(arguments: Namespace) -> Output:
         tables.export_table(arguments.q_csv, trained)
     if trained.history.kept < trained.history.count:
         remark(f"only the first {trained.history.kept:,} episodes were kept one by one")
-    return Output(lambda: as_json(trained), lambda look: summary(trained, look))
+    return Output(
+        lambda: as_json(trained), lambda look: summary(trained, look), lambda path: run_sheet(trained).plot(path)
+    )
 
 
 def summary(run: Run, look: Look) -> str:
