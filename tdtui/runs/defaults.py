@@ -70,7 +70,7 @@ def defaults(world: World, method: Method, given: Given) -> dict[str, Any]:
     if method.kind == "planning":
         return {"gamma": gamma, "episodes": 1_000_000}
     if method.kind == "prediction":
-        return {"gamma": gamma} | _fitted(_prediction_plan(world, method, given), given) | _averaging(given)
+        return {"gamma": gamma} | _fitted(_prediction_plan(world, method, given), method, given) | _averaging(given)
     built_in = None if world.edited else BUILT_IN.get(world.defaults)
     q0 = 0.0 if built_in or world.later or "alpha" in given or "epsilon" in given else _optimistic(world, gamma)
     if world.later:
@@ -80,7 +80,7 @@ def defaults(world: World, method: Method, given: Given) -> dict[str, Any]:
     else:
         plan = _adapted(_control_plan(world, given.get("q0", q0)), world, method, given)
         plan = _bounded(plan, world, method, given)
-    return {"gamma": gamma, "q0": q0} | _fitted(plan, given) | _averaging(given) | _in_units(world)
+    return {"gamma": gamma, "q0": q0} | _fitted(plan, method, given) | _averaging(given) | _in_units(world)
 
 
 def _gamma(world: World, method: Method, limit: int) -> float:
@@ -162,12 +162,18 @@ def _prediction_plan(world: World, method: Method, given: Given) -> Plan:
         return Plan(len(world.recording), (1, 1), (0.5, 0.5))
     if given.get("batch"):
         return Plan(200, (1, 1), (0.5, 0.5))
-    first = {"step": 0.2, "steps": 0.1, "episode": 0.02}[method.span]
-    plan = Plan(max(500, 100 * world.n_states), (first, first / 50), (0.5, 0.5))
-    if given.get("off_policy") and given.get("policy") != "optimal":
-        # Behaviour that heads for the goal seldom goes where the predicted policy spends its time.
-        plan = plan._replace(episodes=20 * plan.episodes, epsilon=(0.9, 0.9))
-    return _bounded(plan, world, method, given)
+    episodes, whole = max(500, 100 * world.n_states), method.span == "episode"
+    if not survey(world).ends:
+        episodes = max(20, 200 * episodes // world.limit)
+    elif survey(world).luck or given.get("off_policy"):
+        episodes = max(episodes, min(20 * episodes, 100_000))
+    # Off-policy, it acts much like the predicted policy, and more so where the ratios of a whole episode multiply.
+    if given.get("policy") == "optimal":
+        epsilon = 0.1 if whole else 0.5
+    else:
+        epsilon = 0.99 if whole else 0.9
+    alpha = {"step": (0.2, 0.002), "steps": (0.1, 0.0005), "episode": (0.1, 0.0001)}[method.span]
+    return _bounded(Plan(episodes, alpha, (epsilon, epsilon)), world, method, given)
 
 
 def _bounded(plan: Plan, world: World, method: Method, given: Given) -> Plan:
@@ -181,8 +187,18 @@ def _bounded(plan: Plan, world: World, method: Method, given: Given) -> Plan:
     return plan._replace(episodes=int(_rounded(episodes)), steps=int(_rounded(most)) if could_take > most else 0)
 
 
-def _fitted(plan: Plan, given: Given) -> dict[str, Any]:
+def _hurried(plan: Plan, method: Method, episodes: int) -> Plan:
+    """With fewer episodes than planned, each must teach more."""
+    times, (first, last) = max(1, plan.episodes / episodes), plan.alpha
+    if method.kind == "control" and method.span == "step":
+        first = max(first, min(times * first, 0.5))
+    return plan._replace(alpha=(first, min(times * last, first)))
+
+
+def _fitted(plan: Plan, method: Method, given: Given) -> dict[str, Any]:
     """The plan as settings, with each rate falling over the length of training that was asked for."""
+    if "episodes" in given and plan.episodes < UNTIL_STEPS:
+        plan = _hurried(plan, method, given["episodes"])
     episodes, steps = plan.episodes, plan.steps
     if "episodes" in given or given.get("steps"):
         episodes, steps = given.get("episodes", UNTIL_STEPS), given.get("steps", 0)
