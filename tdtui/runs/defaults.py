@@ -162,10 +162,11 @@ def _prediction_plan(world: World, method: Method, given: Given) -> Plan:
         return Plan(len(world.recording), (1, 1), (0.5, 0.5))
     if given.get("batch"):
         return Plan(200, (1, 1), (0.5, 0.5))
-    episodes, whole = max(500, 100 * world.n_states), method.span == "episode"
-    if not survey(world).ends:
+    seen, whole = survey(world), method.span == "episode"
+    episodes = max(500, 100 * world.n_states) * (4 if whole else 1)
+    if not seen.ends:
         episodes = max(20, 200 * episodes // world.limit)
-    elif survey(world).luck or given.get("off_policy"):
+    elif seen.luck or seen.noisy or given.get("off_policy"):
         episodes = max(episodes, min(20 * episodes, 100_000))
     # Off-policy, it acts much like the predicted policy, and more so where the ratios of a whole episode multiply.
     if given.get("policy") == "optimal":

@@ -16,6 +16,8 @@ class Survey:
     ends: bool = True
     luck: float = 0.0
     """The chance that an action does not have its likeliest outcome."""
+    noisy: bool = False
+    """Whether some rewards are drawn at random."""
     step: float = 0.0
     """The highest reward of a step that does not end the episode."""
     best: float = 1.0
@@ -53,6 +55,7 @@ def _surveyed(tables: Dynamics) -> Survey:
     return Survey(
         ends=len(final) > 0,
         luck=round(1 - float(likeliest.mean()), 9),
+        noisy=bool(tables.noise.any()),
         step=float(onward.max()) if len(onward) else 0.0,
         best=max(extremes),
         worst=min(extremes),
