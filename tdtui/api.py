@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, fields
 from os import PathLike as OsPath
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -16,7 +17,9 @@ from tdtui.experiments.results import Comparison
 from tdtui.experiments.runner import Runner
 from tdtui.figures.sheet import Sheet
 from tdtui.figures.sheets import scores_sheet
-from tdtui.learning.settings import OPTIONS, checked
+from tdtui.learning.methods import Method, find_method
+from tdtui.learning.own_rule import own_method
+from tdtui.learning.settings import OPTIONS, RATES, checked
 from tdtui.planning.score import Score
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.run import Run
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     import gymnasium
 
 WorldLike: TypeAlias = "PathLike | World | gymnasium.Env[Any, Any]"
+MethodLike: TypeAlias = PathLike | Method | Callable[..., object]
 Progress = Callable[[int, int], None]
 SOLVERS = ("value-iteration", "policy-iteration")
 
@@ -72,15 +76,25 @@ def new_run(
 
 def unused_settings(run: Run, given: Mapping[str, Any], has_table: bool = False) -> str:
     """A sentence on those of the given settings that make no difference to the run, if there are any."""
-    used = {"method", *run.settings.names()} - ({"q0"} if has_table else set())
+    idle = {f"{rate}_min" for rate in RATES if not run.settings.falls(rate)} | ({"q0"} if has_table else set())
+    used = {"method", *run.settings.names()} - idle
     names = [OPTIONS[name].flag[2:] for name in checked(given) if name not in used]
     verb = "has" if len(names) == 1 else "have"
     return f"{', '.join(names)} {verb} no effect on this run of {run.settings.method}" if names else ""
 
 
+def method_of(method: MethodLike | None) -> Method | None:
+    """The method that the user names. A function or a .py file is their own rule, so no other text may come here."""
+    if method is None or isinstance(method, Method):
+        return method
+    if callable(method) or isinstance(method, OsPath) or str(method).lower().endswith(".py"):
+        return own_method(method)
+    return find_method(method)
+
+
 def train(
     world: WorldLike,
-    method: str | None = None,
+    method: MethodLike | None = None,
     *,
     env_args: Mapping[str, Any] | None = None,
     q_table: PathLike | ArrayLike | None = None,
@@ -88,17 +102,24 @@ def train(
     **settings: float | str | None,
 ) -> Run:
     """Trains one run. Settings are named as on the command line, with underscores, and `lambda_` for lambda."""
-    run = new_run(world, {"method": method, **settings}, env_args, q_table)
-    if ignored := unused_settings(run, settings, q_table is not None):
-        warnings.warn(ignored, stacklevel=2)
-    with TrainingGuard(run):
+    run = new_run(world, {"method": method_of(method), **settings}, env_args, q_table)
+    run.prepare()
+    for remark in filter(None, (unused_settings(run, settings, q_table is not None), run.notice)):
+        warnings.warn(remark, stacklevel=2)
+    with closing(run), TrainingGuard(run):
         run.train(progress=progress)
     return run
 
 
-def load(path: PathLike, env: "WorldLike | None" = None, *, env_args: Mapping[str, Any] | None = None) -> Run:
-    """Opens a saved run. One that learned your own environment needs it again as `env` before it can train on."""
-    return open_run(path, env, env_args)
+def load(
+    path: PathLike,
+    env: "WorldLike | None" = None,
+    *,
+    method: MethodLike | None = None,
+    env_args: Mapping[str, Any] | None = None,
+) -> Run:
+    """Opens a saved run. One that learned by your own environment or rule needs it again before it can train on."""
+    return open_run(path, None if env is None else open_world(env, env_args), method_of(method))
 
 
 def solve(
@@ -107,13 +128,14 @@ def solve(
     method: str = "value-iteration",
     *,
     max_steps: int | None = None,
+    tolerance: float | None = None,
     env_args: Mapping[str, Any] | None = None,
 ) -> Solution:
     """The exact optimal values and policy."""
     if method not in SOLVERS:
         raise unknown("method for solve", method, SOLVERS)
     opened = open_world(world, env_args)
-    settings = settings_for(opened, {"method": method, "gamma": gamma, "max_steps": max_steps})
+    settings = settings_for(opened, {"method": method, "gamma": gamma, "max_steps": max_steps, "tolerance": tolerance})
     return solution_of(PlanningRun(opened, settings))
 
 

@@ -6,12 +6,14 @@ from typing import Any
 
 from tdtui import api
 from tdtui.base.errors import InputError
+from tdtui.cli.flags import WORLD_OPTIONS
 from tdtui.cli.output import remark
 from tdtui.learning.settings import OPTIONS, checked
 from tdtui.runs.run import Run
 from tdtui.runs.storage.keeping import open_run
 from tdtui.runs.storage.loading import is_saved_run
 from tdtui.worlds.lookup import open_world
+from tdtui.worlds.world import World
 
 
 def given_settings(arguments: Namespace) -> dict[str, Any]:
@@ -35,29 +37,47 @@ def env_args(arguments: Namespace) -> dict[str, Any]:
     return values
 
 
-def named_world(arguments: Namespace) -> Any:
-    if is_saved_run(arguments.world):
-        return open_run(arguments.world).world
-    world = open_world(arguments.world, env_args(arguments))
-    remark(world.note)
-    return world
+def named_world(arguments: Namespace) -> World:
+    if not is_saved_run(arguments.world):
+        return _opened(arguments.world, arguments)
+    _remark_on_world_options(arguments)
+    return open_run(arguments.world).world
 
 
-def named_run(arguments: Namespace) -> tuple[Run, int | None]:
-    """The run that the arguments name, and for a saved one how many more episodes are asked for."""
-    given = given_settings(arguments) | checked({"method": arguments.method})
+def _remark_on_world_options(arguments: Namespace) -> None:
+    for name in WORLD_OPTIONS:
+        if getattr(arguments, name):
+            remark(f"--{name.replace('_', '-')} has no effect: a saved run holds its own world")
+
+
+def named_run(arguments: Namespace) -> Run:
+    """The run that the arguments name. For a saved one, --episodes and --steps say how many more."""
+    given, method = given_settings(arguments), api.method_of(arguments.method)
     if not is_saved_run(arguments.world):
         if arguments.env:
             raise InputError("--env is for saved runs. Give an environment as WORLD.")
-        run = api.new_run(named_world(arguments), given, q_table=arguments.q_table)
-        run.notice = api.unused_settings(run, given, bool(arguments.q_table)) or run.notice
-        return run, None
-    if arguments.q_table:
-        raise InputError("a saved run has its own table, so it takes no --q-table")
-    saved = open_run(arguments.world, arguments.env, env_args(arguments))
-    more, method = given.pop("episodes", None), given.pop("method", saved.settings.method)
-    if method != saved.settings.method:
-        raise InputError(f"{arguments.world} is a run of {saved.settings.method}; its method cannot change midway")
-    saved.change(saved.settings.given(given))
-    saved.notice = api.unused_settings(saved, given) or saved.notice
-    return saved, more
+        run = api.new_run(named_world(arguments), given | {"method": method}, q_table=arguments.q_table)
+    else:
+        if arguments.q_table:
+            raise InputError("a saved run has its own table, so it takes no --q-table")
+        run = open_run(arguments.world, named_env(arguments), method)
+        further = {name: given[name] for name in ("episodes", "steps") if given.get(name)}
+        run.change(run.settings.given({name: given[name] for name in given if name not in further}))
+        if further:
+            run.extend(**further)
+    run.notice = api.unused_settings(run, given, bool(arguments.q_table)) or run.notice
+    return run
+
+
+def named_env(arguments: Namespace) -> World | None:
+    """The environment in which a saved run is to go on."""
+    if arguments.env:
+        return _opened(arguments.env, arguments)
+    _remark_on_world_options(arguments)
+    return None
+
+
+def _opened(name: str, arguments: Namespace) -> World:
+    world = open_world(name, env_args(arguments))
+    remark(world.note)
+    return world

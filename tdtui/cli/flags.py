@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tdtui.learning.settings import OPTIONS
 
 WORLD = "a built-in name, a Gymnasium id, a map, an MDP file, FILE.py[:Class] or a saved run"
+WORLD_OPTIONS = ("env_arg",)
 
 
 def add_world(parser: ArgumentParser, optional: bool = False) -> None:
@@ -18,7 +19,7 @@ def add_world(parser: ArgumentParser, optional: bool = False) -> None:
 def add_run(parser: ArgumentParser, optional: bool = False) -> None:
     """What `arguments.named_run` reads."""
     add_world(parser, optional)
-    parser.add_argument("--method", help="a name from tdtui list")
+    parser.add_argument("--method", help="a name from tdtui list, or FILE.py with a rule of your own")
     parser.add_argument("--q-table", metavar="FILE", help="start from this table")
     parser.add_argument("--env", metavar="WORLD", help="the environment of a saved run that learned your own")
     add_settings(parser)

@@ -17,7 +17,10 @@ BUDGET = Option("budget", float, "", 0, 1_000_000)
 
 
 def usual_runs(given: dict[str, Any]) -> list[Run]:
-    return [api.new_run(name, given) for name in ("windy", "taxi")]
+    runs = [api.new_run(name, given) for name in ("windy", "taxi")]
+    if all(api.unused_settings(run, given) for run in runs):
+        runs[0].notice = api.unused_settings(runs[0], given)
+    return runs
 
 
 def open_screen(arguments: Namespace, runs: list[Run], first_view: "Opener | None", instead: str) -> NoReturn:

@@ -148,3 +148,5 @@ def test_nothing_that_an_environment_prints_gets_into_the_json_and_it_is_closed(
     )
     status, out, _ = finish(start("train", *hall(noise), "--episodes", 50, "--json"))
     assert (status, json.loads(out)["steps"]) == (0, 250)
+    log = Path("log").read_text()
+    assert log.count("closed") == log.count("opened") > 0

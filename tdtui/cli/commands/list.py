@@ -5,7 +5,6 @@ from typing import Any
 
 from tdtui.cli import flags
 from tdtui.cli.output import Output
-from tdtui.learning.methods import METHODS
 
 EXAMPLES = ("tdtui list",)
 
@@ -15,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(_arguments: Namespace) -> Output:
+    from tdtui.learning.methods import METHODS
     from tdtui.worlds.catalog import WORLDS
 
     def result() -> dict[str, Any]:
@@ -27,6 +27,7 @@ def run(_arguments: Namespace) -> Output:
 
 
 def of_registries() -> str:
+    from tdtui.learning.methods import METHODS
     from tdtui.worlds.catalog import WORLDS
 
     lines = ["Worlds", *(f"  {each.name:<19}{each.summary}" for each in WORLDS.values())]

@@ -1,10 +1,15 @@
 """Watch a method learn, one update at a time. The word playground may be left out."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from tdtui.base.errors import InputError
 from tdtui.cli import flags
+
+if TYPE_CHECKING:
+    from tdtui.runs.run import Run
 
 EXAMPLES = (
     "tdtui cliff --method sarsa",
@@ -21,25 +26,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> NoReturn:
-    from tdtui.cli.arguments import env_args, given_settings, named_run
+    from tdtui.api import method_of
+    from tdtui.cli.arguments import given_settings, named_run
     from tdtui.cli.screen import open_screen, usual_runs
-    from tdtui.learning.settings import checked
+
+    if arguments.resume:
+        if arguments.world or given_settings(arguments) or arguments.q_table:
+            raise InputError("--resume takes no world or settings: it brings back the work as it was")
+        runs = _resumed(arguments)
+    elif arguments.world is None:
+        if any(getattr(arguments, name) for name in ("q_table", "env", *flags.WORLD_OPTIONS)):
+            raise InputError("name the world too, as in: tdtui taxi --q-table q.npy")
+        runs = usual_runs(given_settings(arguments) | {"method": method_of(arguments.method)})
+    else:
+        runs = [named_run(arguments)]
+    open_screen(arguments, runs, None, "tdtui train")
+
+
+def _resumed(arguments: Namespace) -> list[Run]:
+    """Of two runs side by side, only one may need the environment or the rule that is named again."""
+    from tdtui.api import method_of
+    from tdtui.cli.arguments import named_env
     from tdtui.runs.storage.keeping import kept_work, open_run
 
-    given = given_settings(arguments) | checked({"method": arguments.method})
-    if arguments.resume:
-        if arguments.world or given or arguments.q_table:
-            raise InputError("--resume takes no world or settings: it brings back the work as it was")
-        if not (kept := kept_work()):
-            raise InputError("there is no work to resume yet")
-        runs = [open_run(path, arguments.env, env_args(arguments)) for path in kept[0].paths]
-    elif arguments.world is None:
-        if arguments.q_table or arguments.env_arg or arguments.env:
-            raise InputError("name the world too, as in: tdtui taxi --q-table q.npy")
-        runs = usual_runs(given)
-    else:
-        opened, more = named_run(arguments)
-        if more is not None:
-            opened.change(opened.settings.changed({"episodes": opened.episodes + more}))
-        runs = [opened]
-    open_screen(arguments, runs, None, "tdtui train")
+    if not (kept := kept_work()):
+        raise InputError("there is no work to resume yet")
+    env, method, runs = named_env(arguments), method_of(arguments.method), []
+    if method and not method.own:
+        raise InputError("--resume takes --method only to name your own rule again")
+    for path in kept[0].paths:
+        run = open_run(path)
+        needs = None if run.world.can_open else env, method if run.settings.algorithm.own else None
+        runs.append(open_run(path, *needs) if any(needs) else run)
+    return runs

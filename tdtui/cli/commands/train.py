@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from tdtui.cli import flags
@@ -35,13 +36,16 @@ def run(arguments: Namespace) -> Output:
     from tdtui.runs.storage import tables
     from tdtui.runs.storage.guard import TrainingGuard
 
-    trained, more = named_run(arguments)
+    trained = arguments.until_printed.enter_context(closing(named_run(arguments)))
     if arguments.plot:
         check_plot(arguments.plot, trained.world)
-    remark(trained.notice)
+    _pass_on_notice(trained)
+    trained.prepare()
+    _pass_on_notice(trained)
     guard = arguments.until_printed.enter_context(TrainingGuard(trained, arguments.save, arguments.world))
-    with progress_bar(trained.unit) as progress:
-        trained.train(more, progress)
+    with progress_bar("step" if 0 < trained.settings.steps <= trained.settings.episodes else trained.unit) as progress:
+        trained.train(progress=progress)
+    _pass_on_notice(trained)
     if arguments.save:
         guard.save()
     if arguments.csv:
@@ -53,6 +57,11 @@ def run(arguments: Namespace) -> Output:
     return Output(
         lambda: as_json(trained), lambda look: summary(trained, look), lambda path: run_sheet(trained).plot(path)
     )
+
+
+def _pass_on_notice(run: Run) -> None:
+    remark(run.notice)
+    run.notice = ""
 
 
 def summary(run: Run, look: Look) -> str:

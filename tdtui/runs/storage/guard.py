@@ -12,7 +12,7 @@ from tdtui.base.errors import InputError
 from tdtui.base.files import PathLike, real_path, user_path
 from tdtui.base.text import printable
 from tdtui.runs.run import Run
-from tdtui.runs.storage.keeping import Kept, keep_runs, packed_for_keeping
+from tdtui.runs.storage.keeping import Kept, keep_runs
 
 MOST_UNKEPT = 10
 
@@ -45,7 +45,7 @@ class Guard:
 
     def keep(self, runs: Sequence[Run]) -> None:
         """Copies runs now and writes them in the background, which then calls `on_written`."""
-        self.unkept.append(packed_for_keeping(runs))
+        self.unkept.append([run.copy() for run in runs])
         self._writer.submit(self.flush).add_done_callback(lambda _: self._on_written())
 
     def flush(self) -> bool:
@@ -64,7 +64,7 @@ class Guard:
     def rescue(self) -> str:
         """Keeps all the work, and tells the user where it is."""
         with self._writing:
-            self.unkept += [packed_for_keeping(runs) for runs in self._work()]
+            self.unkept += [[run.copy() for run in runs] for runs in self._work()]
             if not self.flush():
                 return printable(f"Your work could not be kept: {self.problem}.")
             if self.latest is None:
@@ -99,7 +99,7 @@ class TrainingGuard(Guard):
     def rescue(self) -> str:
         with self._writing:
             if not self._said and self._run.steps != self._first_step:
-                self._said = printable(self._rescue(packed_for_keeping([self._run])[0]))
+                self._said = printable(self._rescue(self._run.copy()))
             return self._said
 
     def _rescue(self, run: Run) -> str:

@@ -5,7 +5,7 @@ import re
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,9 +16,11 @@ from platformdirs import user_state_path
 
 from tdtui.base.errors import InputError
 from tdtui.base.files import PathLike, check_writable, real_path
+from tdtui.learning.methods import Method
 from tdtui.runs.archive.saving import pack, write
 from tdtui.runs.run import Run
-from tdtui.runs.storage.loading import load_run, unpack
+from tdtui.runs.storage.loading import load_run
+from tdtui.worlds.world import World
 
 MOST_KEPT = 50
 MOST_BYTES = 1_000_000_000
@@ -90,12 +92,12 @@ def kept_work() -> list[Kept]:
     return sorted(found, key=lambda kept: kept.paths[0].name, reverse=True)
 
 
-def open_run(path: PathLike, env: Any = None, env_args: Mapping[str, Any] | None = None) -> Run:
+def open_run(path: PathLike, env: World | None = None, method: Method | None = None) -> Run:
     """Loads a saved run. One that was kept becomes the last to be tidied away."""
     if real_path(path).parent in map(real_path, folders()):
         with suppress(OSError):
             os.utime(real_path(path))
-    return load_run(path, env, env_args)
+    return load_run(path, env, None, method)
 
 
 def _first_that_works(attempt: Callable[[Path], None]) -> tuple[Path, str]:
@@ -147,7 +149,4 @@ def _tidy(folder: Path) -> None:
 
 
 def packed_for_keeping(runs: Sequence[Run]) -> Any:
-    return [unpack(pack(run)) for run in runs]
-
-
-keep: Any = keep_runs
+    return [run.copy() for run in runs]
