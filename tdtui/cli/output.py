@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
+import textwrap
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,6 +43,15 @@ def names_of(world: World) -> dict[str, Any]:
     """The keys of a command's JSON that name its world, its actions, and its states if they have names."""
     names = {"world": world.name, "actions": world.actions}
     return names | {"states": world.state_names} if world.state_names else names
+
+
+def entries(summaries: Mapping[str, str]) -> list[str]:
+    """A name and its summary to each line, in two columns that fit the terminal."""
+    indent, width = max(map(len, summaries)) + 4, max(60, shutil.get_terminal_size().columns)
+    return [
+        textwrap.fill(summary, width, initial_indent=f"  {name}".ljust(indent), subsequent_indent=" " * indent)
+        for name, summary in summaries.items()
+    ]
 
 
 def remark(text: str) -> None:

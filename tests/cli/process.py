@@ -63,7 +63,7 @@ def start(*words, **options):
     path = os.pathsep.join([str(Path(tdtui.__file__).parents[1]), "."])
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
     command = [sys.executable, "-m", "tdtui", *map(str, words)]
-    return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": path}, **options)
+    return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": path, "TERM": "xterm"}, **options)
 
 
 def finish(process):

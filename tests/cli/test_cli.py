@@ -12,6 +12,13 @@ from tdtui.worlds.catalog import WORLDS
 from tests.helpers import cli_error, cli_json
 
 SCORES = {"greedy_return", "finish_probability", "optimal_return"}
+RULE = """
+open("ran", "w").close()
+
+def update(Q, state, action, reward, next_state, done, alpha, gamma):
+    target = reward if done else reward + gamma * Q[next_state].max()
+    Q[state, action] += alpha * (target - Q[state, action])
+"""
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -32,16 +39,95 @@ def test_solve_prints_every_world(capsys, world):
     assert cli_json(capsys, "solve", world).keys() >= {"v", "q", "policy", "start_value", "optimal_return"}
 
 
+RULE = """
+open("ran", "w").close()
+
+def update(Q, state, action, reward, next_state, done, alpha, gamma):
+    target = reward if done else reward + gamma * Q[next_state].max()
+    Q[state, action] += alpha * (target - Q[state, action])
+"""
+
+
 def test_the_command_line_and_the_api_agree(capsys):
     result = cli_json(capsys, "train", "taxi", "--method", "sarsa", "--episodes", 99, "--seed", 7, "--q0", "-1e1")
     assert result["q"] == tdtui.train("taxi", method="sarsa", episodes=99, seed=7, q0=-10).q.tolist()
 
 
-def test_a_saved_run_goes_on_for_more_episodes(capsys):
-    cli_json(capsys, "train", "lake", "--episodes", 40, "--save", "run.npz")
-    resumed = cli_json(capsys, "train", "run.npz", "--episodes", 60, "--save", "run.npz")
-    assert resumed == cli_json(capsys, "train", "lake", "--episodes", 100)
+@pytest.mark.parametrize("target", ["episodes", "steps"])
+def test_a_saved_run_goes_on_for_more(capsys, target):
+    rates = "--alpha", 0.3, "--epsilon", 0.2, "--gamma", 0.9
+    cli_json(capsys, "train", "lake", *rates, f"--{target}", 40, "--save", "run.npz")
+    resumed = cli_json(capsys, "train", "run.npz", f"--{target}", 60, "--save", "run.npz")
+    whole = cli_json(capsys, "train", "lake", *rates, f"--{target}", 100)
+    assert (len(resumed["returns"]) if target == "episodes" else resumed["steps"]) == 100
+    assert [resumed[key] for key in ("q", "returns", "steps")] == [whole[key] for key in ("q", "returns", "steps")]
     assert "cannot change" in cli_error(capsys, "train", "run.npz", "--seed", 3)
+    assert "cannot change" in cli_error(capsys, "train", "run.npz", "--method", "double-q")
+
+
+def test_a_rule_of_ones_own_runs_only_when_it_is_named(capsys):
+    Path("rule.py").write_text(RULE)
+    rates = "--alpha", 0.5, "--epsilon", 0.1, "--gamma", 1
+    cli_json(capsys, "train", "cliff", "--method", "rule.py", *rates, "--episodes", 20, "--save", "run.npz")
+    Path("ran").unlink()
+    assert "--method" in cli_error(capsys, "train", "run.npz") and not Path("ran").exists()
+    resumed = cli_json(capsys, "train", "run.npz", "--method", "rule.py", "--episodes", 10)
+    built_in = cli_json(capsys, "train", "cliff", "--method", "q-learning", *rates, "--episodes", 30)
+    assert resumed["method"] == "rule.py" and np.allclose(resumed["q"], built_in["q"])
+
+
+def test_the_api_takes_a_function_and_says_if_it_is_slow():
+    seen = []
+
+    def update(Q, state, action, reward):
+        seen.append(state)
+        Q[state, action] = reward
+
+    with pytest.warns(UserWarning, match="plain Python"):
+        run = tdtui.train("windy", update, steps=25, q0=0)
+    assert run.steps == 25 and set(np.nonzero(run.q)[0]) == set(seen)
+    run.save("run.npz")
+    again = tdtui.load("run.npz", method=update)
+    again.train(steps=5)
+    assert again.steps == 30
+
+
+@pytest.mark.parametrize(
+    ("words", "remark"),
+    [
+        ("train windy --method sarsa --lambda 0.5", "lambda has no effect"),
+        ("train windy --method value-iteration --alpha 0.5 --seed 1", "alpha, seed have no effect"),
+        ("train windy --explore softmax --epsilon 0.5 --episodes 1", "epsilon has no effect"),
+        ("train windy --alpha 0.5 --alpha-min 0.1", "alpha-min has no effect"),
+        ("lesson --show-keys", "--show-keys has no effect"),
+        ("train windy --method sarsa-lambda --lambda 0.5 --alpha 0.5 --seed 1", ""),
+    ],
+)
+def test_an_option_that_does_nothing_is_pointed_out(capsys, words, remark):
+    assert main(words.split()) == 0
+    said = capsys.readouterr().err
+    assert remark in said and bool(said) == bool(remark)
+
+
+@pytest.mark.parametrize("suffix", ["", ".map", ".npz", ".py", ".png"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "{}",
+        "train {}",
+        "train windy --method {}",
+        "train windy --q-table {}",
+        "train windy --save {}",
+        "train windy --plot {}",
+        "solve {}",
+        "score windy --q-table {}",
+        "compare windy --method {}",
+        "compare windy --csv {}",
+        "lesson {}",
+    ],
+)
+def test_a_name_that_is_too_long_gets_a_message(capsys, words, suffix):
+    assert cli_error(capsys, *words.format("x" * 300 + suffix).split()).startswith("tdtui: ")
 
 
 def test_score_names_the_starts_that_fail(capsys):

@@ -9,6 +9,7 @@ import signal
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tdtui
@@ -16,6 +17,8 @@ from tdtui.cli.main import main
 from tdtui.runs.storage.keeping import kept_work
 from tests.cli.process import finish, hall, start, start_unprivileged
 from tests.helpers import cli_error, cli_json
+
+HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 
 
 def kept_run(message):
@@ -60,6 +63,24 @@ def test_an_interrupt_while_scoring_keeps_the_finished_run_and_nohup_is_respecte
     process.send_signal(signal.SIGTERM)
     status, _, err = finish(process)
     assert (status, kept_run(err).episodes) == (128 + signal.SIGTERM, 10)
+
+
+def test_a_long_training_shows_progress_and_is_kept_exactly_as_it_stood():
+    settings = {"method": "dyna-q", "alpha": 0.5, "epsilon": 0.1, "gamma": 0.9, "planning": 200}
+    watcher, terminal = pty.openpty()
+    flags = [f"--{name}={value}" for name, value in settings.items()]
+    process = start("train", "windy", *flags, "--episodes", 10**7, stderr=terminal)
+    os.close(terminal)
+    with os.fdopen(watcher, "rb", 0) as screen:
+        shown = b""
+        while b"of 10,000,000 episodes" not in shown:
+            shown += screen.read(10_000)
+        process.send_signal(signal.SIGINT)
+        while b"opens it" not in shown:
+            shown += screen.read(10_000)
+        assert finish(process)[0] == 130 and shown.rfind(SHOW_CURSOR) >= shown.rfind(HIDE_CURSOR)
+    kept = kept_run(shown.decode())
+    assert np.array_equal(kept.q, tdtui.train("windy", steps=kept.steps, **settings).q)
 
 
 def test_a_signal_ends_a_comparison():

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
 from tdtui.cli import flags
-from tdtui.cli.output import Output
+from tdtui.cli.output import Output, entries
 
 EXAMPLES = ("tdtui lesson cliff", "tdtui lesson", "tdtui lesson ab --json")
 
@@ -31,6 +31,4 @@ def run(arguments: Namespace) -> Output:
 
 
 def of_lessons(lessons: Mapping[str, str]) -> str:
-    return "\n".join(
-        ["Open one with: tdtui lesson NAME", "", *(f"  {name:<14}{summary}" for name, summary in lessons.items())]
-    )
+    return "\n".join(["Open one with: tdtui lesson NAME", "", *entries(lessons)])

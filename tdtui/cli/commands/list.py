@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from tdtui.cli import flags
-from tdtui.cli.output import Output
+from tdtui.cli.output import Output, entries
 
 EXAMPLES = ("tdtui list",)
 
@@ -30,9 +30,13 @@ def of_registries() -> str:
     from tdtui.learning.methods import METHODS
     from tdtui.worlds.catalog import WORLDS
 
-    lines = ["Worlds", *(f"  {each.name:<19}{each.summary}" for each in WORLDS.values())]
-    lines.append("  ...or a map file, or a Gymnasium id with discrete states and actions")
+    lines = ["Worlds", *entries({each.name: each.summary for each in WORLDS.values()})]
+    lines.append("  ...or a map, an MDP file, a Gymnasium id, or FILE.py with an environment in it")
     for kind in ("control", "prediction", "planning"):
         lines += ["", f"Methods for {kind}, with their sections in Sutton and Barto"]
-        lines += [f"  {each.name:<19}{each.summary} ({each.section})" for each in METHODS.values() if each.kind == kind]
+        lines += entries(
+            {each.name: f"{each.summary} ({each.section})" for each in METHODS.values() if each.kind == kind}
+        )
+        if kind == "control":
+            lines.append("  ...or FILE.py with a rule of your own")
     return "\n".join(lines)
