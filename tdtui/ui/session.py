@@ -17,7 +17,6 @@ from tdtui.ui.screens.modes import DRIVING, EDITING
 from tdtui.ui.screens.playground import PLAYGROUND, Playground
 from tdtui.ui.screens.shell import Opener, Page
 from tdtui.ui.state.config import remember_theme
-from tdtui.ui.state.editor import copy_of
 from tdtui.ui.state.keeper import Keeper
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
@@ -80,6 +79,10 @@ class Session:
     @property
     def page(self) -> Page:
         return self.pages[-1]
+
+    @property
+    def watches_files(self) -> bool:
+        return any(slot.run.settings.algorithm.path for slot in (self.page.stage.slots if self.page.stage else ()))
 
     @property
     def stages(self) -> list[Stage]:
@@ -166,7 +169,7 @@ class Session:
         if view in self.views[1:]:
             view.leave()
             if isinstance(view, Page) and view.stage:
-                self.keeper.keep(view.stage.slots)
+                view.stage.close()
             self.views.remove(view)
 
     def open_lesson(self, name: str) -> None:
@@ -183,7 +186,7 @@ class Session:
         for stage in self.stages:
             for slot in stage.slots:
                 slot.playback = None  # Closing its environment might wait as well.
-                slot.take_over(copy_of(slot.run))
+                slot.take_over(slot.run.copy())
             stage.halt()
         self.say(f"Stopped waiting for {place}. Nothing that was learned is lost.", "warn")
 
@@ -211,7 +214,10 @@ class Session:
             stage.halt()
             self.keeper.keep(stage.slots)
         self.quitting = self.keeper.guard.flush() or self._warned
-        if not self.quitting:
+        if self.quitting:
+            for slot in (slot for stage in self.stages for slot in stage.slots):
+                slot.run.close()
+        else:
             self._warned = True
             self.keeper.news()
             advice = keyed("{save} saves it elsewhere; {quit} again quits without it.", "bad")

@@ -13,12 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tdtui.runs.run import Run
 from tdtui.ui.session import Session
 from tdtui.ui.toolkit.canvas import Canvas
 
 FRAME_SECONDS = 1 / 12
 KEY_FRAME_SECONDS = 0.02
 """A held-down key is drawn no more often than this."""
+WATCH_SECONDS = 0.5
 _NOT_THE_USERS = ("<", str(Path(__file__).parents[1]) + "/", *map(sysconfig.get_path, ("stdlib", "purelib")))
 
 Input = Callable[[], object]
@@ -67,6 +69,13 @@ class Worker:
         for each, line in traceback.walk_stack(frame) if frame else ():
             if not each.f_code.co_filename.startswith(_NOT_THE_USERS):
                 return f"{Path(each.f_code.co_filename).name}, line {line}"
+            # A rule that was compiled has no frame of its own.
+            if (
+                each.f_code is Run.advance.__code__
+                and (run := each.f_locals["self"]).settings.algorithm.own
+                and run.ready
+            ):
+                return str(run.settings.algorithm.title)
         return ""
 
     def give_up(self) -> None:
@@ -109,7 +118,10 @@ class Worker:
                 session.settle()
                 busy = session.page.busy
                 self._on_frame(Frame(session.paint(), self.done, session.redraws))
-                drawn, due = now, now + FRAME_SECONDS if busy else math.inf
+                drawn, due = (
+                    now,
+                    now + (FRAME_SECONDS if busy else WATCH_SECONDS if session.watches_files else math.inf),
+                )
                 self.working_since = time.monotonic()
             if inbox.empty() and not session.quitting:
                 sprinting = session.sprint()

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from tdtui.base.text import counted, number
+from tdtui.base.text import counted, number, percent
 from tdtui.base.vocabulary import CHARTS
-from tdtui.experiments.labels import labels
+from tdtui.experiments.labels import labels, worded
 from tdtui.figures import run_charts
 from tdtui.figures.run_panels import chart_names
 from tdtui.planning.score import LOOP
@@ -86,7 +86,9 @@ def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
     maps.draw_map(inner, slot, stage.detailed and not editing, editing)
     count = f"{run.unit} {run.episodes}"
     counts = [count]
-    if run.unit == "episode" and run.episodes <= run.settings.episodes:
+    if run.unit == "episode" and run.settings.steps >= max(1, run.steps):
+        counts.insert(0, f"{count}, {percent(run.progress)} done" if run.steps else count)
+    elif run.unit == "episode" and run.episodes <= run.settings.episodes and not run.settings.steps:
         counts.insert(0, f"{count} of {run.settings.episodes}")
     options = [(title, note) for title in titles(stage, slot) for note in counts]
     title, note = next(
@@ -168,8 +170,26 @@ def chart_pane(canvas: Canvas, rect: Rect, stage: Stage, caches: Mapping[str, Ca
             rect._replace(x=rect.x + place * (rect.width - width), width=width),
             stage.pane == "chart" and not place,
         )
+        if not place and not any(slot.run.steps for slot in slots):
+            _plan(canvas, area, stage.slot, CHARTS[name], focused)
+            continue
         paint = partial(_chart, name=name, slots=slots, focused=focused)
         caches[name].draw(canvas, area, paint, (focused, charts_loaded.is_set(), answers))
+
+
+def _plan(canvas: Canvas, rect: Rect, slot: Slot, title: str, focused: bool) -> None:
+    """Until there is anything to chart: the settings, and which of them were chosen for the user."""
+    settings, inner = slot.run.settings, canvas.blank(rect.inner)
+    names = [name for name in settings.in_effect() if name != "episodes" or not 0 < settings.steps <= settings.episodes]
+    lines: list[Line] = []
+    for heading, given in (("You set", True), ("Chosen for this world:", False)):
+        if said := [worded(name, settings[name]) for name in names if (name in slot.given) == given]:
+            lines += canvas.wrap([(f"{heading} ", "dim"), ("  ".join(said), "")], min(inner.width - 2, 70))
+    x = max(1, (inner.width - max(map(canvas.measure, lines))) // 2)
+    for y, line in enumerate(lines, max(0, (inner.height - len(lines)) // 2)):
+        inner.line(x, y, line)
+    canvas.frame(rect, title, focused)
+    _filled(canvas, rect, inner)
 
 
 def _chart(canvas: Canvas, name: str, slots: Sequence[Slot], focused: bool) -> None:

@@ -15,11 +15,11 @@ from tdtui.experiments.results import Comparison, Result
 from tdtui.experiments.runner import Runner
 from tdtui.figures.sheets import comparison_sheet
 from tdtui.learning.methods import METHODS
-from tdtui.learning.settings import OPTIONS, SYMBOLS
+from tdtui.learning.settings import OPTIONS
 from tdtui.runs.start import differences, start
 from tdtui.ui.panes.comparison import Viewing, draw_comparison
-from tdtui.ui.screens.choices import METHOD_CHOICES, OTHER_WORLD, WORLD_CHOICES
-from tdtui.ui.screens.readout import LOADING
+from tdtui.ui.screens.choices import OTHER_METHOD, OTHER_WORLD, WORLD_CHOICES, method_choices, named_method
+from tdtui.ui.screens.readout import LOADING, rate_line
 from tdtui.ui.screens.shell import Page, Shell
 from tdtui.ui.screens.storing import Export, offer_exports
 from tdtui.ui.state.background import Later, charts_loaded
@@ -42,8 +42,8 @@ COMPARE = Section(
         Command("settings", "o", "Settings, and how many seeds", lambda page: page.edit_settings()),
         Command("more-alpha", "]", "Larger alpha", lambda page: page.nudge("alpha", 1)),
         Command("less-alpha", "[", "Smaller alpha", lambda page: page.nudge("alpha", -1)),
-        Command("more-exploring", "}", "Explore more", lambda page: page.nudge("epsilon", 1)),
-        Command("less-exploring", "{", "Explore less", lambda page: page.nudge("epsilon", -1)),
+        Command("more-exploring", "}", "Explore more", lambda page: page.nudge_exploring(1)),
+        Command("less-exploring", "{", "Explore less", lambda page: page.nudge_exploring(-1)),
         Command("more-seeds", "+ =", "More seeds", lambda page: page.nudge("runs", 1)),
         Command("fewer-seeds", "- _", "Fewer seeds", lambda page: page.nudge("runs", -1)),
         Command("reseed", "r", "Run again with fresh seeds", lambda page: page.reseed()),
@@ -139,6 +139,9 @@ class Compare(Page):
     def nudge(self, name: str, direction: int) -> None:
         self.set(name, nudged(RUNS if name == "runs" else OPTIONS[name], self._value(name), direction))
 
+    def nudge_exploring(self, direction: int) -> None:
+        self.nudge(self.runner.arms[0].exploration.options[0], direction)
+
     def reseed(self) -> None:
         self.set("seed", self._value("seed") + self.experiment.runs)
 
@@ -165,17 +168,14 @@ class Compare(Page):
 
     def pick_methods(self) -> None:
         current = self.experiment.contenders()
-        choices = [Choice(each, "", each) for each in current if each not in METHODS]
-        choices += METHOD_CHOICES
-        self.shell.show_view(
-            Picker(
-                self.shell,
-                "Methods",
-                choices,
-                lambda names: self.rerun(methods=tuple(names), metric=""),
-                ticked=current,
-            )
-        )
+        choices = [*(Choice(each, "", each) for each in current if each not in METHODS), *method_choices()]
+
+        def picked(names: list[str]) -> None:
+            typed = {name: named_method(name) for name in names if name not in current}
+            rules = {**self.experiment.rules, **{name: method for name, method in typed.items() if method.own}}
+            self.rerun(methods=tuple(names), rules=rules, metric="")
+
+        self.shell.show_view(Picker(self.shell, "Methods", choices, picked, other=OTHER_METHOD, ticked=current))
 
     def ask_sweep(self) -> None:
         sweeps = self.experiment.checked_sweeps() or {"alpha": [0.1, 0.3, 0.5, 0.7, 0.9]}
@@ -244,11 +244,10 @@ class Compare(Page):
     def status(self) -> Status:
         arms, experiment = self.runner.arms, self.experiment
         rates: Line = []
-        for name in ("alpha", "gamma", "epsilon"):
-            values = {arm[name] for arm in arms if name in arm.names()}
+        for name in dict.fromkeys(name for arm in arms for name in arm.rates):
+            values = {rate_line(arm, name, number(arm[name], 5)) for arm in arms if name in arm.rates}
             if len(values) == 1:
-                decays = name != "gamma" and any(arm[f"{name}_decay"] < 1 for arm in arms)
-                rates += [(f" {SYMBOLS[name]} ", "dim"), (number(values.pop(), 5) + ("↓" if decays else ""), "")]
+                rates += values.pop()
         word, ink = (
             ("comparing", "running")
             if self.busy

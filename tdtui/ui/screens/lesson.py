@@ -52,7 +52,8 @@ class LessonView(Page):
             self.shell.say(keyed("That is the end of the lesson. Try things here, or press {leave} to leave.", "good"))
         elif self.page + direction >= 0:
             self.leave()
-            self.shell.keeper.keep(self.stage.slots if self.stage else ())
+            if self.stage:
+                self.stage.close()
             self.page += direction
             self._show()
 

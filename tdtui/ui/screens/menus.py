@@ -3,21 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from tdtui.base.text import number
 from tdtui.experiments.experiment import Experiment
-from tdtui.learning.methods import METHODS
-from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.learning.methods import Method, find_method
+from tdtui.learning.settings import OPTIONS, SWITCHES, Settings
 from tdtui.lessons.lesson import built_in
 from tdtui.runs.learning_run import LearningRun
-from tdtui.runs.run import restart_needed
+from tdtui.runs.run import Run, restart_needed
 from tdtui.runs.start import settings_for, start
 from tdtui.runs.storage.loading import is_saved_run
-from tdtui.ui.screens.choices import METHOD_CHOICES, OTHER_WORLD, WORLD_CHOICES
+from tdtui.ui.screens.choices import OTHER_METHOD, OTHER_WORLD, WORLD_CHOICES, method_choices, named_method
 from tdtui.ui.screens.compare import Compare
 from tdtui.ui.screens.shell import StagePage
 from tdtui.ui.screens.storing import show_saved
 from tdtui.ui.state import cursor
-from tdtui.ui.state.background import load_libraries
 from tdtui.ui.state.editor import Before
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.dialogs import Choice, Picker
@@ -29,11 +30,9 @@ from tdtui.worlds.world import World
 
 def _started(page: StagePage, world: World, settings: Settings, given: Mapping[str, Any]) -> Slot:
     """A new run, looked at in the same way as the one in focus."""
-    if settings.algorithm.kind == "planning":
-        load_libraries()
     before = page.stage.slot
     slot = Slot(start(world, settings), page.shell.wake, given)
-    if world is before.run.world:
+    if world is before.run.first_world:
         slot.edits.history = [Before(each.grid, None) for each in before.edits.history]
         if settings.algorithm.kind == before.run.settings.algorithm.kind:
             slot.overlay = before.overlay if before.overlay in slot.overlays else slot.overlay
@@ -41,10 +40,14 @@ def _started(page: StagePage, world: World, settings: Settings, given: Mapping[s
     return slot
 
 
-def _for_method(given: Mapping[str, Any], method: str) -> dict[str, Any]:
-    """The user's settings, less any that `method` would refuse."""
-    refused = {"off_policy", "batch"} - set(METHODS[method].options)
-    return {name: value for name, value in given.items() if name not in refused} | {"method": method}
+def _with_method(page: StagePage, method: Method) -> Slot:
+    """A new run in the same world, with those of the user's settings that suit `method`."""
+    slot, world = page.stage.slot, page.stage.slot.settled_world()
+    unsuited = set(SWITCHES) - set(method.options)
+    if method.kind != slot.run.settings.algorithm.kind:
+        unsuited |= {"episodes", "steps"}
+    given = {name: value for name, value in slot.given.items() if name not in unsuited} | {"method": method.name}
+    return _started(page, world, settings_for(world, given), given)
 
 
 def reset(page: StagePage) -> None:
@@ -70,23 +73,22 @@ def pick_world(page: StagePage) -> None:
 
 
 def pick_method(page: StagePage) -> None:
-    slot = page.stage.slot
+    run = page.stage.slot.run
 
-    def picked(method: str) -> None:
-        given = _for_method(slot.given, method)
-        if METHODS[method].kind != slot.run.settings.algorithm.kind:
-            given.pop("episodes", None)
-        page.stage.replace_run(_started(page, slot.settled_world(), settings_for(slot.settled_world(), given), given))
+    def picked(name: str) -> None:
+        method = named_method(name)
+        own = run.settings.algorithm.own
+        if method.own and own and own.update is None and isinstance(run, LearningRun):
+            run.use_rule(method)  # A saved run has been waiting for its rule to be named again.
+        else:
+            page.stage.replace_run(_with_method(page, method))
 
-    page.shell.show_view(Picker(page.shell, "Method", METHOD_CHOICES, picked, slot.run.settings.method))
+    choices = method_choices(each.run.settings.algorithm for each in page.stage.slots)
+    page.shell.show_view(Picker(page.shell, "Method", choices, picked, run.settings.method, OTHER_METHOD))
 
 
 def _rival(page: StagePage) -> Slot:
-    slot, world = page.stage.slot, page.stage.slot.settled_world()
-    others = {"sarsa": "q-learning", "td0": "mc-prediction", "value-iteration": "policy-iteration"}
-    usual = {"control": "sarsa", "prediction": "td0", "planning": "value-iteration"}[slot.run.settings.algorithm.kind]
-    given = _for_method(slot.given, others.get(slot.run.settings.method, usual))
-    return _started(page, world, settings_for(world, given), given)
+    return _with_method(page, find_method(page.stage.slot.run.settings.algorithm.rival))
 
 
 def second_run(page: StagePage) -> None:
@@ -104,37 +106,41 @@ def second_run(page: StagePage) -> None:
 
 
 def edit_settings(page: StagePage) -> None:
+    def field(name: str) -> Field:
+        slot, run = page.stage.slot, page.stage.slot.run
+        value, note = run.settings[name], "" if name in slot.given else "default"
+        if run.steps and not OPTIONS[name].live:
+            note = "restarts"
+        elif name in run.rates and run.rates[name] != number(value, 5):
+            note = f"now {run.rates[name]}"
+        return Field(OPTIONS[name], value, note, by_one=name in ("seed", "n"))
+
     def fields() -> list[Field]:
-        run = page.stage.slot.run
-        notes = {name: "restarts" for name, option in OPTIONS.items() if not option.live and run.steps}
-        if isinstance(run, LearningRun):
-            notes |= {
-                name: f"now {number(run.now[name], 2)}"
-                for name in ("alpha", "epsilon")
-                if run.now[name] != run.settings[name]
-            }
-        return [
-            Field(OPTIONS[name], run.settings[name], notes.get(name, ""), name in ("seed", "n"))
-            for name in run.settings.names()
-        ]
+        return [field(name) for name in page.stage.slot.run.settings.names()]
 
     def apply(name: str, value: Any) -> None:
-        slot, page.stage.scripted = page.stage.slot, False
-        own_decay = {key: slot.given[key] for key in (f"{name}_decay", f"{name}_min") if key in slot.given}
-        settings = slot.run.settings.given(own_decay | {name: value})
+        slot, run, page.stage.scripted = page.stage.slot, page.stage.slot.run, False
+        own_fall = {key: kept for key, kept in slot.given.items() if key.startswith(f"{name}_")}
+        settings = run.settings.given(own_fall | {name: value})
         given = {key: kept for key, kept in slot.given.items() if settings[key] == kept} | {name: value}
-        if restart_needed(slot.run.settings, settings):
-            settings_for(slot.settled_world(), settings.as_dict() | {"method": settings.method})
-            page.stage.replace_run(_started(page, slot.settled_world(), settings, given))
-            return
-        slot.run.change(settings)
-        slot.given = given
-        if name == "episodes" and slot in page.stage.pace.goals:
-            page.stage.pace.goals[slot] = settings.episodes
+        if restart_needed(run.settings, settings) or (_is_untouched(run) and not page.stage.running):
+            # A run that starts afresh gets the defaults that suit its new settings, as on the command line.
+            world = slot.settled_world()
+            page.stage.replace_run(
+                _started(page, world, settings_for(world, given | {"method": settings.method}), given)
+            )
+        else:
+            run.change(settings)
+            slot.given = given
 
     page.shell.show_view(
         Form(page.shell, f"{page.stage.slot.run.settings.algorithm.title} settings", fields, apply, "alpha")
     )
+
+
+def _is_untouched(run: Run) -> bool:
+    values = run.table[~run.world.terminal]
+    return not (run.steps or run.world.edited or (values[np.isfinite(values)] != run.settings.q0).any())
 
 
 def compare(page: StagePage) -> None:

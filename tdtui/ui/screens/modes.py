@@ -154,6 +154,7 @@ def _undo(page: StagePage) -> None:
         page.shell.keeper.guard.keep([slot.run])
         page.shell.say(keyed("The map and the table are as before the edit. What was learned since is kept: {open}."))
     if restored is not slot.run:
+        slot.run.close()
         slot.take_over(restored)
     slot.finish_edit()
 

@@ -102,6 +102,7 @@ class Playground(StagePage):
         stage, slot = self.stage, self.stage.slot
         for each in stage.slots:
             each.finish_edit()
+        stage.reload_rules()
         stage.cramped = self.shell.cramped
         stage.fit(canvas.rect)
         if stage.one_pane:

@@ -3,14 +3,14 @@
 import math
 
 from tdtui.base.text import brief, counted, number
-from tdtui.learning.settings import SYMBOLS
+from tdtui.learning.settings import RATES, SYMBOLS, Settings
 from tdtui.runs.explain import happenings
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
-from tdtui.ui.toolkit.canvas import Line
+from tdtui.ui.toolkit.canvas import Line, Span
 from tdtui.ui.toolkit.keys import keyed
 from tdtui.ui.toolkit.view import Hint, Status
 
@@ -19,14 +19,17 @@ _ENDINGS = {"goal": (", at the goal", "good bold"), "hole": (", in a hole", "bad
 _WORDS = {"rewind": "back", "second-run": "second run", "back": "follow the agent"}
 
 
+def rate_line(settings: Settings, name: str, value: str) -> tuple[Span, Span]:
+    falls = name in RATES and settings.falls(name) and settings[name] > settings[f"{name}_min"] and value != "1/N"
+    return (f" {SYMBOLS.get(name, name)} ", "dim"), (f"{value}↓" if falls else value, "")
+
+
 def status(stage: Stage) -> Status:
     run, pace = stage.slot.run, stage.pace
     settings, used = run.settings, run.settings.names()
-    rates: Line = []
-    for name in ("alpha", "gamma", "epsilon", "n", "lambda", "planning"):
-        if name in used:
-            value = run.now[name] if isinstance(run, LearningRun) and name in ("alpha", "epsilon") else settings[name]
-            rates += [(f" {SYMBOLS.get(name, name)} ", "dim"), (number(value, 3 if value != settings[name] else 5), "")]
+    rates = [span for name, value in run.rates.items() for span in rate_line(settings, name, value)]
+    if settings.q0:
+        rates += rate_line(settings, "q0", number(settings.q0, 3))
     details: list[Line] = [
         [(stage.mode, "key")] if stage.mode else [],
         rates,
@@ -45,8 +48,10 @@ def status(stage: Stage) -> Status:
 def trouble(stage: Stage) -> Line:
     """What keeps the runs from going on."""
     for slot in (stage.slot, *stage.slots):
-        if slot.run.problem:
+        if slot.run.problem and not slot.rule_error:
             return [("Stopped: ", "bad"), (slot.run.problem, "")]
+        if slot.rule_error:
+            return [(slot.rule_error, "bad"), (" The rule from before is still in use.", "")]
     if waiting := [slot for slot in stage.slots if not slot.run.ready]:
         return [(_waiting_message(waiting[0].run), "warn")]
     return []
@@ -65,8 +70,8 @@ def message(stage: Stage) -> Line:
     if not run.steps:
         return keyed("Press {train} to watch it learn, {step} for one update, or {lessons} for a lesson.", "dim")
     if not run.history.count:
-        return []
-    if run.episodes != run.settings.episodes or stage.pace.goals:
+        return [("Target reached. ", "good")] if run.reached_target else []
+    if not run.reached_target or stage.pace.goals:
         return [(recent_episodes(run), "dim")]
     return [("Target reached. ", "good"), ("" if stage.cramped else recent_episodes(run), "dim")]
 

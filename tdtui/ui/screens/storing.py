@@ -15,7 +15,6 @@ from tdtui.runs.storage import tables
 from tdtui.runs.storage.keeping import Kept, describe, kept_work, open_run
 from tdtui.ui.screens.shell import Shell, StagePage
 from tdtui.ui.state.background import load_libraries
-from tdtui.ui.state.editor import copy_of
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.dialogs import Choice, Picker, ask_to_write
 
@@ -105,7 +104,7 @@ def open_kept(page: StagePage) -> None:
 
     def picked(choice: Kept | str | list[Run]) -> None:
         if isinstance(choice, list):
-            page.stage.show_runs([Slot(copy_of(run), shell.wake) for run in choice])
+            page.stage.show_runs([Slot(run.copy(), shell.wake) for run in choice])
         else:
             show_saved(page, choice.paths if isinstance(choice, Kept) else [choice])
 

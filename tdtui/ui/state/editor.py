@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from tdtui.base.errors import InputError
 from tdtui.runs.run import Run
-from tdtui.runs.storage.keeping import packed_for_keeping
 from tdtui.ui.state.background import Later
 from tdtui.worlds.grid import grid_world
 from tdtui.worlds.gridmap import GridMap
@@ -42,7 +41,7 @@ class Edits:
         if grid == old:
             return
         last = self.history[-1] if self.history else None
-        copy = last.run if last and last.run and last.revision == run.revision else copy_of(run)
+        copy = last.run if last and last.run and last.revision == run.revision else run.copy()
         lossy = (grid.height, grid.width, grid.moves) != (old.height, old.width, old.moves)
         self.history.append(Before(old, copy, run.revision, lossy))
         self.draft = grid
@@ -57,7 +56,7 @@ class Edits:
         if not self.history:
             raise InputError("there is no edit to undo")
         before = self.history.pop()
-        restored = copy_of(before.run) if before.run else run
+        restored = before.run.copy() if before.run else run
         self.history = [each._replace(revision=-1) for each in self.history]
         self.draft = None if before.grid == restored.world.grid else before.grid
         return restored
@@ -65,7 +64,7 @@ class Edits:
     def applied_to(self, run: Run) -> Run:
         """The run, or a copy of it with the draft made."""
         if (grid := self.draft) is not None:
-            run = copy_of(run)
+            run = run.copy()
             run.move_to(_world_of(grid, run.world))
         return run
 
@@ -83,10 +82,6 @@ class Edits:
         if self._builder.value is None:
             raise InputError(self._builder.error)
         return self._builder.value
-
-
-def copy_of(run: Run) -> Run:
-    return packed_for_keeping([run])[0]
 
 
 def _world_of(grid: GridMap, old: World) -> World:

@@ -1,10 +1,9 @@
 """How fast the runs on screen train, and where they stop."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from tdtui.base.text import brief
-from tdtui.learning.learner import FOREVER
+from tdtui.learning.state import FOREVER
 from tdtui.runs.run import Run
 from tdtui.ui.state.slot import TRAIL, Slot
 
@@ -22,15 +21,30 @@ SLICE_SECONDS = 0.003
 """At full speed, keys are looked for this often."""
 
 
-def can_go_on(run: Run, goal: int) -> bool:
-    return run.episodes < goal and not run.problem and not run.finished
+Goal = int | None
+"""The episode at which a run stops, or None for the target in its settings."""
+
+
+def _left(run: Run, goal: Goal) -> tuple[int, int]:
+    """The steps and the episodes that it may still take."""
+    if goal is not None:
+        return FOREVER, goal - run.episodes
+    return (_budget(run) or FOREVER) - run.steps, run.settings.episodes - run.episodes
+
+
+def _budget(run: Run) -> int:
+    return run.settings.steps if "steps" in run.settings.names() else 0
+
+
+def can_go_on(run: Run, goal: Goal) -> bool:
+    return min(_left(run, goal)) > 0 and not run.problem and not run.finished
 
 
 class Pace:
     def __init__(self) -> None:
         self.speed: float = AUTO
-        self.goals: dict[Slot, int] = {}
-        """The runs that are training, and the episode at which each stops."""
+        self.goals: dict[Slot, Goal] = {}
+        """The runs that are training."""
         self.hurrying = False
         """At full speed for these goals alone."""
         self.rate = 0.0
@@ -51,21 +65,21 @@ class Pace:
         """Whether single steps can be followed."""
         return not self.sprinting and 0 < self.speed <= 5
 
-    def start(self, goals: dict[Slot, int], hurrying: bool = False) -> None:
+    def start(self, goals: dict[Slot, Goal], hurrying: bool = False) -> None:
         self.goals, self.hurrying, self.rate, self._owed = goals, hurrying, 0.0, 0.9
         self._steps = sum(slot.run.steps for slot in goals)
 
     def train(self, slots: Sequence[Slot]) -> None:
         """To the target; or without end, once every run has reached it."""
-        short = [slot for slot in slots if can_go_on(slot.run, slot.run.settings.episodes)]
-        self.start({slot: slot.run.settings.episodes if short else FOREVER for slot in short or slots})
+        short = [slot for slot in slots if can_go_on(slot.run, None)]
+        self.start(dict.fromkeys(short) or dict.fromkeys(slots, FOREVER))
 
     def finish(self, slots: Sequence[Slot]) -> None:
-        """At full speed to the target, which doubles if it has been reached."""
-        if not any(can_go_on(slot.run, slot.run.settings.episodes) for slot in slots):
-            for run in (slot.run for slot in slots if slot.run.episodes >= slot.run.settings.episodes):
-                run.change(replace(run.settings, episodes=min(2 * run.episodes, 10**12)))
-        self.start({slot: slot.run.settings.episodes for slot in slots}, hurrying=True)
+        """At full speed to the target, which moves as far again if it has been reached."""
+        if not any(can_go_on(slot.run, None) for slot in slots):
+            for slot in slots:
+                slot.run.extend()
+        self.start(dict.fromkeys(slots), hurrying=True)
 
     def end_episode(self, slot: Slot) -> None:
         self.start({slot: slot.run.episodes + 1}, hurrying=True)
@@ -86,7 +100,7 @@ class Pace:
             return False
         self._turn += 1
         run, goal = able[self._turn % len(able)]
-        run.advance(episodes=goal - run.episodes, seconds=seconds)
+        run.advance(*_left(run, goal), seconds)
         return True
 
     def tick(self, seconds: float) -> None:
@@ -106,16 +120,21 @@ class Pace:
         self.hurrying &= bool(self.goals)
 
 
-def _gather_pace(slot: Slot, goal: int, seconds: float, budget: float) -> int:
-    """Keeps the count of episodes growing as the cube of time. Returns the extra steps for this frame."""
+def _gather_pace(slot: Slot, goal: Goal, seconds: float, budget: float) -> int:
+    """Keeps the progress growing as the cube of time. Returns the extra steps for this frame."""
     run = slot.run
-    target = run.settings.episodes if run.unit == "episode" else AUTO_SWEEP_TARGET
-    if abs(target * slot.auto_clock**3 - run.episodes) > 3 + 0.05 * max(target, run.episodes):
-        slot.auto_clock = (run.episodes / target) ** (1 / 3)
+    by_steps = 0 < _budget(run) <= run.settings.episodes
+    done, target = (run.steps, _budget(run)) if by_steps else (run.episodes, run.settings.episodes)
+    if run.unit == "sweep":
+        target = AUTO_SWEEP_TARGET
+    if abs(target * slot.auto_clock**3 - done) > 3 + 0.05 * max(target, done):
+        slot.auto_clock = (done / target) ** (1 / 3)
     slot.auto_clock += seconds / AUTO_SECONDS
-    behind = min(target * slot.auto_clock**3, goal) - run.episodes
+    (steps, episodes), behind = _left(run, goal), target * slot.auto_clock**3 - done
+    if by_steps:
+        return max(0, int(behind))
     if behind > 2:
-        run.advance(episodes=int(behind) - 1, seconds=budget)
+        run.advance(steps, min(episodes, int(behind) - 1), budget)
     if behind < -1 or run.unit == "sweep":
         return 0
     # Steps, not whole episodes, so that the agent is seen on its way.
@@ -123,12 +142,13 @@ def _gather_pace(slot: Slot, goal: int, seconds: float, budget: float) -> int:
     return int(length * 3 * target * slot.auto_clock**2 * seconds / AUTO_SECONDS)
 
 
-def walk(slot: Slot, steps: int, goal: int = FOREVER, seconds: float = FULL) -> None:
+def walk(slot: Slot, steps: int, goal: Goal = FOREVER, seconds: float = FULL) -> None:
     """Takes steps, the last few one at a time so that they leave a trail."""
     run = slot.run
+    steps = min(steps, _left(run, goal)[0])
     singly = min(steps, TRAIL if run.unit == "episode" and run.world.exact else 2)
     if steps > singly:
-        run.advance(steps - singly, goal - run.episodes, seconds)
+        run.advance(steps - singly, _left(run, goal)[1], seconds)
     for _ in range(singly):
         slot.note_position()
-        run.advance(1, goal - run.episodes)
+        run.advance(1, _left(run, goal)[1])

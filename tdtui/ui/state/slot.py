@@ -7,6 +7,7 @@ from typing import Any
 from tdtui.base.errors import InputError
 from tdtui.figures.overlays import overlay_names
 from tdtui.figures.run_panels import chart_names
+from tdtui.learning.definition import Aim
 from tdtui.runs.last_step import Touched, touched
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.planning_run import PlanningRun
@@ -25,7 +26,7 @@ TABLE_VIEWS = ("estimates", "exact", "error", "wrong", "visits")
 
 def seeks_best(run: Run) -> bool:
     """Whether the method looks for the best policy, and not for the values of a given one."""
-    return "policy" not in run.settings.names()
+    return run.settings.algorithm.converges_to is not Aim.POLICY
 
 
 class Slot:
@@ -45,6 +46,8 @@ class Slot:
         self.auto_clock = 0.0
         """How far through its time the default speed is, from 0 to 1."""
         self.table_top, self.table_left, self.map_corner = 0, 0, (0, 0)
+        self.rule_error = ""
+        """Why the file of the user's rule could not be read again."""
         self.rendering: str | None = None
         """The environment's own drawing of where the agent is."""
         self._trail: deque[tuple[int, int]] = deque(maxlen=200)
@@ -101,7 +104,7 @@ class Slot:
             return {move.state for move in self.playback.moves}
         if not isinstance(self.run, LearningRun):
             return set()
-        first = self.run.steps - min(TRAIL, int(self.run.now["length"]))
+        first = self.run.steps - min(TRAIL, self.run.position[1])
         return {state for step, state in self._trail if first <= step <= self.run.steps}
 
     def touched(self) -> Touched:
@@ -112,7 +115,7 @@ class Slot:
         if isinstance(self.run, LearningRun):
             while self._trail and self._trail[-1][0] >= self.run.steps:
                 self._trail.pop()
-            self._trail.append((self.run.steps, int(self.run.now["state"])))
+            self._trail.append((self.run.steps, self.run.position[0]))
 
     def drive(self, action: int) -> None:
         assert isinstance(self.run, LearningRun)
@@ -125,9 +128,9 @@ class Slot:
             playback.stepper.close()
 
     def settled_world(self) -> World:
-        """The run's world with every edit in it."""
+        """The run's world as it began, with every edit in it."""
         self.finish_edit(wait=True)
-        return self.run.world
+        return self.run.first_world
 
     def edit(self, grid: GridMap) -> None:
         self.edits.change(self.run, grid)

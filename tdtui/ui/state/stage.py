@@ -6,6 +6,7 @@ from typing import Literal
 
 from tdtui.base.errors import InputError
 from tdtui.figures.run_panels import chart_names
+from tdtui.learning.own_rule import own_method
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.ui.state.background import load_libraries
@@ -58,7 +59,7 @@ class Stage:
     @property
     def twins(self) -> list[Slot]:
         """The runs in the world in focus, in the order of their letters."""
-        return [slot for slot in self.slots if _alike(slot.run.world, self.slot.run.world)]
+        return [slot for slot in self.slots if _alike(slot.run.first_world, self.slot.run.first_world)]
 
     @property
     def busy(self) -> bool:
@@ -77,11 +78,38 @@ class Stage:
         if any(slot.has_unkept_work for slot in leaving):
             self._keeper.keep(self.slots)
             self._say(keyed("The run you left is kept: {open} opens it again."))
+        for slot in leaving:
+            slot.run.close()
         self.slots, self.mode = list(slots), ""
         self._give_letters()
         self.current = self.slots.index(focus or slots[0])
         if self.slot.run.world.note and all(slot.run.world is not self.slot.run.world for slot in leaving):
             self._say(self.slot.run.world.note, "warn")
+
+    def close(self) -> None:
+        self._keeper.keep(self.slots)
+        for slot in self.slots:
+            slot.run.close()
+
+    def reload_rules(self) -> None:
+        """A rule whose file has been saved takes over its runs, with their tables as they are."""
+        # A run that is not ready is being prepared on another thread.
+        if not all(slot.run.ready for slot in self.slots):
+            return
+        for method in [slot.run.settings.algorithm for slot in self.slots]:
+            if method.own and method.path and method.own.edited():
+                users = [slot for slot in self.slots if slot.run.settings.algorithm.own is method.own]
+                try:
+                    reloaded, error = own_method(str(method.name)), ""
+                except InputError as refusal:
+                    reloaded, error = None, str(refusal)
+                for slot in users:
+                    slot.rule_error = error
+                    if reloaded and isinstance(slot.run, LearningRun):
+                        slot.run.use_rule(reloaded)
+                        self._say(
+                            keyed("The rule was saved, and goes on from this table. {reset} starts afresh.", "good")
+                        )
 
     def _give_letters(self) -> None:
         """A run keeps its letter, and with it its side of the screen and its colour."""

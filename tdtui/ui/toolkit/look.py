@@ -69,8 +69,20 @@ _ASCII = str.maketrans(
     | dict.fromkeys("╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛╥╨", "+")
     | dict(zip("↑→↓←↗↘↙↖↔↕▲▼▶◀", "^>v<9317-|^v><", strict=True))
     | dict(zip("·•◆○█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".*ooHH#:__===HH:--*'|", strict=True))
-    | {"α": "alpha", "γ": "gamma", "ε": "eps", "λ": "lambda", "δ": "delta", "ρ": "rho", "π": "pi", "Σ": "sum"}
-    | {"…": "..", "±": "+-", "⇐": "<-", "⇒": "->", "∙": "|", "≈": "~", "∞": "inf"}
+    | {
+        "α": "alpha",
+        "γ": "gamma",
+        "ε": "eps",
+        "λ": "lambda",
+        "δ": "delta",
+        "ρ": "rho",
+        "π": "pi",
+        "τ": "tau",
+        "κ": "kappa",
+        "θ": "theta",
+        "Σ": "sum",
+    }
+    | {"…": "..", "±": "+-", "⇐": "<-", "⇒": "->", "∙": "|", "≈": "~", "∞": "inf", "√": "sqrt", "≥": ">=", "≤": "<="}
 )
 # Signs that stand for a word in ASCII and are drawn with a more common character otherwise.
 _UNICODE = str.maketrans("⇐⇒∙", "←→·")
