@@ -90,7 +90,7 @@ def training(numpy):
             report(f"Taxi at full speed on a {size[0]}x{size[1]} screen", speed / 1e6, "M/s")
             report("  against the numpy loop", speed / numpy, "times", at_least=250)
             pty.send(" ")
-            report("  key to screen, 95th percentile", key_delay(pty, "vc"), "ms", at_most=50)
+            report("  key to screen, 95th percentile", key_delay(pty, "vc"), "ms", at_most=25)
             pty.send(" ")
             report("  stepping back and forth, 95th percentile", key_delay(pty, ",.", 40), "ms", at_most=50)
 
@@ -127,6 +127,32 @@ def over_ssh():
         pty.drop()
         pty.process.wait()
         report("  from a dropped connection to the end", time.perf_counter() - began, "s", at_most=2)
+
+
+def held_keys():
+    print("A key held down over SSH, 30 times a second, most written in one second")
+    holds = {
+        "step": ("v", "."),
+        "episode": ("v", "e"),
+        "next overlay": ("", "v"),
+        "cursor in the table": ("\t\t", "j"),
+        "scrolling the manual": ("?l", "j"),
+        "next overlay at full speed": (FULL_SPEED, "v"),
+    }
+    for size in ((80, 24), (200, 60)):
+        for name, (first, key) in holds.items():
+            with Pty(*ENDLESS, size=size, SSH_CONNECTION="benchmark") as pty:
+                pty.expect("Press space")
+                pty.send(FULL_SPEED)
+                pty.listen(0.5)
+                pty.send(" " + first)
+                pty.listen(1.5)
+                written = []
+                for _ in range(90):
+                    pty.send(key)
+                    written.append(pty.listen(1 / 30))
+                most = np.convolve(written, np.ones(30)).max()
+                report(f"  {name}, at {size[0]}x{size[1]}", most / 1000, "KB", at_most=32)
 
 
 def comparing():

@@ -1,6 +1,7 @@
 """The playground's dialogs for choosing what runs."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -149,8 +150,9 @@ def compare(page: StagePage) -> None:
     runs = [each.run for each in page.stage.twins if each.run.unit == slot.run.unit]
     if len(runs) == 1:
         runs.append(_rival(page).run)
+    rules = {run.settings.method: run.settings.algorithm for run in runs if run.settings.algorithm.own}
     seeds = 100 if world.exact and world.n_states <= 1000 else 10
-    page.shell.show_view(Compare(page.shell, Experiment.of_runs(runs, seeds)))
+    page.shell.show_view(Compare(page.shell, replace(Experiment.of_runs(runs, seeds), world=world, rules=rules)))
 
 
 def pick_lesson(page: StagePage) -> None:

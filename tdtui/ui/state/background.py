@@ -14,7 +14,7 @@ from tdtui.base.errors import InputError
 
 Value = TypeVar("Value")
 
-_LIBRARIES = ("plotext", "tdtui.learning.loop", "tdtui.planning.horizon", "tdtui.runs.planning_run", "scipy.special")
+_LIBRARIES = ("plotext", "scipy.special", "scipy.sparse.csgraph")
 _loading = threading.Lock()
 _NOTHING = object()
 charts_loaded = threading.Event()
