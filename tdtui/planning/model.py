@@ -103,14 +103,25 @@ class Model:
         return self.graph(used, backward=True).reached((used * self.ending).any(1))
 
     @cached_property
-    def reachable(self) -> Flags:
-        return self.visited(self.allowed)
+    def _steps_to_act(self) -> Floats:
+        return self.graph(self.allowed).distances(self.start > 0)
 
     @cached_property
-    def possible_ends(self) -> Ints:
-        """The states in which some episode can end."""
-        possible = (self.allowed & self.reachable[:, None]).ravel()[self.end_pairs]
-        return np.unique(self.dynamics.next_state[self.ends[possible]])
+    def reachable(self) -> Flags:
+        return np.isfinite(self._steps_to_act)
+
+    @cached_property
+    def fewest_steps(self) -> Floats:
+        """The length of the shortest episode that ends in each state; infinite where none does."""
+        possible = self.allowed.ravel()[self.end_pairs]
+        steps, before = np.full(self.shape[0], np.inf), self._steps_to_act[self.end_pairs[possible] // self.shape[1]]
+        np.minimum.at(steps, self.dynamics.next_state[self.ends[possible]], before + 1)
+        return steps
+
+    @cached_property
+    def endless(self) -> bool:
+        """Whether no action ends an episode, anywhere."""
+        return not (self.ending * self.allowed)[~self.dynamics.idle].any()
 
     def _chain(self, chances: Floats) -> Any:
         """The sparse matrix of a policy's steps from state to state."""

@@ -1,7 +1,7 @@
 """A policy's score within the step limit, the words for it, and how it is worked out from the dynamics."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,8 @@ class Score:
     loops_by_tie: bool = False
     """Whether it loops only because the lowest of equally good actions is taken."""
     has_goal: bool = False
+    endless: bool = False
+    """Whether the world has no end, so that every episode runs to the step limit."""
 
     def share(self, ending: str) -> float:
         return self.endings.get(ending, 0.0)
@@ -63,6 +65,8 @@ class Score:
         """The commonest first; if `short`, that one alone."""
         if self.share(LOOP) == 1:
             return "loops"
+        if self.endless:
+            return "no end to reach"
         names = {"end": "other end" if self.has_goal or self.share("hole") else "finished", LOOP: "loops"}
         commonest = sorted(self.endings, key=self.share, reverse=True)[: 1 if short else None]
         return ", ".join(f"{names.get(ending, ending)} {self._share_text(self.share(ending))}" for ending in commonest)
@@ -77,7 +81,7 @@ class Score:
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON."""
-        keys = {key: value for key, value in asdict(self).items() if key not in ("margin", "has_goal")}
+        keys = {key: value for key, value in vars(self).items() if key not in ("margin", "has_goal", "endless")}
         around = (self.greedy_return - self.margin, self.greedy_return + self.margin)
         return keys | {
             "sampled": bool(self.sampled),
@@ -97,7 +101,7 @@ def score_policy(world: World, policy: Ints, limit: int, tied: Flags | None = No
     """`tied` flags the actions that the policy's table holds to be as good as its own."""
     dynamics, model = world.tables, model_of(world.tables)
     pairs, visits, left = _follow(dynamics, policy, limit)
-    taken = np.zeros(model.allowed.size)
+    taken: Floats = np.zeros(model.allowed.size)
     taken[pairs] = visits
     flows = taken[model.end_pairs] * dynamics.probability[model.ends]
     ways = world.endings[dynamics.next_state[model.ends]]
@@ -105,7 +109,7 @@ def score_policy(world: World, policy: Ints, limit: int, tied: Flags | None = No
     finished, unfinished, steps = float(flows.sum()), float(left.sum()), float(visits.sum())
     trapped = np.zeros(world.n_states, np.bool_)
     # In a world without an end, going on to the limit is no failure.
-    can_end = unfinished > 0 and len(model.possible_ends) > 0
+    can_end = unfinished > 0 and not model.endless
     if can_end:
         trapped = (left > 0) & ~model.can_finish(model.soft(policy))
     endings |= {TIME_LIMIT: left[~trapped].sum(), LOOP: left[trapped].sum()}
@@ -122,6 +126,7 @@ def score_policy(world: World, policy: Ints, limit: int, tied: Flags | None = No
         finished_steps=round((steps - limit * unfinished) / finished, 6) if finished > 1e-9 * limit else None,
         loops_by_tie=bool(tied is not None and endings[LOOP] > 1e-9 and model.can_finish(tied)[trapped].all()),
         has_goal=bool((world.endings == "goal").any()),
+        endless=model.endless,
     )
 
 
@@ -133,9 +138,14 @@ def expected_returns(dynamics: Dynamics, policies: Ints, limit: int) -> Floats:
         key = policy.tobytes()
         if key not in known:
             pairs, visits, _ = _follow(dynamics, policy, limit)
-            known[key] = visits @ dynamics.expected_reward[pairs]
+            known[key] = float(visits @ dynamics.expected_reward[pairs])
         returns.append(known[key])
     return np.reshape(returns, policies.shape[:-1])
+
+
+def expected_visits(dynamics: Dynamics, policy: Ints, limit: int) -> Floats:
+    """How many times an episode acts in each state, on average."""
+    return _follow(dynamics, policy, limit)[1]
 
 
 def _follow(dynamics: Dynamics, policy: Ints, limit: int) -> tuple[Ints, Floats, Floats]:

@@ -12,7 +12,6 @@ from tdtui.planning.model import model_of
 from tdtui.planning.optimum import from_start
 from tdtui.planning.sweeps import Sweep, sweep
 from tdtui.planning.ties import near_best
-from tdtui.runs.archive.saved_world import require
 from tdtui.runs.carry import state_moves
 from tdtui.runs.history import MOST_KEPT
 from tdtui.runs.run import Run
@@ -38,7 +37,7 @@ class PlanningRun(Run):
         self._arrows: tuple[object, Flags] | None = None
 
     def _first_sweep(self, world: World, values: Floats) -> Sweep:
-        chances = None if self.settings.method == "value-iteration" else model_of(world.tables).uniform
+        chances = model_of(world.tables).uniform if self.settings.algorithm.evaluates else None
         return Sweep(np.where(world.terminal, 0.0, values), chances)
 
     @property
@@ -56,7 +55,7 @@ class PlanningRun(Run):
     @property
     def finished(self) -> bool:
         sweep, settings = self.sweep, self.settings
-        return sweep.settled and (sweep.gamma, sweep.tolerance) == (settings.gamma, getattr(settings, "tolerance", 0.0))
+        return sweep.settled and (sweep.gamma, sweep.tolerance) == (settings.gamma, settings.tolerance)
 
     @property
     def sweep_changes(self) -> Floats:
@@ -71,7 +70,7 @@ class PlanningRun(Run):
     def arrows(self) -> Flags:
         """States by actions: policy iteration's policy, or else every greedy action by the current values."""
         sweep = self.sweep
-        if self.settings.method == "policy-iteration" and sweep.chances is not None:
+        if self.settings.algorithm.improves and sweep.chances is not None:
             return sweep.chances > 0
         if self._arrows is None or self._arrows[0] != self.revision:
             self._arrows = self.revision, near_best(self.q, 1e-9) & self.world.allowed
@@ -88,8 +87,9 @@ class PlanningRun(Run):
                 # Without a discount, the values of a state with no way out never settle.
                 finite = np.isfinite(truth(world, settings).table[:, 0]) if settings.gamma == 1 else True
                 self._counted = finite & ~world.terminal
-                self._policy = predicted_policy(world, settings) if settings.method == "policy-evaluation" else None
+                self._policy = predicted_policy(world, settings) if "policy" in settings.names() else None
                 self.failure = None
+                self.arrows  # noqa: B018  On a large world, the first backup is compiled.
             except InputError as error:
                 self.failure = error
             self._prepared_for = world, settings.gamma
@@ -101,14 +101,13 @@ class PlanningRun(Run):
     def _take(self, steps: int, episodes: int) -> None:
         self.prepare()
         model, settings = model_of(self.world.tables), self.settings
-        improves = self.settings.method == "policy-iteration"
         del self._changes[self.steps :]
         for _ in range(min(steps, episodes)):
             if self.finished or self.failure:
                 break
             last = self.sweep if self._policy is None else replace(self.sweep, chances=self._policy)
             self.sweep = sweep(
-                model, last, settings.gamma, getattr(settings, "tolerance", 0.0), improves, self._counted
+                model, last, settings.gamma, settings.tolerance, settings.algorithm.improves, self._counted
             )
             self._changes.append(self.sweep.change)
 
@@ -132,6 +131,9 @@ class PlanningRun(Run):
         changes = arrays.get("sweep_changes", np.full(parts["count"], np.nan)).astype(np.float64)
         require(changes.shape == (parts["count"],), "sweep_changes")
         self.sweep, self._changes = replace(self.sweep, **parts), array("d", changes.tobytes())
+
+    def _detach(self) -> None:
+        self._changes = self._changes[:]
 
     def _capture(self) -> Any:
         return self.sweep

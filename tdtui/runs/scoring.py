@@ -27,10 +27,7 @@ def action_values(world: World, table: Floats, settings: Settings) -> Floats:
     """A method's table as action values. For V, they are one step of look-ahead."""
     if settings.algorithm.kind != "control":
         return model_of(world.tables).backup(table[:, 0], settings.gamma)
-    offered = world.allowed
-    if offered.all() or np.isinf(table).any():
-        return table
-    return np.where(offered, table, np.where(offered, table, np.inf).min(-1, keepdims=True))
+    return table
 
 
 def greedy_policy(world: World, table: Floats, settings: Settings) -> Ints:
@@ -38,7 +35,7 @@ def greedy_policy(world: World, table: Floats, settings: Settings) -> Ints:
     q = action_values(world, table, settings)
     if settings.algorithm.kind == "planning":
         return finishing_policy(model_of(world.tables), q, settings.gamma)
-    return np.where(world.allowed, q, -np.inf).argmax(1)
+    return q.argmax(1)
 
 
 def score_of(world: World, table: Floats, settings: Settings) -> Score:
@@ -54,6 +51,17 @@ def score_table(world: World, q: Floats, limit: int) -> Score:
     # An allowed action beats a barred one even where the table has minus infinity for both.
     q = np.where(world.allowed, np.maximum(q, -1e300), -np.inf)
     return score_policy(world, q.argmax(1), limit, tied=near_best(q, 1e-9))
+
+
+def falls_short(world: World, got: float, best: float) -> bool:
+    """Whether a return is too far below the best to call the world learned: by 2%, or by 10% in a random world."""
+    dynamics = world.tables
+    if dynamics.deterministic:
+        return got < best - 0.02 * abs(best) - 1e-9
+    # Where wins and losses nearly cancel, a tenth of what is left is less than any run could tell.
+    last_rewards = dynamics.reward[dynamics.terminal]
+    stake = min(last_rewards.max(initial=0), -last_rewards.min(initial=0))
+    return bool(got < best - max(0.1 * abs(best), 0.02 * stake) - 1e-9)
 
 
 def _sampled(world: World, q: Floats, limit: int) -> Score:

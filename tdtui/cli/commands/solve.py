@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from tdtui.base.option import shown
-from tdtui.base.text import counted, number
+from tdtui.base.text import number
 from tdtui.cli import flags
 from tdtui.cli.output import Output, names_of
-from tdtui.learning.methods import METHODS
 
 if TYPE_CHECKING:
     from tdtui.runs.solution import Solution
-    from tdtui.ui.toolkit.look import Look
+    from tdtui.ui.printing import Look
 
 EXAMPLES = ("tdtui solve four-by-three --gamma 0.9", "tdtui solve lake --method policy-iteration --json")
 
@@ -21,33 +21,55 @@ EXAMPLES = ("tdtui solve four-by-three --gamma 0.9", "tdtui solve lake --method 
 def add_arguments(parser: ArgumentParser) -> None:
     flags.add_world(parser)
     parser.add_argument("--method", default="value-iteration", help="value-iteration (the default) or policy-iteration")
-    flags.add_output(parser)
-    flags.add_settings(parser, ["gamma", "max_steps"])
+    parser.add_argument("--csv", metavar="FILE", help="write each sweep's largest change")
+    flags.add_output(parser, plot=True)
+    flags.add_settings(parser, ["gamma", "tolerance", "max_steps"])
 
 
 def run(arguments: Namespace) -> Output:
     from tdtui import api
     from tdtui.cli.arguments import given_settings, named_world
+    from tdtui.figures.film import check_plot
+    from tdtui.runs.storage.exports import export_history
 
-    solution = api.solve(named_world(arguments), method=arguments.method, **given_settings(arguments))
+    world, given = named_world(arguments), given_settings(arguments)
+    if arguments.plot:
+        check_plot(arguments.plot, world)
+    solution = api.solve(world, method=arguments.method, **given)
+    if arguments.csv:
+        export_history(arguments.csv, solution.run)
     return Output(
-        lambda: solution.as_dict() | names_of(solution.world),
-        lambda look: of_solution(solution, arguments.method, look),
+        lambda: solution.as_dict() | names_of(world), lambda look: _summary(solution, given, look), solution.plot
     )
 
 
-def of_solution(solution: Solution, method: str, look: Look) -> str:
-    from tdtui.api import new_run
-    from tdtui.cli.summaries import printed_map, world_title
+def _summary(solution: Solution, given: Collection[str], look: Look) -> str:
+    from tdtui.cli import summaries
+    from tdtui.planning.score import TIME_LIMIT
+    from tdtui.runs.diagnosis.limits import of_planned
+    from tdtui.runs.scoring import score_table
 
-    run = new_run(solution.world, {"method": "q-learning", "q0": 1e9})
-    run.load_table(solution.q.round(10).clip(-1e29))
-    work = counted(solution.iterations, "sweep" if method == "value-iteration" else "round")
+    world, run, score, settings = solution.world, solution.run, solution.score, solution.run.settings
+    work = summaries.sweeps_text(run) if solution.settled else f"not settled after {summaries.sweeps_text(run)}"
+    lines = [
+        f"Start value {number(solution.start_value, 8)}: the best expected return at gamma {shown(solution.gamma)}, "
+        "with no step limit.",
+        f"Optimal return {number(solution.optimal_return, 6)}: the best undiscounted, within the step limit.",
+    ]
+    if settings.tolerance or not solution.settled:
+        reached = f"When the sweeps stopped, the start value stood at {number(run.start_value, 8)}."
+        lines.insert(0, f"{reached} What is shown here is exact: it was finished by solving the equations.")
+    lines += summaries.ending_lines(world, score, settings.max_steps)
+    if solution.gamma == 1 and score_table(world, solution.q, settings.max_steps).loops_by_tie:
+        lines.append("Of the actions that tie, some would loop for ever. The policy in --json takes those that finish.")
+    if gap := of_planned(world, settings, score.greedy_return, score.share(TIME_LIMIT) > 0):
+        lines.append(gap.text)
+    names = [name for name in settings.in_effect() if name in ("gamma", "tolerance", "max_steps")]
     return "\n".join(
         [
-            f"{METHODS[method].title} on {world_title(solution.world)}, gamma {shown(solution.gamma)}: {work}",
-            *printed_map(run, look),
-            f"Start value {number(solution.start_value, 8)} (discounted).",
-            f"Optimal return {number(solution.optimal_return, 6)} (undiscounted, within the step limit).",
+            f"{settings.algorithm.title} on {summaries.world_title(world)}: {work}",
+            *summaries.settings_lines(settings, names, given),
+            *summaries.policy_picture(world, solution.q, look, solution.policy),
+            *summaries.paragraphs(lines),
         ]
     )

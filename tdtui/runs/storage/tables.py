@@ -1,188 +1,249 @@
-"""Reads Q-tables made elsewhere, and exports tables and histories as CSV."""
+"""Reads tables and policies made elsewhere."""
 
-import csv
 import io
-import re
-from contextlib import suppress
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
-from tdtui.base.errors import InputError
-from tdtui.base.files import PathLike, csv_text, decode, read_bytes, write_csv
-from tdtui.base.text import read_number
+from tdtui.base.errors import InputError, unknown
+from tdtui.base.files import decode, read_bytes
+from tdtui.base.text import counted
+from tdtui.planning.model import model_of
 from tdtui.runs.run import Run
-from tdtui.worlds.dynamics import Floats
+from tdtui.runs.storage.table_keys import Keys, from_mapping
+from tdtui.runs.storage.table_text import from_text
+from tdtui.worlds.dynamics import Flags, Floats
 from tdtui.worlds.world import World
 
 MAX_BYTES = 100_000_000
 LARGEST_VALUE = 1e29
-SAVE_AS_NPY = "In your own code, save it as a plain array: numpy.save('q.npy', numpy.asarray(q, dtype=float))."
+SAVE_AS_NPY = (
+    "In your own code, save it as a plain array, numpy.save('q.npy', numpy.asarray(q, dtype=float)), "
+    "or a dict as text, open('q.txt', 'w').write(str(dict(q)))."
+)
+KINDS = {
+    "q": "action values",
+    "v": "state values",
+    "actions": "an action for each state",
+    "chances": "the chance of each action",
+}
+HEADINGS = {"q": "q", "q_table": "q", "v": "v", "value": "v", "policy": "actions", "action": "actions"}
+_DAMAGE = (ValueError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
 
-Row = tuple[int, list[str]]
+
+@dataclass(frozen=True)
+class Table:
+    kind: str
+    """One of `KINDS`."""
+    values: Floats
+    """States by actions, with 1 for a chosen action and 0 for the rest; or one column of state values."""
+    present: Flags
+    """The entries that were given."""
+    note: str
+    """How it was read, where that is not plain."""
+
+    def q(self, world: World, gamma: float) -> Floats:
+        """Action values to act on. State values look one step ahead."""
+        if self.kind != "v":
+            return np.where(world.allowed, self.values, -np.inf)
+        if not world.exact:
+            raise InputError(f"state values give no actions without the dynamics, which {world.name} does not tell")
+        return np.ascontiguousarray(model_of(world.tables).backup(self.values[:, 0], gamma))
 
 
-def read_table(path: PathLike, world: World) -> Floats:
-    data = read_bytes(path, MAX_BYTES)
+def table_from(source: Any, world: World, kind: str | None = None) -> Table:
+    """`source` is a path, an array, lists or a dict. `kind` settles what it holds."""
+    if kind is not None and kind not in KINDS:
+        raise unknown("kind of table", kind, KINDS)
+    if not isinstance(source, str | os.PathLike):
+        return _table(source, world, kind)
+    data = read_bytes(source, MAX_BYTES)
     try:
-        if data.startswith(b"\x80") or str(path).lower().endswith((".pkl", ".pickle")):
+        if data.startswith(b"\x80") or str(source).lower().endswith((".pkl", ".pickle")):
             raise InputError(f"this is a pickle, which can run code, so tdtui never opens one. {SAVE_AS_NPY}")
-        if data.startswith(b"PK"):
-            raise InputError(f"this is an archive (.npz or .xlsx), not .npy or CSV. {SAVE_AS_NPY}")
-        table = _from_npy(data) if data.startswith(b"\x93NUMPY") else _from_csv(decode(data, "the table"), world)
-        return checked_table(table, world)
+        is_numpy = data.startswith((b"\x93NUMPY", b"PK\x03"))
+        return _table(_from_numpy(data) if is_numpy else from_text(decode(data, "the table"), world), world, kind)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
 
 
-def checked_table(given: object, world: World) -> Floats:
+def start_from(run: Run, source: Any) -> str:
+    """Gives a run a table from elsewhere. Returns how it was read, if that needs saying."""
+    world = run.world
+    table = table_from(source, world)
+    if run.has_actions:
+        values = table.q(world, run.settings.gamma)
+    elif table.kind == "v":
+        values = table.values
+    else:
+        raise InputError(f"{run.settings.method} learns state values, so it cannot start from {KINDS[table.kind]}")
+    # No update could ever move minus infinity, so an action that is allowed starts just below the rest.
+    lowest = values.min(where=np.isfinite(values), initial=0)
+    run.load_table(np.where(np.isinf(values), lowest - 1 + lowest / 10, values))
+    return table.note
+
+
+def read_policy(source: Any, world: World) -> Floats:
+    """The chance of each action in each state. Action values stand for their greedy policy."""
+    table = table_from(source, world)
+    where = f"{source}: " if isinstance(source, str | os.PathLike) else ""
+    if table.kind == "v":
+        raise InputError(f"{where}this holds state values. A policy gives each state an action, or chances of actions.")
+    given = table.present.any(1) & ~world.terminal
+    if table.kind == "q":
+        sums = np.where(world.allowed, table.values, 0).sum(1)
+        off, shares = given & (np.abs(sums - 1) > 0.02), table.values[world.allowed & given[:, None]]
+        if off.any() and shares.min() >= 0 and (np.ptp(sums[given]) < 1e-6 or 2 * off.sum() <= given.sum()):
+            state = int(off.argmax())
+            raise InputError(f"{where}the chances in {_named(world, state)} add up to {sums[state]:.4g}, not 1")
+        best = np.where(world.allowed, table.values.clip(-1e300), -np.inf).argmax(1)
+        return np.eye(world.n_actions)[best]
+    chances = np.where(given[:, None], table.values.clip(0), 1.0) * world.allowed
+    if world.exact and (lacking := model_of(world.tables).visited(chances) & ~given & ~world.terminal).any():
+        raise InputError(f"{where}it reaches {_named(world, int(lacking.argmax()))}, and gives no action there")
+    return chances / chances.sum(1, keepdims=True)
+
+
+def _from_numpy(data: bytes) -> Any:
     try:
-        table = np.asarray(given)
-    except ValueError:
-        raise InputError("the rows of the table differ in length") from None
-    if table.dtype.kind not in "biuf":
-        raise InputError(f"the table holds {table.dtype}, not real numbers")
-    shape = (world.n_states, world.n_actions)
-    by_parts = (world.grid.height, world.grid.width) if world.grid else tuple(size for _, size in world.parts)
-    if table.shape not in (shape, (*by_parts, world.n_actions)):
-        hint = " It looks transposed." if table.shape == shape[::-1] else ""
-        raise InputError(
-            f"the table's shape is {table.shape}, but {world.name} needs {shape}: "
-            f"a row for each state and a column for each action.{hint}"
-        )
-    table = table.reshape(shape).astype(np.float64)
-    if len(bad := np.argwhere(~(np.abs(table) <= LARGEST_VALUE))):
-        state, action = bad[0]
-        what = "NaN" if np.isnan(table[state, action]) else table[state, action]
-        raise InputError(f"state {state}, action {action} is {what}; every value must be finite and below 1e29")
-    return table
-
-
-def _from_npy(data: bytes) -> Floats:
-    try:
-        table: Floats = np.load(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError) as error:
+        loaded = np.load(io.BytesIO(data), allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return loaded
+        names = [name for name in ("q", "v") if name in loaded] or list(loaded)
+        if "tdtui" in loaded and "v" in names:
+            names = ["v"]
+        if len(names) == 1 and sum(member.file_size for member in loaded.zip.infolist()) <= 10 * MAX_BYTES:
+            return {names[0]: loaded[names[0]]} if names[0] in HEADINGS else loaded[names[0]]
+    except (*_DAMAGE, OSError, RuntimeError) as error:
         if "allow_pickle" in str(error):
             raise InputError(
                 f"it holds pickled objects, such as a dict, which tdtui never opens. {SAVE_AS_NPY}"
             ) from None
-        raise InputError(f"this .npy file is truncated or damaged ({str(error)[:100]})") from None
-    return table
+        raise InputError(f"this file is truncated or damaged ({str(error)[:100]})") from None
+    raise InputError(f"this archive is not an .npz of one table. Save a spreadsheet as CSV. {SAVE_AS_NPY}")
 
 
-def _from_csv(text: str, world: World) -> Floats:
-    rows = _rows(text, world)
-    header: list[str] = []
-    while rows and _is_heading(rows[0][1], len(rows) - world.n_states, world.n_actions, sum(map(bool, rows[-1][1]))):
-        header = max(rows.pop(0)[1], header, key=lambda cells: sum(map(bool, cells)))
-    if not rows:
-        raise InputError("there are no rows of numbers in it")
-    width = max(len(cells) for _, cells in rows)
-    rows = [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-    columns = [at for at in range(width) if any(cells[at] for _, cells in rows)]
-    # A column that is empty all the way down is padding, unless it has a heading.
-    columns = sorted({*columns, *(at for at, name in enumerate(header[:width]) if name and len(header) >= width)})
-
-    names = [header[at].lower() if len(header) >= width else "" for at in range(width)]
-    if set(world.actions) <= set(names):
-        # Named columns may come in any order, among any others.
-        keys = [at for at in columns if names[at] not in world.actions]
-        columns = [names.index(action) for action in world.actions]
+def _table(given: Any, world: World, kind: str | None) -> Table:
+    if isinstance(given, Mapping):
+        named = [key for key in given if str(key).lower() in HEADINGS and not np.isscalar(given[key])]
+        if named and Keys(world).state(named[0]) is None:
+            wanted = [key for key in named if HEADINGS[key.lower()] == kind] or named
+            key = min(wanted, key=lambda key: list(HEADINGS).index(key.lower()))
+            given, kind = given[key], kind or HEADINGS[key.lower()]
+    present = None
+    if isinstance(given, Mapping):
+        given, present = from_mapping(given, world)
+    array = _shaped(given, world)
+    if array.ndim == 2:
+        if kind == "v":
+            raise InputError("it has a column for each action, so it does not hold state values")
+        table = _by_action(_floats(array), world, None if kind == "actions" else kind)
+    elif kind == "actions" or (kind != "v" and _holds_actions(array, world)):
+        table = _chosen(array, world)
     else:
-        keys = []
-        while columns and _is_key([cells[columns[0]] for _, cells in rows], len(columns) > world.n_actions, world):
-            keys.append(columns.pop(0))
-    orders = (_states([cells[at] for _, cells in rows], world) for at in keys)
-    order = next(filter(None, orders), list(range(len(rows))))
-    table = np.empty((len(rows), len(columns)))
-    with suppress(ValueError):  # Plain numbers are read in one go. Otherwise each cell is looked at.
-        table[order] = [[cells[at] for at in columns] for _, cells in rows]
-        if np.isfinite(table).all():
-            return table
-    for state, (line, cells) in zip(order, rows, strict=True):
-        table[state] = [_value(cells[at], line, at) for at in columns]
-    return table
+        table = Table("v", _floats(array)[:, None], ~world.terminal[:, None], "")
+    present = table.present if present is None else table.present & present.reshape(world.n_states, -1)
+    return _checked(table.kind, table.values, present, world)
 
 
-def _rows(text: str, world: World) -> list[Row]:
-    lines = re.split(r"\r\n|\r|\n", text, maxsplit=2 * world.n_states + 10_000)
-    if "\n" in lines[-1].strip():
-        raise InputError(f"it has far more rows than {world.name} has states ({world.n_states:,})")
-    # numpy.savetxt puts a # before its header, and Excel may name the separator on a line of its own.
-    numbered = [
-        (at, line) for at, line in enumerate(lines, 1) if not re.match(r"\s*(#(?![A-Z/0]+[!?]|N/A)|sep=|```)", line)
-    ]
-    last = next((line.strip() for _, line in reversed(numbered) if re.search(r"\d", line)), "")
-    separator = next((each for each in ";\t|," if each in last), " ")
-    rows = []
-    for at, line in numbered:
-        try:
-            cells = (
-                line.split()
-                if separator == " "
-                else next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            )
-        except csv.Error as error:
-            raise InputError(f"line {at}: {error}") from None
-        cells = [cell.strip() for cell in cells]
-        if separator == ";":
-            cells = [cell if "." in cell or cell.startswith("(") else cell.replace(",", ".") for cell in cells]
-        if any(cells):
-            rows.append((at, cells))
-    return rows
-
-
-def _is_heading(cells: list[str], surplus_rows: int, actions: int, width: int) -> bool:
-    named = [cell for cell in cells if cell]
-    if not any(_is_number(cell) or cell.lower() in ("nan", "inf", "-inf") for cell in named):
-        return True
-    # pandas names its columns 0, 1, 2..., and leaves the corner above its index empty.
-    counts = [[f"{first + action}{point}" for action in range(actions)] for first in (0, 1) for point in ("", ".0")]
-    if surplus_rows > 0:
-        return named[-actions:] in counts or (surplus_rows == 1 and not cells[0] and len(named) == actions < width)
-    return actions > 2 and named[-actions:] in counts[::2]
-
-
-def _is_number(cell: str) -> bool:
+def _shaped(given: Any, world: World) -> Any:
+    """States by actions, or one item for each state."""
+    states, actions = shape = world.allowed.shape
     try:
-        read_number(cell)
+        array = np.asarray(given)
     except ValueError:
+        raise InputError("the rows of the table differ in length") from None
+    if array.shape in (shape, (*world.shape, actions)) and not (actions == 1 and array.dtype.kind in "iuf"):
+        return array.reshape(shape)
+    if array.shape in ((states,), (states, 1), (1, states), world.shape, (*world.shape, 1)):
+        return array.reshape(states)
+    hint = " It looks transposed." if array.shape in (shape[::-1], world.shape[::-1]) else ""
+    raise InputError(
+        f"the table's shape is {array.shape}, but {world.name} needs {shape}: a row for each state and a column for "
+        f"each action; or else one value or one action for each state.{hint}"
+    )
+
+
+def _floats(array: Any) -> Floats:
+    """JSON's null stands for minus infinity."""
+    try:
+        if array.dtype.kind in "biufOU":
+            return np.where(np.equal(array, None), -np.inf, array).astype(np.float64)  # type: ignore[call-overload]
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"the table must hold numbers: {str(error)[:100]}") from None
+    raise InputError(f"the table holds {array.dtype}, not real numbers")
+
+
+def _by_action(values: Floats, world: World, kind: str | None) -> Table:
+    live = values[~world.terminal]
+    live = np.where(np.isfinite(live), live, 0)[(live > 0).any(1)]
+    # Values can lie between 0 and 1 too, but they do not add up to 1 in every state. Thirds are typed as 0.33.
+    adds_up = len(live) > 1 and live.min() >= 0 and (np.abs(live.sum(1) - 1) <= 0.02).all()
+    if kind == "chances" or (adds_up and kind != "q"):
+        shares = np.where(np.isfinite(values), values, 0)
+        return Table("chances", shares, np.broadcast_to((shares > 0).any(1, keepdims=True), shares.shape), "")
+    return Table("q", values, np.ones(values.shape, np.bool_), "")
+
+
+def _holds_actions(items: Any, world: World) -> bool:
+    """Whole numbers that could all be actions are taken for them, unless they are the undiscounted optimal values."""
+    try:
+        values = _floats(items[~world.terminal])
+    except InputError:
+        return items.dtype.kind in "OU"
+    if world.n_actions == 1 or not np.isin(values[np.isfinite(values)], range(world.n_actions)).all():
         return False
-    return True
+    if items.dtype.kind != "f" or not world.exact or not np.isfinite(items).all() or not items.any():
+        return True
+    return not np.allclose(model_of(world.tables).backup(items, 1.0).max(1)[~world.terminal], values)
 
 
-def _is_key(cells: list[str], spare: bool, world: World) -> bool:
-    """Whether a leading column names the rows. In a tiny table, values could pass for state numbers."""
-    return (spare and not any(map(_is_number, cells))) or ((spare or len(cells) > 4) and bool(_states(cells, world)))
+def _chosen(items: Any, world: World) -> Table:
+    keys, chosen = Keys(world), np.zeros(world.allowed.shape)
+    for state, item in enumerate(items.tolist()):
+        if world.terminal[state] or str(item) in ("None", "nan", ""):
+            continue
+        action = keys.action(item, state)
+        if action is None:
+            names = ", ".join(world.actions[:10])
+            raise InputError(f"{_named(world, state)} has {str(item)[:40]!r}, which is no action. They are {names}.")
+        chosen[state, action] = 1
+    return Table("actions", chosen, np.broadcast_to(chosen.any(1, keepdims=True), chosen.shape), "")
 
 
-def _states(cells: list[str], world: World) -> list[int]:
-    """The states that a column stands for, by label or counted from 0 or 1, in any order; else nothing."""
-    try:
-        numbers = np.array(cells, np.float64)
-    except ValueError:
-        labels = {world.label(state): state for state in range(world.n_states)} if len(cells) == world.n_states else {}
-        return [labels[cell] for cell in cells] if labels.keys() == set(cells) else []
-    first = numbers.min()
-    is_index = first in (0, 1) and np.array_equal(np.sort(numbers), first + np.arange(len(cells)))
-    return [int(number - first) for number in numbers] if is_index else []
+def _checked(kind: str, values: Floats, present: Flags, world: World) -> Table:
+    """Whatever stands where nothing is decided, or for an action that is not allowed, does not matter."""
+    matters = ~world.terminal[:, None] & (True if kind == "v" else world.allowed)
+    if kind in ("actions", "chances") and len(barred := np.argwhere((values > 0) & ~world.allowed)):
+        for state, action in barred[~world.terminal[barred[:, 0]]].tolist():
+            raise InputError(f"{_named(world, state)} does not allow the action {world.action_name(state, action)}")
+    sound = (np.abs(values) <= LARGEST_VALUE) | (values == -np.inf)
+    for state, action in np.argwhere(matters & present & ~sound)[:1]:
+        entry = f"state {state}" if kind == "v" else f"state {state}, action {action}"
+        what = "NaN" if np.isnan(values[state, action]) else values[state, action]
+        raise InputError(f"{entry} is {what}; every value must be minus infinity, or within 1e29 of zero")
+    notes = [] if kind == "q" else [f"Read as {KINDS[kind]}."]
+    if missing := int((matters & ~present).sum() if kind in ("q", "v") else (matters & ~present).any(1).sum()):
+        filled = "take the starting value" if kind in ("q", "v") else "take their first action"
+        notes.append(f"{counted(missing, 'value' if kind in ('q', 'v') else 'state')} not given; those {filled}.")
+    values = np.where(sound & (present | (kind != "v")), values, 0.0)
+    return Table(kind, values, present & matters, " ".join(notes))
 
 
-def _value(cell: str, line: int, column: int) -> float:
-    try:
-        return read_number(cell)
-    except ValueError as error:
-        problem = "the cell is empty" if not cell else "the value is NaN" if cell.lower() == "nan" else error
-        raise InputError(f"line {line}, column {column + 1}: {problem}") from None
+def _named(world: World, state: int) -> str:
+    return f"state {world.label(state)}"
 
 
-def export_table(path: PathLike, run: Run) -> None:
-    world = run.world
-    names, table = (world.actions, run.q) if run.has_actions else (("value",), run.table)
-    rows = ([state, csv_text(world.label(state)), *values] for state, values in enumerate(table.tolist()))
-    write_csv(path, ["state", "label", *map(csv_text, names)], rows)
+def read_table(source: Any, world: World) -> Floats:
+    return table_from(source, world).q(world, 1.0).clip(-1e29)
 
 
-def export_history(path: PathLike, run: Run) -> None:
-    returns, lengths = run.history.returns, run.history.lengths
-    write_csv(path, ["episode", "return", "length"], zip(range(1, len(returns) + 1), returns, lengths, strict=True))
+checked_table = read_table
+from tdtui.runs.storage.exports import export_history as export_history  # noqa: E402
+from tdtui.runs.storage.exports import export_table as export_table  # noqa: E402

@@ -11,7 +11,7 @@ import numpy as np
 
 from tdtui.learning.settings import Settings
 from tdtui.planning.score import Score
-from tdtui.runs.diagnosis import diagnose, goal_reachable
+from tdtui.runs.diagnosis import Diagnosis, Evidence, diagnose
 from tdtui.runs.run import Mark, Run
 from tdtui.runs.scoring import score_of
 from tdtui.ui.state.background import Later, libraries_loaded
@@ -29,7 +29,6 @@ EDIT_PAUSE = 0.7
 class Optimum(NamedTuple):
     best: float
     by_state: Floats
-    goal_reachable: bool
 
 
 class Facts:
@@ -46,6 +45,7 @@ class Facts:
         self._optimum: Later[Optimum] = Later(notify)
         self._truth: Later[Truth] = Later(notify)
         self._score: Later[Score] = Later(notify)
+        self._diagnosis: Later[Diagnosis | None] = Later(notify)
         self._marks: Later[dict[Mark, float]] = Later(notify)
         self._errors: dict[Mark, float] = {}
         self._errors_from: Truth | None = None
@@ -84,7 +84,17 @@ class Facts:
             errors = self._errors if self._errors_from is truth else {}
             self._errors = {mark: errors.get(mark) or float(truth.rms(mark.table)) for mark in run.marks}
             self._errors_from = truth
-        self.advice = diagnose(run, self.score, self.best, self.optimum is None or self.optimum.goal_reachable)
+        self._refresh_advice(running)
+
+    def _refresh_advice(self, running: bool) -> None:
+        """While a run trains, it is looked at each time its steps have doubled."""
+        run, score = self.run, None if running else self.score
+        key = self._world, running, run.steps.bit_length() if running else run.revision
+        asking = self.settled or (running and not self._optimum.busy)
+        known = asking and self._diagnosis.ask(key, lambda: partial(diagnose, Evidence.of(run), score))
+        if known or not running:
+            self.advice = found.brief if known and (found := self._diagnosis.value) else ""
+        self.settled &= known
 
     def _refresh_truth(self) -> bool:
         world, settings = self.run.world, self.run.settings
@@ -141,7 +151,7 @@ def _prepare(run: Run) -> None:
 def _optimum(world: World, limit: int) -> Optimum:
     from tdtui.planning.optimum import optimal_return, optimal_returns
 
-    return Optimum(optimal_return(world, limit), optimal_returns(world, limit), goal_reachable(world))
+    return Optimum(optimal_return(world, limit), optimal_returns(world, limit))
 
 
 def _truth(world: World, settings: Settings) -> "Truth":
