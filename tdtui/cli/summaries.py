@@ -99,9 +99,9 @@ def ending_lines(world: World, score: Score, limit: int) -> list[str]:
             "It loops only through ties: among equal values it takes the lowest action, and another would finish."
         )
     if (failing := score.failing_starts) and (starts := len(world.tables.starts)) > 1:
-        names = ", ".join(f"{state}={world.label(state)}" for state in failing[:LISTED_STARTS])
+        names = "; ".join(f"{state} {world.label(state)}" for state in failing[:LISTED_STARTS])
         more = f" and {len(failing) - LISTED_STARTS:,} more" if len(failing) > LISTED_STARTS else ""
-        lines.append(f"It mostly fails to finish from {len(failing):,} of {starts:,} start states: {names}{more}.")
+        lines.append(f"It fails from {len(failing):,} of {starts:,} start states: {names}{more}.")
     return [*lines, about_limit]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
@@ -97,7 +98,7 @@ def _files(named: list[str], output: str | None) -> list[str]:
     """A folder stands for the tables in it, but for the CSV that is being written."""
     files = []
     for name in named:
-        if not user_path(name).is_dir():
+        if not os.path.isdir(user_path(name)):  # noqa: PTH112  Path.is_dir raises on a name that is too long.
             files.append(name)
             continue
         inside = [path for path in sorted(user_path(name).rglob("*")) if path.suffix.lower() in SUFFIXES]
