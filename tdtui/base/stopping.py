@@ -1,7 +1,7 @@
 """Ends the process in good order on a signal, whatever the main thread is doing.
 
 Python runs a signal's handler only when the main thread is between two bytecodes, and compiled code or a blocked
-environment can put that off for ever. So the handler does nothing, and a thread that the signal wakes does the work.
+environment can put that off for ever. So a thread that the signal wakes does the work.
 """
 
 import os
@@ -9,6 +9,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import NoReturn, TypeVar
@@ -95,7 +96,16 @@ def _watch(woken: socket.socket) -> None:
 
 
 def _leave_to_watchdog(_number: int, _frame: object) -> None:
-    pass
+    # Some C code, such as a regular expression, lets no other thread run unless a signal's handler does.
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGALRM, _make_way)
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+
+
+def _make_way(_number: int, _frame: object) -> None:
+    """In short naps, since the main thread may hold a lock that the watchdog needs."""
+    time.sleep(0.05)
+    signal.setitimer(signal.ITIMER_REAL, 0.005)
 
 
 def _is_watched() -> bool:

@@ -11,7 +11,7 @@ import pytest
 import tdtui
 
 ENVIRONMENT = """
-import atexit, ctypes, os, sys, threading
+import atexit, ctypes, os, re, sys
 import gymnasium
 
 class Hall(gymnasium.Env):
@@ -48,6 +48,15 @@ def block():
     libc.pthread_mutex_lock(lock)
     print("blocked", file=sys.stderr, flush=True)
     libc.pthread_mutex_lock(lock)
+
+def hog():
+    print("blocked", file=sys.stderr, flush=True)
+    re.match("(a+)+b", "a" * 99)
+
+def spin():
+    print("blocked", file=sys.stderr, flush=True)
+    while True:
+        pass
 
 gymnasium.register("Hall-v0", Hall, disable_env_checker=True)
 """

@@ -42,10 +42,13 @@ def importable(monkeypatch):
     sys.modules["gymnasium"].registry.pop("Hall-v0", None)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
-def test_a_signal_keeps_the_run_though_the_environment_blocks(number):
+@pytest.mark.parametrize(
+    ("number", "trouble"),
+    [(signal.SIGINT, "block()"), (signal.SIGTERM, "hog()"), (signal.SIGHUP, "block()"), (signal.SIGQUIT, "spin()")],
+)
+def test_a_signal_keeps_the_run_though_the_environment_is_stuck(number, trouble):
     Path("run.npz").write_text("a better run")
-    process = blocked("train", *hall("block()"), "--episodes", 50, "--save", "run.npz")
+    process = blocked("train", *hall(trouble), "--episodes", 50, "--save", "run.npz")
     process.send_signal(number)
     process.send_signal(number)
     status, out, err = finish(process)

@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_state_path
 
@@ -146,7 +145,3 @@ def _tidy(folder: Path) -> None:
             if age > 1 and (age >= MOST_KEPT or size > MOST_BYTES) and EDITED not in kept.description:
                 for path in kept.paths:
                     path.unlink()
-
-
-def packed_for_keeping(runs: Sequence[Run]) -> Any:
-    return [run.copy() for run in runs]
