@@ -1,6 +1,7 @@
 """Environments such as a student might write."""
 
 import random
+from dataclasses import replace
 from typing import ClassVar
 
 import gymnasium
@@ -45,6 +46,11 @@ class GenerousLake(FrozenLakeEnv):
     def step(self, action):
         state, reward, *rest = super().step(action)
         return state, reward + 1, *rest
+
+
+def stepped(world):
+    """The same world, learned through its environment in place of its tables."""
+    return replace(world, source=world.behind)
 
 
 gymnasium.register("Corridor-v0", Corridor)

@@ -8,6 +8,9 @@ import numpy as np
 from tdtui.runs.run import Run
 from tdtui.worlds.dynamics import Flags, TableStepper
 
+ENDLESS_STEPS = 50
+"""How much is shown of a random world that has no end, where coming back to a state is nothing to remark on."""
+
 
 class Move(NamedTuple):
     state: int
@@ -21,10 +24,15 @@ class Playback:
         """`number` tells one playback of a run from the next."""
         self.world, self.policy, self.limit = run.world, run.policy, run.settings.max_steps
         self.stepper = run.world.open()
-        self.state = self.stepper.reset(int(np.random.default_rng([run.settings.seed, number]).integers(2**32)))
-        if start is not None and isinstance(self.stepper, TableStepper):
-            self.state = self.stepper.state = start
+        rng = np.random.default_rng([run.settings.seed, number])
+        if isinstance(self.stepper, TableStepper):
+            self.stepper.rng = rng
+            self.state = self.stepper.state = self.stepper.reset() if start is None else start
+        else:
+            self.state = self.stepper.reset(int(rng.integers(2**32)))
         self.start = self.state
+        # An environment may forbid the policy's action in a state that training never saw.
+        self._q = run.q if self.world.source.masked and not self.world.exact else None
         self.moves: list[Move] = []
         self.total = 0.0
         self.ending = ""
@@ -36,25 +44,33 @@ class Playback:
         if self.ending:
             return
         state, action = self.state, int(self.policy[self.state])
+        if self._q is not None and not self.stepper.mask[action]:
+            allowed = np.flatnonzero(self.stepper.mask)
+            action = int(allowed[self._q[state, allowed].argmax()])
         self.state, reward, terminal, truncated = self.stepper.step(action)
         self.moves.append(Move(state, action, reward, self.stepper.cause))
         self.total += reward
         if terminal:
             self.ending = "finished"
-        elif stop_at_loop and self.world.exact and self.state in self._seen and not self._can_finish[self.state]:
+        elif stop_at_loop and self._is_stuck():
             self.ending = "loops"
             self.loop = [move.state for move in self.moves[self._seen[self.state] :]]
         elif truncated or len(self.moves) >= self.limit:
             self.ending = "timed out"
         self._seen[self.state] = len(self.moves)
 
+    def _is_stuck(self) -> bool:
+        if not self.world.exact or self.state not in self._seen or self._can_finish[self.state]:
+            return False
+        tables = self.world.tables
+        return tables.deterministic or bool(tables.terminal.any()) or len(self.moves) >= ENDLESS_STEPS
+
     @cached_property
     def _can_finish(self) -> Flags:
-        from tdtui.planning.model import distances, model_of
+        from tdtui.planning.model import model_of
 
         model = model_of(self.world.tables)
-        chances = model.soft(self.policy)
-        return np.isfinite(distances(model.chain(chances).T, (chances * model.ending).any(1)))
+        return model.can_finish(model.soft(self.policy))
 
 
 def sample_return(run: Run, episodes: int) -> float:

@@ -1,1 +1,1 @@
-"""Worlds: map text or a Gymnasium environment becomes transition arrays and something to draw."""
+"""Worlds: a map, an MDP or an environment becomes one `World`, whose source is tables or something to step."""

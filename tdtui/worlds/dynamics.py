@@ -121,10 +121,11 @@ class Dynamics:
         idle[self.next_state[self.terminal]] = True
         idle[self.starts] = False
         if idle[self.next_state[~self.terminal]].any():
-            idle &= ~self._visited()
+            idle &= ~self.visited()
         return idle
 
-    def _visited(self) -> Flags:
+    def visited(self) -> Flags:
+        """The states that an episode can be in before it ends."""
         bounds = self.first[:: self.n_actions].tolist()
         goes_on = np.where(self.terminal | ~self.allowed.ravel()[self.pair], self.starts[0], self.next_state)
         waiting = self.starts.tolist()

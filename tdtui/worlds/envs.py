@@ -1,13 +1,11 @@
-"""The windy worlds as Gymnasium environments. Importing this registers them."""
+"""The windy worlds as Gymnasium environments."""
 
 from typing import Any
 
 import gymnasium
 from gymnasium import spaces
 
-from tdtui.worlds.builtin import map_world
-
-IDS = {"tdtui/Windy-v0": "windy", "tdtui/WindyKing-v0": "windy-king", "tdtui/WindyGusts-v0": "windy-gusts"}
+from tdtui.worlds.files import map_world
 
 
 class GridEnv(gymnasium.Env[Any, Any]):
@@ -38,7 +36,3 @@ class GridEnv(gymnasium.Env[Any, Any]):
         rows = [list(row) for row in grid.rows]
         rows[self.stepper.state // grid.width][self.stepper.state % grid.width] = "@"
         return "\n".join(" ".join(row) for row in [*rows, map(str, grid.wind)]) + "\n"
-
-
-for _id, _world in IDS.items():
-    gymnasium.register(_id, f"{__name__}:GridEnv", kwargs={"world": _world})

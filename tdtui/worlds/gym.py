@@ -1,11 +1,13 @@
-"""Gymnasium environments as worlds."""
+"""Environments, on Gymnasium's API or the old gym's, as worlds."""
 
 import importlib
+import inspect
 import math
+import random
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,110 +15,171 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces, wrappers
-from gymnasium.envs.registration import find_highest_version, get_env_id, parse_env_id
-from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium import wrappers
 
-from tdtui.base.errors import InputError
-from tdtui.worlds.dynamics import Cause, Dynamics, fault
-from tdtui.worlds.envs import GridEnv
-from tdtui.worlds.envstepper import EnvStepper
-from tdtui.worlds.gridmap import GridMap, Tile
+from tdtui.base.errors import InputError, unknown
+from tdtui.worlds import toys, trial
+from tdtui.worlds.blame import blaming
+from tdtui.worlds.catalog import WORLDS
+from tdtui.worlds.envstepper import EnvStepper, Reading, SharedStepper, close_quietly
+from tdtui.worlds.mdp import listed, start_chances
+from tdtui.worlds.modern import Modern, current_id, layers_of
+from tdtui.worlds.numbering import flattened, state_number
+from tdtui.worlds.oldgym.classes import Made
+from tdtui.worlds.oldgym.dialect import Dialect
+from tdtui.worlds.oldgym.modules import old_gym
+from tdtui.worlds.outcomes import tabulated
+from tdtui.worlds.registering import register
 from tdtui.worlds.source import Stepped
-from tdtui.worlds.world import DEFAULT_LIMIT, World, check_size
-
-Env = gymnasium.Env[Any, Any]
+from tdtui.worlds.spaces import actions_of, numbered, parts_of, space_of
+from tdtui.worlds.world import DEFAULT_LIMIT, World, check_size, names_of
 
 _HARMLESS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker, wrappers.RecordEpisodeStatistics)
-_TABULAR = (TaxiEnv, FrozenLakeEnv, CliffWalkingEnv, GridEnv)
 
 
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    """Reports whatever an environment's own code raises as that environment's fault."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"{name} failed: {type(error).__name__}: {str(error)[:300]}") from error
-
-
-def current_id(name: str) -> str | None:
-    """The registered id that `name` means, with any `module:` imported. An outdated version gives the newest."""
-    module, _, env_id = name.rpartition(":")
+def registered_world(name: str, env_args: Mapping[str, Any], **options: Any) -> World:
+    """`name` is an id, perhaps after `module:`."""
+    register()
+    module, _, asked = name.rpartition(":")
     if module:
         if str(Path.cwd()) not in sys.path:
             sys.path.append(str(Path.cwd()))
-        with blaming(f"importing {module}"):
+        with blaming(f"importing {module} failed"), _users_code(module):
             importlib.import_module(module)
-    if env_id in gymnasium.registry:
-        return env_id
-    with suppress(gymnasium.error.Error):
-        namespace, base, version = parse_env_id(env_id)
-        newest = find_highest_version(namespace, base)
-        if newest is not None and (version is None or version < newest):
-            return get_env_id(namespace, base, newest)
-    return None
+    env_id = current_id(asked)
+    if env_id is None:
+        entry_points = {key: str(spec.entry_point) for key, spec in gymnasium.registry.items()}
+        tabular = [key for key, entry in entry_points.items() if "gymnasium." not in entry or "toy_text" in entry]
+        raise unknown("world", name, [*WORLDS, *tabular])
 
-
-def registered_world(name: str, env_id: str, env_args: Mapping[str, Any]) -> World:
-    def make(**extra: Any) -> Env:
-        with blaming(name), warnings.catch_warnings():
+    def make(**extra: Any) -> Any:
+        with blaming(f"{name} failed"), warnings.catch_warnings(), _users_code(module):
             warnings.simplefilter("ignore")
-            return gymnasium.make(env_id, disable_env_checker=True, **{**env_args, **extra})
+            # The run's own step limit applies, so that --max-steps can be raised as well as lowered.
+            return gymnasium.make(env_id, disable_env_checker=True, **{**env_args, **extra, "max_episode_steps": -1})
 
-    # The run's own step limit applies, so that --max-steps can be raised as well as lowered.
-    make_plain = partial(make, max_episode_steps=-1)
-    make_drawable = partial(make_plain, render_mode="ansi")
+    limit = env_args.get("max_episode_steps") or gymnasium.spec(env_id).max_episode_steps
+    world = made_world(name.removesuffix(asked) + env_id, make, env_args, limit, **options)
+    retired = [f"{asked} opens as {env_id}, the current version."] if asked != env_id else []
+    return replace(world, title=env_id, note=" ".join([*retired, world.note]).strip())
+
+
+def _users_code(module: str) -> AbstractContextManager[None]:
+    return old_gym(Dialect()) if module else nullcontext()
+
+
+def made_world(name: str, make: Callable[..., Any], env_args: Mapping[str, Any], limit: Any, **options: Any) -> World:
+    """For an environment that can be made again and again, so that each stepper has its own."""
     if env_args.get("render_mode") == "human":
         raise InputError("leave out render_mode: tdtui draws the environment itself")
-    world = env_world(env := make(), name, make_plain)
-    if world.picture == "none" and "ansi" in env.metadata.get("render_modes", ()):
-        with suppress(InputError):
-            make_drawable()
-            world = replace(env_world(env, name, make_drawable), picture="ansi")
-    asked = name.rpartition(":")[2]
-    note = f"{asked} opens as {env_id}, the current version." if asked != env_id else ""
-    return replace(world, name=name.removesuffix(asked) + env_id, title=env_id, env_args=dict(env_args), note=note)
+    if limit is not None and not (isinstance(limit, int | np.integer) and (limit > 0 or limit == -1)):
+        raise InputError(f"max_episode_steps must be a whole number above 0, not {limit!r:.40}")
+    env = make()
+    try:
+        draws, takes = _draws_text(env), _parameters(_core(env))
+        drawable = partial(make, render_mode="ansi") if draws and "render_mode" in takes else make
+        world = _env_world(env, name, lambda reading: EnvStepper(drawable(), reading), limit, **options)
+    finally:
+        close_quietly(env)
+    picture = "ansi" if draws and world.picture in ("none", "parts") else world.picture
+    return replace(world, picture=picture, env_args=dict(env_args), variables=tuple(takes))
 
 
-def env_world(env: Env, name: str, make_env: Callable[[], Env]) -> World:
-    parts = _parts(env, name)
-    if not isinstance(env.action_space, spaces.Discrete):
-        raise InputError(f"{name} has no Q-table: its actions are {env.action_space}, and a table needs Discrete ones")
-    n_states, first_action = math.prod(size for _, size in parts), int(env.action_space.start)
-    check_size(name, n_states, int(env.action_space.n))
-    layers: list[Any] = [env]
-    while isinstance(layers[-1], gymnasium.Wrapper):
-        layers.append(layers[-1].env)
-    *wrapped, core = layers
+def object_world(env: Any, name: str = "", **options: Any) -> World:
+    if not all(callable(getattr(env, method, None)) for method in ("reset", "step")):
+        raise InputError(f"a world is a name, a path or an environment with reset and step, not {type(env).__name__}")
+    if isinstance(env, type):
+        return made_world(env.__name__, env, {}, None, **options)
+    if isinstance(env, Made):
+        env = env.inner
+    return _env_world(env, name or type(_core(env)).__name__, partial(SharedStepper, env), None, **options)
+
+
+def _core(env: Any) -> Any:
+    core = layers_of(env)[-1]
+    return core.core if isinstance(core, Modern) else core
+
+
+def _parameters(core: Any) -> list[str]:
+    with suppress(TypeError, ValueError):
+        named = inspect.signature(type(core)).parameters.values()
+        return [each.name for each in named if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+    return []
+
+
+def _draws_text(env: Any) -> bool:
+    metadata = getattr(env, "metadata", None) or {}
+    return "ansi" in (*metadata.get("render_modes", ()), *metadata.get("render.modes", ()))
+
+
+def _env_world(
+    env: Any,
+    name: str,
+    stepper: Callable[[Reading], EnvStepper],
+    limit: Any,
+    mask: bool = False,
+    bins: Any = None,
+    seeds_globally: bool = False,
+) -> World:
+    wrapped, core = layers_of(env)[:-1], _core(env)
+    same_numbers = all(map(_keeps_numbering, wrapped))
+    values, actions = actions_of(space_of(env, "action", name), name)
+    found = parts_of(space_of(env, "observation", name), name)
+    found, usual_bins, facts = toys.known_ranges(core if same_numbers else None, found)
+    parts, edges = numbered(found, bins, name, partial(_wandered, env, values, name), usual_bins)
+    n_states = math.prod(size for _, size in parts)
+    check_size(name, n_states, len(actions))
     limits = [layer._max_episode_steps for layer in wrapped if isinstance(layer, wrappers.TimeLimit)]
-    actions = tuple(f"a{first_action + action}" for action in range(int(env.action_space.n)))
-    moves = range(first_action, first_action + len(actions))
-    source = Stepped(lambda: EnvStepper(name, make_env(), world.observed, moves))
-    world: World = World(name, name, n_states, actions, "none", source, min(limits, default=DEFAULT_LIMIT), parts=parts)
-    if all(_keeps_numbering(layer) for layer in wrapped):
-        world = _recognised(world, core)
-    if not (all(type(layer) in _HARMLESS for layer in wrapped) and _follows_its_table(layers)):
-        return world
-    if isinstance(core, GridEnv):
-        return replace(world, source=core.dynamics)
-    with blaming(name):
-        return replace(world, source=_tabulated(core, world))
-
-
-def _parts(env: Env, name: str) -> tuple[tuple[int, int], ...]:
-    space = env.observation_space
-    parts = space.spaces if isinstance(space, spaces.Tuple) else (space,)
-    discrete = [part for part in parts if isinstance(part, spaces.Discrete)]
-    if parts and len(discrete) == len(parts):
-        return tuple((int(part.start), int(part.n)) for part in discrete)
-    what = "continuous numbers (a Box)" if isinstance(space, spaces.Box) else f"a {type(space).__name__}"
-    raise InputError(
-        f"{name} has no Q-table: its observations are {what}, and a table needs one row for each of a finite set "
-        "of states. Wrap it so that it observes a Discrete, or a Tuple of them."
+    reading = Reading(name, partial(state_number, parts, edges), values, mask, seeds_globally)
+    source = Stepped(partial(stepper, reading), masked=mask)
+    world = World(
+        name,
+        name,
+        n_states,
+        names_of(actions),
+        "parts" if len(parts) > 1 else "none",
+        source,
+        int(min((each for each in (*limits, limit or -1) if 0 < each < math.inf), default=DEFAULT_LIMIT)),
+        parts=parts,
+        part_names=names_of(part.name for part in found),
+        edges=edges,
+        behind=source,
     )
+    world = replace(world, **facts)
+    if mask:
+        with world.open() as probe:
+            probe.reset(0)
+    if same_numbers:
+        with blaming(f"{name} failed"):
+            world = toys.recognised(world, core)
+    unchanged = all(type(layer) in _HARMLESS and not {"step", "reset"} & vars(layer).keys() for layer in wrapped)
+    if unchanged and toys.follows_its_table(core):
+        with blaming(f"{name} failed"):
+            return replace(world, source=toys.own_tables(core, world))
+    if not same_numbers or edges or getattr(core, "P", None) is None:
+        return world
+    try:
+        return _with_tested_table(world, core, values)
+    except trial.DisagreementError as reason:
+        return replace(world, note=f"Its table P is not used, so it is stepped and has no exact answer: {reason}.")
+
+
+def _with_tested_table(world: World, core: Any, actions: list[Any]) -> World:
+    stated = next((getattr(core, name) for name in ("initial_state_distrib", "isd") if hasattr(core, name)), None)
+    try:
+        outcomes, place = listed(core.P, world.observed, actions.index)
+        tabulated(outcomes, world.n_actions, np.ones(world.n_states), place)
+        declared = None if stated is None else start_chances(np.ravel(stated), dict.fromkeys(range(world.n_states), 0))
+    except InputError as error:
+        raise trial.DisagreementError(str(error).removesuffix(".")) from None
+    with world.open() as stepper:
+        tables = tabulated(outcomes, world.n_actions, trial.sampled_start(stepper, world, declared), place)
+        world = trial.tested(stepper, world, tables)
+    if getattr(core, "fickle_passenger", False):
+        raise trial.DisagreementError("the passenger may change their mind, which P leaves out")
+    if declared is None and len(tables.starts) > 1:
+        world = replace(world, note=f"{world.note} Its {len(tables.starts):,} starts are taken as equally likely.")
+    return replace(world, picture="mdp") if world.picture == "none" else world
 
 
 def _keeps_numbering(layer: Any) -> bool:
@@ -125,74 +188,14 @@ def _keeps_numbering(layer: Any) -> bool:
     return same_spaces and not renumbers
 
 
-def _follows_its_table(layers: list[Any]) -> bool:
-    """`P` can be trusted only where the `step` and `reset` that run are ones known to follow it."""
-    core = layers[-1]
-    if getattr(core, "fickle_passenger", False) or any({"step", "reset"} & vars(layer).keys() for layer in layers):
-        return False
-    return any(type(core).step is kind.step and type(core).reset is kind.reset for kind in _TABULAR)
-
-
-def _recognised(world: World, core: Any) -> World:
-    """The world with the picture, action names and defaults of its kind, if that is one of ours."""
-    size = (world.n_states, world.n_actions)
-    if isinstance(core, TaxiEnv) and size == (500, 6):
-        actions = ("south", "north", "east", "west", "pick-up", "drop-off")
-        certain = len(core.P[0][0]) == 1 and not core.fickle_passenger
-        return replace(
-            world,
-            picture="taxi",
-            actions=actions,
-            defaults="taxi" if certain else "taxi-rainy",
-            goals=(0, 85, 410, 475),
-        )
-    if isinstance(core, BlackjackEnv) and world.n_actions == 2:
-        return replace(world, actions=("stick", "hit"), defaults="blackjack")
-    if isinstance(core, GridEnv) and size == (core.world.n_states, core.world.n_actions):
-        own = core.world
-        return replace(world, picture="grid", grid=own.grid, actions=own.actions, defaults=own.defaults)
-    if isinstance(core, CliffWalkingEnv) and size == (48, 4):
-        grid = GridMap((*["." * 12] * 3, f"S{'C' * 10}G"), slip=2 / 3 if core.is_slippery else 0.0)
-        defaults = "" if core.is_slippery else "cliff"
-        return replace(world, picture="grid", grid=grid, actions=("up", "right", "down", "left"), defaults=defaults)
-    if isinstance(core, FrozenLakeEnv) and size == (core.nrow * core.ncol, 4):
-        defaults = "lake" if world.n_states <= 16 else "lake-8x8"
-        moves = ("left", "down", "right", "up")
-        return replace(world, picture="grid", grid=_lake_grid(core), actions=moves, defaults=defaults)
-    return world
-
-
-def _lake_grid(lake: Any) -> GridMap:
-    cells = [letter if (letter := cell.decode()) in "SGH" else "." for cell in lake.desc.ravel()]
-    if "S" not in cells:
-        raise InputError("the lake has no start. Mark one with S.")
-    moves = [outcomes for state, cell in enumerate(cells) if cell in "S." for outcomes in lake.P[state].values()]
-    pays = {cells[next_state]: float(reward) for outcomes in moves for _, next_state, reward, _ in outcomes}
-    return GridMap(
-        tuple("".join(cells[at : at + lake.ncol]) for at in range(0, len(cells), lake.ncol)),
-        step=pays.get(".", pays.get("S", 0.0)),
-        slip=1 - moves[0][1][0] if len(moves[0]) == 3 else 0.0,
-        declared={"G": Tile(pays.get("G", 1.0), True), "H": Tile(pays.get("H", 0.0), True)},
-    )
-
-
-def _tabulated(core: Any, world: World) -> Dynamics:
-    intended = 0 if isinstance(core, TaxiEnv) else 1
-    counts, rows = [], []
-    for state in range(world.n_states):
-        for action in range(world.n_actions):
-            outcomes = core.P[state][action]
-            possible = [
-                (*outcome, len(outcomes) == 3 and branch != intended)
-                for branch, outcome in enumerate(outcomes)
-                if outcome[0] != 0
-            ]
-            counts.append(len(possible))
-            rows += possible
-    probability, next_state, reward, terminal, slipped = np.array(rows, np.float64).T
-    fell = isinstance(core, CliffWalkingEnv) & (reward == -100)
-    cause = slipped * Cause.SLIPPED.value + fell * Cause.FELL.value
-    dynamics = Dynamics.of(counts, next_state, probability, reward, terminal, core.initial_state_distrib, cause)
-    if problem := fault(dynamics, world.n_states, world.n_actions):
-        raise InputError(f"{world.name}: {problem}")
-    return dynamics
+def _wandered(env: Any, actions: list[Any], name: str) -> list[list[float]]:
+    """What some random episodes observe."""
+    modern, chance = Modern(env), random.Random(0)
+    with blaming(f"{name} failed"):
+        seen = [flattened(modern.reset(seed=0)[0])]
+        for step in range(1, 5000):
+            observation, _, terminal, truncated, _ = modern.step(chance.choice(actions))
+            seen.append(flattened(observation))
+            if terminal or truncated or step % 500 == 0:
+                modern.reset()
+    return seen

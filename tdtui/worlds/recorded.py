@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tdtui.base.errors import InputError
 from tdtui.worlds.dynamics import Dynamics
 from tdtui.worlds.source import Step, Stepped, Stepper
 from tdtui.worlds.world import Episode, World
@@ -37,6 +38,10 @@ def _steps(episode: Episode, end: int) -> list[tuple[int, float, int]]:
 
 def recorded_world(title: str, names: tuple[str, ...], episodes: tuple[Episode, ...]) -> World:
     """The episodes are played in turn, for ever. A last state, `end`, is added."""
+    if not episodes or any(
+        not each or each[0][1] is None or None in [reward for _, reward in each[:-1]] for each in episodes
+    ):
+        raise InputError("a recorded episode needs a step, and only its last state may lack a reward")
     return World(
         title,
         title,

@@ -1,6 +1,7 @@
 """A world: its states and actions, its dynamics where they are known, and what is needed to draw it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -9,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdtui.base.errors import InputError
+from tdtui.base.text import number, printable
 from tdtui.worlds.dynamics import Dynamics, Flags
 from tdtui.worlds.gridmap import GOAL, HOLE, GridMap
+from tdtui.worlds.numbering import Edges, Parts, state_number
 from tdtui.worlds.source import Stepped, Stepper
 
 DEFAULT_LIMIT = 10_000
@@ -18,8 +21,9 @@ MAX_ENTRIES = 2_250_000
 MAX_ACTIONS = 1_000
 TAXI_STOPS = "RGYB"
 ABOARD = 4
+TAXI_GOALS = (0, 85, 410, 475)
 
-Picture = Literal["grid", "walk", "taxi", "bias", "recorded", "ansi", "none"]
+Picture = Literal["grid", "walk", "taxi", "bias", "mdp", "blackjack", "parts", "recorded", "ansi", "none"]
 Episode = tuple[tuple[int, float | None], ...]
 """Each state, with the reward that followed it. A last state with None is where the record stops unfinished."""
 
@@ -53,11 +57,22 @@ class World:
     defaults: str = ""
     """The built-in world whose default settings suit it."""
     env_args: dict[str, Any] = field(default_factory=dict)
-    parts: tuple[tuple[int, int], ...] = ()
-    """The first value and the size of each part of a Gymnasium observation."""
+    parts: Parts = ()
+    """Of an environment's observation."""
+    part_names: tuple[str, ...] = ()
+    """Empty where a part has no name."""
+    edges: Edges = ()
+    behind: Stepped | None = None
+    """The environment itself, which is stepped only where its tables are not the source."""
     state_names: tuple[str, ...] = ()
     recording: tuple[Episode, ...] = ()
     edited: bool = False
+    by_name: bool = False
+    """Whether `name` opens it, as opposed to one made in Python."""
+    opened_with: dict[str, Any] = field(default_factory=dict)
+    """The other keywords that `open_world` was given."""
+    variables: tuple[str, ...] = ()
+    """The settings or environment arguments that it takes, besides a map's."""
     note: str = ""
     """Something to tell the user on opening it."""
     task: str = "Collect as much reward as you can."
@@ -69,6 +84,8 @@ class World:
     """The names of a state's first actions, where it has its own."""
     trap: tuple[int, int] | None = None
     """A state and an action that looks better than it is, in a world made to show that."""
+    twins: dict[int, int] = field(default_factory=dict)
+    """States that only the exact dynamics tell apart, each with the state that the environment shows for it."""
     later: "tuple[int, World] | None" = None
     """The world that takes over once a run has taken that many steps in all."""
 
@@ -143,6 +160,12 @@ class World:
     def make_env(self) -> Any:
         return None if self.exact else self.source.open
 
+    def as_observed(self, table: NDArray[Any]) -> NDArray[Any]:
+        """A table or policy made elsewhere, with the rows of the states that its maker could not tell apart."""
+        table = table.copy()
+        table[list(self.twins)] = table[list(self.twins.values())]
+        return table
+
     def choices(self, state: int) -> int:
         return int(self.allowed[state].sum())
 
@@ -163,24 +186,33 @@ class World:
             return f"({taxi.row},{taxi.column}) {(TAXI_STOPS + 'T')[taxi.passenger]}>{TAXI_STOPS[taxi.destination]}"
         if self.grid is not None:
             return "({},{})".format(*divmod(state, self.grid.width))
-        indices = np.unravel_index(state, [size for _, size in self.parts] or self.n_states)
-        values = [str(first + index) for (first, _), index in zip(self.parts or [(0, 0)], indices, strict=True)]
+        indices = np.unravel_index(state, self.shape)
+        values = [self.part_label(part, int(index)) for part, index in enumerate(indices)]
         return values[0] if len(values) == 1 else f"({','.join(values)})"
 
+    def part_label(self, part: int, index: int) -> str:
+        """One value of one part of the state. A bin goes by its middle."""
+        if self.edges and self.edges[part]:
+            return number(round(sum(self.edges[part][index : index + 2]) / 2, 9), 2)
+        return str(index + (self.parts[part][0] if self.parts else 0))
+
     def observed(self, observation: Any) -> int:
-        """The number of a Gymnasium observation."""
-        state = 0
-        values = observation if isinstance(observation, tuple | list) else (observation,)
-        for (first, size), value in zip(self.parts, values, strict=True):
-            if not first <= value < first + size or value != math.floor(value):
-                raise ValueError(f"the observation {observation!r} is outside its observation_space")
-            state = state * size + int(value) - first
-        return state
+        """The number of an observation, or a ValueError."""
+        return state_number(self.parts, self.edges, observation)
+
+
+def names_of(things: Iterable[Any]) -> tuple[str, ...]:
+    """Users' names for states or actions, safe to show."""
+    return tuple(printable(str(thing)[:200]) for thing in things)
 
 
 def check_size(name: str, states: int, actions: int) -> None:
     if states * actions > MAX_ENTRIES or actions > MAX_ACTIONS:
         raise InputError(
-            f"{name} has {states:,} states and {actions:,} actions. "
+            f"{name} has {_count(states)} states and {_count(actions)} actions. "
             f"The limit is {MAX_ENTRIES:,} table entries and {MAX_ACTIONS:,} actions."
         )
+
+
+def _count(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"about 1e{math.log10(count):.0f}"

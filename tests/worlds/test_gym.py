@@ -6,7 +6,7 @@ import tdtui
 from tdtui import InputError
 from tdtui.api import new_run
 from tdtui.worlds.lookup import open_world
-from tests.environments import Corridor, GenerousLake, Unseeded
+from tests.environments import Corridor, GenerousLake, Unseeded, stepped
 from tests.helpers import LEARNERS, fingerprint
 
 
@@ -54,8 +54,9 @@ def test_stepping_the_environment_uses_the_same_rules(method):
     def lake():
         return gymnasium.make("FrozenLake-v1", is_slippery=False)
 
-    runs = [tdtui.train(env, method, episodes=150, q0=0, max_steps=12) for env in (lake(), gymnasium.Wrapper(lake()))]
-    assert [run.world.dynamics is None for run in runs] == [False, True]
+    given = {"episodes": 150, "q0": 0, "max_steps": 12, "alpha": 0.5, "epsilon": 0.3, "gamma": 0.9}
+    runs = [tdtui.train(world, method, **given) for world in (lake(), stepped(open_world(lake())))]
+    assert [run.world.exact for run in runs] == [True, False]
     assert fingerprint(runs[0]) == fingerprint(runs[1])
 
 
@@ -75,7 +76,7 @@ def test_an_environment_that_ignores_its_seed_starts_the_episode_again():
     run = new_run(Unseeded(), {"method": "td0"})
     for _ in range(300):
         run.advance(5)
-        run.feed.in_step = False
+        run.feed.close()
     assert "does not repeat itself" in run.notice
     assert run.steps == 1500 and np.isfinite(run.table).all()
 
@@ -90,7 +91,7 @@ def test_a_failing_environment_is_blamed():
 )
 def test_ids_from_tutorials_open_the_current_version(old, new):
     world = open_world(old)
-    assert (world.name, world.dynamics is None) == (new, False)
+    assert (world.name, world.exact) == (new, True)
     assert old in world.note and new in world.note
 
 

@@ -9,10 +9,10 @@ from tdtui import InputError
 from tdtui.worlds import editing
 from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.dynamics import fault
-from tdtui.worlds.envs import IDS
 from tdtui.worlds.gridmap import Tile
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.mapfile import parse_map
+from tdtui.worlds.registering import IDS
 from tests.helpers import DOWN, LEFT, RIGHT, UP, run_on, world_of
 
 
