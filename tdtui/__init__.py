@@ -1,23 +1,25 @@
 """A terminal playground for temporal-difference learning."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tdtui.base.errors import DivergedError, InputError
+from tdtui.base.errors import DivergedError, InputError, Remark
+from tdtui.worlds.registering import register
 
 if TYPE_CHECKING:
-    from tdtui.api import compare, load, score, solve, train
+    from tdtui.api import compare, diagnose, load, mdp, score, solve, train
 
 __version__ = "0.1.0"
-__all__ = ["DivergedError", "InputError", "compare", "load", "score", "solve", "train"]
+__all__ = ["DivergedError", "InputError", "Remark", "compare", "diagnose", "load", "mdp", "score", "solve", "train"]
 
-# Importing Gymnasium here would cost `tdtui --help` a fifth of a second.
-if "gymnasium" in sys.modules:
-    import_module("tdtui.worlds.envs")
+register()
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module("tdtui.api"), name)
     raise AttributeError(f"module 'tdtui' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

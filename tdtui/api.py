@@ -1,125 +1,93 @@
 """The Python API. Nothing here imports Textual."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, fields
-from os import PathLike as OsPath
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypedDict, Unpack
 
-from numpy.typing import ArrayLike
-
-from tdtui.base.errors import InputError, unknown
+from tdtui.base.errors import InputError, Remark, unknown
 from tdtui.base.files import PathLike
-from tdtui.base.plottable import Plottable, sheet_of
-from tdtui.experiments.experiment import RUNS, Experiment
+from tdtui.base.plottable import sheet_of
+from tdtui.experiments.experiment import RUNS, Experiment, parse_method
 from tdtui.experiments.results import Comparison
 from tdtui.experiments.runner import Runner
 from tdtui.figures.sheet import Sheet
 from tdtui.figures.sheets import scores_sheet
-from tdtui.learning.methods import Method, find_method
-from tdtui.learning.own_rule import own_method
-from tdtui.learning.settings import OPTIONS, RATES, checked
-from tdtui.planning.score import Score
+from tdtui.learning.methods import Method
+from tdtui.runs import diagnosis
+from tdtui.runs.assessment import Scored, assess
+from tdtui.runs.given import MethodLike, TableLike, method_of, new_run, with_policy
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.run import Run
 from tdtui.runs.solution import Solution, solution_of
-from tdtui.runs.start import settings_for, start
+from tdtui.runs.start import settings_for
 from tdtui.runs.storage.guard import TrainingGuard
 from tdtui.runs.storage.keeping import open_run
-from tdtui.runs.storage.tables import checked_table, read_table
-from tdtui.worlds.dynamics import Floats
+from tdtui.runs.storage.tables import table_from
 from tdtui.worlds.lookup import open_world
+from tdtui.worlds.mdp import mdp
 from tdtui.worlds.world import World
 
-if TYPE_CHECKING:
-    import gymnasium
+__all__ = ["compare", "diagnose", "load", "mdp", "new_experiment", "new_run", "score", "solve", "train"]
 
-WorldLike: TypeAlias = "PathLike | World | gymnasium.Env[Any, Any]"
-MethodLike: TypeAlias = PathLike | Method | Callable[..., object]
-Progress = Callable[[int, int], None]
+Values: TypeAlias = Mapping[str, Any]
+Bins: TypeAlias = int | str | Sequence[int]
+Progress: TypeAlias = Callable[[int, int], None]
 SOLVERS = ("value-iteration", "policy-iteration")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Scored(Score, Plottable):
-    optimal_return: float | None
-    world: World = field(repr=False, compare=False)
-    q: Floats = field(repr=False, compare=False)
+class Environment(Protocol):
+    """On Gymnasium's API or the old gym's."""
 
-    def as_dict(self) -> dict[str, Any]:
-        score = Score(**{part.name: getattr(self, part.name) for part in fields(Score)})
-        return score.as_dict() | {"optimal_return": self.optimal_return}
+    def reset(self) -> Any: ...
+
+    def step(self, action: Any, /) -> Any: ...
 
 
-@sheet_of.register
-def _scored_sheet(scored: Scored) -> Sheet:
-    return scores_sheet(scored.world, [("The table", scored.q, scored)], scored.optimal_return)
+WorldLike: TypeAlias = PathLike | World | Environment
 
 
-def new_run(
-    world: WorldLike,
-    settings: Mapping[str, Any],
-    env_args: Mapping[str, Any] | None = None,
-    q_table: PathLike | ArrayLike | None = None,
-) -> Run:
-    """A run that has not taken a step."""
-    opened = open_world(world, env_args)
-    run = start(opened, settings_for(opened, settings))
-    if q_table is not None:
-        if not run.has_actions:
-            raise InputError(f"{run.settings.method} learns state values, so it cannot start from a Q-table")
-        is_path = isinstance(q_table, str | OsPath)
-        run.load_table(read_table(q_table, opened) if is_path else checked_table(q_table, opened))  # type: ignore[arg-type]
-    return run
-
-
-def unused_settings(run: Run, given: Mapping[str, Any], has_table: bool = False) -> str:
-    """A sentence on those of the given settings that make no difference to the run, if there are any."""
-    idle = {f"{rate}_min" for rate in RATES if not run.settings.falls(rate)} | ({"q0"} if has_table else set())
-    used = {"method", *run.settings.names()} - idle
-    names = [OPTIONS[name].flag[2:] for name in checked(given) if name not in used]
-    verb = "has" if len(names) == 1 else "have"
-    return f"{', '.join(names)} {verb} no effect on this run of {run.settings.method}" if names else ""
-
-
-def method_of(method: MethodLike | None) -> Method | None:
-    """The method that the user names. A function or a .py file is their own rule, so no other text may come here."""
-    if method is None or isinstance(method, Method):
-        return method
-    if callable(method) or isinstance(method, OsPath) or str(method).lower().endswith(".py"):
-        return own_method(method)
-    return find_method(method)
+class WorldOptions(TypedDict, total=False):
+    env_args: Values | None
+    set: Values | None
+    mask: bool
+    bins: Bins | None
 
 
 def train(
     world: WorldLike,
     method: MethodLike | None = None,
     *,
-    env_args: Mapping[str, Any] | None = None,
-    q_table: PathLike | ArrayLike | None = None,
+    q_table: TableLike | None = None,
+    policy: TableLike | None = None,
     progress: Progress | None = None,
+    env_args: Values | None = None,
+    set: Values | None = None,
+    mask: bool = False,
+    bins: Bins | None = None,
     **settings: float | str | None,
 ) -> Run:
     """Trains one run. Settings are named as on the command line, with underscores, and `lambda_` for lambda."""
-    run = new_run(world, {"method": method_of(method), **settings}, env_args, q_table)
-    run.prepare()
-    for remark in filter(None, (unused_settings(run, settings, q_table is not None), run.notice)):
-        warnings.warn(remark, stacklevel=2)
+    opened = _opened(world, env_args, set, mask, bins)
+    run = new_run(opened, {"method": method, "policy": policy, **settings}, q_table=q_table)
     with closing(run), TrainingGuard(run):
+        _remark(run.notice)
+        run.notice = ""
+        run.prepare()
+        _remark(run.notice)
         run.train(progress=progress)
     return run
 
 
 def load(
-    path: PathLike,
-    env: "WorldLike | None" = None,
-    *,
-    method: MethodLike | None = None,
-    env_args: Mapping[str, Any] | None = None,
+    path: PathLike, env: WorldLike | None = None, *, method: MethodLike | None = None, **options: Unpack[WorldOptions]
 ) -> Run:
     """Opens a saved run. One that learned by your own environment or rule needs it again before it can train on."""
-    return open_run(path, None if env is None else open_world(env, env_args), method_of(method))
+    if env is None and any(options.values()):
+        _remark(f"{' and '.join(options)} can have no effect without env: a saved run holds its own world")
+    return open_run(
+        path, None if env is None else _opened(env, **options), None if method is None else method_of(method)
+    )
 
 
 def solve(
@@ -129,46 +97,106 @@ def solve(
     *,
     max_steps: int | None = None,
     tolerance: float | None = None,
-    env_args: Mapping[str, Any] | None = None,
+    **options: Unpack[WorldOptions],
 ) -> Solution:
     """The exact optimal values and policy."""
     if method not in SOLVERS:
         raise unknown("method for solve", method, SOLVERS)
-    opened = open_world(world, env_args)
+    opened = _opened(world, **options)
     settings = settings_for(opened, {"method": method, "gamma": gamma, "max_steps": max_steps, "tolerance": tolerance})
     return solution_of(PlanningRun(opened, settings))
 
 
 def score(
     world: WorldLike,
-    q_table: PathLike | ArrayLike,
+    q_table: TableLike,
     *,
+    gamma: float | None = None,
+    kind: str | None = None,
     max_steps: int | None = None,
-    env_args: Mapping[str, Any] | None = None,
+    **options: Unpack[WorldOptions],
 ) -> Scored:
     """The score of a table's greedy policy: exact, or sampled where the dynamics are not known."""
-    run = new_run(world, {"method": "q-learning", "max_steps": max_steps}, env_args, q_table)
-    return Scored(**vars(run.score()), optimal_return=run.optimal_return, world=run.world, q=run.q)
+    opened = _opened(world, **options)
+    settings = settings_for(opened, {"method": "q-learning", "gamma": gamma, "max_steps": max_steps})
+    return assess(opened, table_from(q_table, opened, kind), settings, None if gamma is None else settings.gamma)
+
+
+def diagnose(run: Run) -> diagnosis.Diagnosis | None:
+    """Why a run falls short, and one thing to try. None if there is nothing to say."""
+    return diagnosis.diagnose(diagnosis.Evidence.of(run), run.score())
 
 
 def compare(
     world: WorldLike,
-    methods: str | Sequence[str] = (),
+    methods: MethodLike | Sequence[MethodLike] = (),
     runs: int = 100,
     *,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     metric: str = "",
     state: int | str = "",
-    env_args: Mapping[str, Any] | None = None,
+    policy: TableLike | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    env_args: Values | None = None,
+    set: Values | None = None,
+    mask: bool = False,
+    bins: Bins | None = None,
     **settings: float | str | None,
 ) -> Comparison:
     """Trains each method with seeds `seed`, `seed + 1`... A method may carry settings: `"sarsa:alpha=0.5"`."""
     if "method" in settings:
         raise InputError("compare takes its methods as a list: methods=['sarsa', 'q-learning']")
-    names = (methods,) if isinstance(methods, str) else tuple(methods)
-    experiment = Experiment(
-        open_world(world, env_args), names, RUNS.check(runs), sweep or {}, settings, metric, str(state)
-    )
-    return Runner(experiment, threads).finish(progress)
+    listed = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+    opened = _opened(world, env_args, set, mask, bins)
+    given = settings if policy is None else {**settings, "policy": policy}
+    return Runner(new_experiment(opened, listed, runs, sweep or {}, given, metric, state), threads).finish(progress)
+
+
+def new_experiment(
+    world: World,
+    methods: Iterable[MethodLike],
+    runs: int | str,
+    sweeps: Mapping[str, Sequence[Any]],
+    given: Values,
+    metric: str = "",
+    state: int | str = "",
+) -> Experiment:
+    """The experiment that the user asks for, with their own rules and policy loaded."""
+    names: list[str] = []
+    found: dict[object, Method] = {}
+    for method in methods:
+        source = parse_method(method)[0] if isinstance(method, str) else method
+        if source not in found:
+            found[source] = method_of(source)
+        names.append(method if isinstance(method, str) else str(found[source].name))
+    rules = {str(method.name): method for method in found.values() if method.own}
+    for method in found.values():
+        if rules.get(str(method.name), method) is not method:
+            raise InputError(f"two of these methods are called {method.name}: give your function another name")
+    settings = with_policy(given, world)
+    return Experiment(world, tuple(names), RUNS.check(runs), sweeps, settings, metric, str(state), rules)
+
+
+@sheet_of.register
+def _scored_sheet(scored: Scored) -> Sheet:
+    return scores_sheet(scored.world, [("The table", scored.q, scored)], scored.optimal_return)
+
+
+def _opened(
+    source: WorldLike,
+    env_args: Values | None = None,
+    set: Values | None = None,
+    mask: bool = False,
+    bins: Bins | None = None,
+) -> World:
+    world = open_world(source, env_args, set, mask, bins)
+    if world is not source:
+        _remark(world.note, depth=4)
+    return world
+
+
+def _remark(text: str, depth: int = 3) -> None:
+    """`depth` reaches the user's own line."""
+    if text:
+        warnings.warn(text, Remark, stacklevel=depth)

@@ -12,6 +12,10 @@ class DivergedError(ArithmeticError):
     """The learned values grew without bound."""
 
 
+class Remark(UserWarning):
+    """What the command line would say on standard error: how a file was read, or that a setting is idle."""
+
+
 def require(condition: object, what: str) -> None:
     """For the parts of a saved run. Whoever opens the run turns the error into a message about the file."""
     if not condition:

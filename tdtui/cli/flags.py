@@ -6,14 +6,17 @@ from collections.abc import Iterable
 from tdtui.learning.settings import OPTIONS
 
 WORLD = "a built-in name, a Gymnasium id, a map, an MDP file, FILE.py[:Class] or a saved run"
-WORLD_OPTIONS = ("env_arg",)
+WORLD_OPTIONS = ("set", "env_arg", "mask", "bins")
 
 
 def add_world(parser: ArgumentParser, optional: bool = False) -> None:
     """What `arguments.named_world` reads."""
     parser.add_argument("world", metavar="WORLD", nargs="?" if optional else None, help=WORLD)
     add = parser.add_argument_group("world").add_argument
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the map or MDP file: slip=0.2")
     add("--env-arg", action="append", default=[], metavar="KEY=VALUE", help="passed to the environment")
+    add("--mask", action="store_true", help='take only the actions that info["action_mask"] allows')
+    add("--bins", metavar="N[,N...]", help="cut each number of a continuous observation into N ranges")
 
 
 def add_run(parser: ArgumentParser, optional: bool = False) -> None:
@@ -29,12 +32,13 @@ def add_settings(parser: ArgumentParser, names: Iterable[str] = OPTIONS) -> None
     """What `arguments.given_settings` reads."""
     add = parser.add_argument_group("settings (each world has defaults that learn it)").add_argument
     for option in (OPTIONS[name] for name in names):
+        choices = [*option.choices, "FILE"] if option.name == "policy" else option.choices
         if option.kind is bool:
             add(option.flag, action="store_const", const=True, help=option.help.replace("%", "%%"))
         else:
             add(
                 option.flag,
-                metavar="|".join(option.choices) or ("N" if option.kind is int else "X"),
+                metavar="|".join(choices) or ("N" if option.kind is int else "X"),
                 help=option.help.replace("%", "%%"),
             )
 

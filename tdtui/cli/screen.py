@@ -5,9 +5,9 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from tdtui import api
 from tdtui.base.errors import InputError
 from tdtui.base.option import Option
+from tdtui.runs.given import new_run
 from tdtui.runs.run import Run
 
 if TYPE_CHECKING:
@@ -17,9 +17,11 @@ BUDGET = Option("budget", float, "", 0, 1_000_000)
 
 
 def usual_runs(given: dict[str, Any]) -> list[Run]:
-    runs = [api.new_run(name, given) for name in ("windy", "taxi")]
-    if all(api.unused_settings(run, given) for run in runs):
-        runs[0].notice = api.unused_settings(runs[0], given)
+    runs = [new_run(name, given) for name in ("windy", "taxi")]
+    if not all(run.notice for run in runs):
+        # A setting that one of them uses is not idle.
+        for run in runs:
+            run.notice = ""
     return runs
 
 

@@ -26,8 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> NoReturn:
-    from tdtui.api import method_of
-    from tdtui.cli.arguments import given_settings, named_run
+    from tdtui.cli.arguments import given_settings, named_method, named_run
     from tdtui.cli.screen import open_screen, usual_runs
 
     if arguments.resume:
@@ -37,7 +36,7 @@ def run(arguments: Namespace) -> NoReturn:
     elif arguments.world is None:
         if any(getattr(arguments, name) for name in ("q_table", "env", *flags.WORLD_OPTIONS)):
             raise InputError("name the world too, as in: tdtui taxi --q-table q.npy")
-        runs = usual_runs(given_settings(arguments) | {"method": method_of(arguments.method)})
+        runs = usual_runs(given_settings(arguments) | {"method": named_method(arguments)})
     else:
         runs = [named_run(arguments)]
     open_screen(arguments, runs, None, "tdtui train")
@@ -45,13 +44,12 @@ def run(arguments: Namespace) -> NoReturn:
 
 def _resumed(arguments: Namespace) -> list[Run]:
     """Of two runs side by side, only one may need the environment or the rule that is named again."""
-    from tdtui.api import method_of
-    from tdtui.cli.arguments import named_env
+    from tdtui.cli.arguments import named_env, named_method
     from tdtui.runs.storage.keeping import kept_work, open_run
 
     if not (kept := kept_work()):
         raise InputError("there is no work to resume yet")
-    env, method, runs = named_env(arguments), method_of(arguments.method), []
+    env, method, runs = named_env(arguments), named_method(arguments), []
     if method and not method.own:
         raise InputError("--resume takes --method only to name your own rule again")
     for path in kept[0].paths:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Collection
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -30,14 +31,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from tdtui.cli.arguments import named_run
-    from tdtui.figures.film import check_plot
-    from tdtui.figures.sheets import run_sheet
-    from tdtui.runs.storage import tables
+    from tdtui.cli.arguments import given_settings, named_run
+    from tdtui.runs.storage.exports import export_history, export_table
     from tdtui.runs.storage.guard import TrainingGuard
+    from tdtui.runs.storage.loading import is_saved_run
 
     trained = arguments.until_printed.enter_context(closing(named_run(arguments)))
     if arguments.plot:
+        from tdtui.figures.film import check_plot
+
         check_plot(arguments.plot, trained.world)
     _pass_on_notice(trained)
     trained.prepare()
@@ -49,14 +51,21 @@ def run(arguments: Namespace) -> Output:
     if arguments.save:
         guard.save()
     if arguments.csv:
-        tables.export_history(arguments.csv, trained)
+        export_history(arguments.csv, trained)
     if arguments.q_csv:
-        tables.export_table(arguments.q_csv, trained)
+        export_table(arguments.q_csv, trained)
     if trained.history.kept < trained.history.count:
         remark(f"only the first {trained.history.kept:,} episodes were kept one by one")
+    given = None if is_saved_run(arguments.world) else given_settings(arguments)
     return Output(
-        lambda: as_json(trained), lambda look: summary(trained, look), lambda path: run_sheet(trained).plot(path)
+        lambda: as_json(trained), lambda look: summary(trained, look, given), lambda path: plot(trained, path)
     )
+
+
+def plot(run: Run, path: str) -> None:
+    from tdtui.figures.sheets import run_sheet
+
+    run_sheet(run).plot(path)
 
 
 def _pass_on_notice(run: Run) -> None:
@@ -64,13 +73,14 @@ def _pass_on_notice(run: Run) -> None:
     run.notice = ""
 
 
-def summary(run: Run, look: Look) -> str:
+def summary(run: Run, look: Look, given: Collection[str] | None) -> str:
     from tdtui.cli.summaries import of_training
 
-    return of_training(run, look)
+    return of_training(run, look, given)
 
 
 def as_json(run: Run) -> dict[str, Any]:
+    from tdtui.runs.diagnosis import Evidence, diagnose
     from tdtui.runs.planning_run import PlanningRun
 
     result = names_of(run.world) | {"method": run.settings.method, "settings": run.settings.as_dict()}
@@ -83,4 +93,5 @@ def as_json(run: Run) -> dict[str, Any]:
         result["sweep_changes"] = run.sweep_changes
     score = run.score()
     result |= score.as_dict() if score else {"greedy_return": None, "finish_probability": None, "sampled": False}
-    return result | {"optimal_return": run.optimal_return}
+    found = diagnose(Evidence.of(run), score)
+    return result | {"optimal_return": run.optimal_return, "diagnosis": found and found.as_dict()}
