@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -148,7 +149,8 @@ def check_outputs(arguments: Namespace) -> None:
     from tdtui.worlds.catalog import WORLDS
 
     sources = [path for name in INPUTS for path in _listed(getattr(arguments, name, None))]
-    used = {real_path(path): path for path in sources if path not in WORLDS}
+    # A program may be followed by a class or by settings.
+    used = {real_path(re.sub(r"(?<=\.py):.*", "", path)): path for path in sources if path not in WORLDS}
     for name in OUTPUTS:
         if path := getattr(arguments, name, None):
             check_writable(path)

@@ -161,7 +161,7 @@ def test_values_that_are_not_finite_are_null(capsys):
         ("train missing.map", "No such file"),
         ("train taxi --save nowhere/run.npz", "no folder"),
         ("train taxi --csv a --save a", "would overwrite"),
-        ("train windy --env-arg a=1", "for Gymnasium"),
+        ("train windy --env-arg a=1", "is for environments"),
         ("train FrozenLake-v1 --env-arg colour=red", "colour"),
         ("train FrozenLake-v1 --env-arg is_slippery=nope", "true or false"),
         ("train nomodule:A-v0", "No module named"),

@@ -24,7 +24,9 @@ def test_every_example_runs_and_is_shown(capsys, monkeypatch, name):
         raise OpenedError
 
     monkeypatch.setattr("tdtui.cli.screen.open_screen", open_screen)
-    np.save("q.npy", tdtui.solve("taxi").q)
+    if name == "score":
+        np.save("q.npy", tdtui.solve("taxi").q)
+        tdtui.train("taxi").save("taxi.npz")
     with pytest.raises(SystemExit):
         main([name, "--help"])
     shown = capsys.readouterr().out
