@@ -6,12 +6,12 @@ from tdtui.base.option import shown
 from tdtui.learning.settings import OPTIONS, SYMBOLS, Settings
 
 LENGTHS = ("episodes", "steps")
-_FINE = ("_decay", "_min")
+_FINE = ("_decay", "_min", "_schedule")
 
 
 def symbol(name: str) -> str:
     """A setting's short name: α, α-decay, max-steps."""
-    return "-".join(SYMBOLS.get(word, word) for word in name.split("_"))
+    return SYMBOLS.get(name) or "-".join(SYMBOLS.get(word, word) for word in name.split("_"))
 
 
 def worded(name: str, value: object) -> str:
@@ -20,24 +20,18 @@ def worded(name: str, value: object) -> str:
 
 def words(settings: Settings, names: Iterable[str]) -> list[str]:
     """Those of `names` that are in effect, with their values."""
-    used = in_effect(settings)
+    used = settings.in_effect()
     return [worded(name, settings[name]) for name in names if name in used]
 
 
-def in_effect(settings: Settings) -> list[str]:
-    """The settings that the method uses, but for switches that are off and the decay of a constant rate."""
-    constant = [name.removesuffix("_decay") for name in OPTIONS if name.endswith("_decay") and settings[name] == 1]
-    idle = {rate + part for rate in constant for part in _FINE}
-    return [name for name in settings.names() if name not in idle and settings[name] is not False]
-
-
 def differing(arms: Sequence[Settings]) -> list[str]:
-    """The settings that have not one value in all. A usual choice that only some methods have goes without saying."""
-    used, usual, names = [in_effect(arm) for arm in arms], Settings(), []
+    """The settings that have not one value in all. How long they train is no such difference."""
+    used, usual, names = [arm.in_effect() for arm in arms], Settings(), []
     for name, option in OPTIONS.items():
         values = [arm[name] for arm, own in zip(arms, used, strict=True) if name in own]
+        # A usual choice that only some methods have goes without saying.
         only_some = 0 < len(values) < len(arms) and not (option.choices and values[0] == usual[name])
-        if len(set(values)) > 1 or only_some:
+        if name not in LENGTHS and (len(set(values)) > 1 or only_some):
             names.append(name)
     return names
 
@@ -46,7 +40,8 @@ def telling(arms: Sequence[Settings]) -> list[str]:
     """The differing settings that belong in a label: decays only where nothing else tells two apart."""
     names = differing(arms)
     plain = [name for name in names if not name.endswith(_FINE)]
-    return plain if len({(arm.method, *words(arm, plain)) for arm in arms}) == len(set(arms)) else names
+    short, full = ({(arm.method, *words(arm, each)) for arm in arms} for each in (plain, names))
+    return plain if len(short) == len(full) else names
 
 
 def label(settings: Settings, said: Sequence[str], one_method: bool) -> str:
@@ -55,6 +50,6 @@ def label(settings: Settings, said: Sequence[str], one_method: bool) -> str:
 
 
 def labels(arms: Sequence[Settings]) -> list[str]:
-    """A short name for each of some runs. How far they are to train does not count as a difference."""
-    names = [name for name in telling(arms) if name not in LENGTHS]
+    """A short name for each of some runs."""
+    names = telling(arms)
     return [label(arm, words(arm, names), len({each.method for each in arms}) == 1) for arm in arms]

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tdtui.base.kernel import is_compiling
 from tdtui.experiments.experiment import MARK_MEMORY, Experiment
 from tdtui.experiments.metrics import Reading
 from tdtui.experiments.results import Comparison
 from tdtui.experiments.tally import Result
 from tdtui.experiments.trials import LOOK_UP_SECONDS, Arm, train
-from tdtui.learning.learner import is_compiled
 
 if TYPE_CHECKING:
     from tdtui.runs.truth import Truth
@@ -48,7 +48,7 @@ class Runner:
 
     @property
     def compiled(self) -> bool:
-        return self.experiment.unit == "sweep" or all(map(is_compiled, self.arms))
+        return not is_compiling()
 
     def cancel(self) -> None:
         """It may be called from any thread. `stream` then ends at once, even if users' code blocks."""
@@ -56,10 +56,10 @@ class Runner:
 
     def _blocks(self) -> Iterator[tuple[int, int, int]]:
         """Each block's arm, first run and count of runs. The arms take turns, so that all curves appear early."""
-        arms, seeds, world = self.experiment.arms(), self.experiment.seeds, self.experiment.world
+        arms, seeds = self.experiment.arms(), self.experiment.seeds
         size = min(-(-seeds * len(arms) // BLOCKS), BLOCK_EPISODES // arms[0].budget)
         if self.metric.from_tables:
-            size = min(size, MARK_MEMORY // (len(self.marks) * world.n_states * world.n_actions))
+            size = min(size, MARK_MEMORY // (len(self.marks) * self.experiment.entries))
         size = max(1, size) if all(arm.in_bulk for arm in arms) else 1
         for first in range(0, seeds, size):
             for place in range(len(arms)):
@@ -113,7 +113,7 @@ class Runner:
         trials = train(arm, first, count, self.marks, metric.from_tables, self._cancelled)
         if trials.problem or self.cancelled:
             return Result(arm, steps=trials.steps, problem=trials.problem)
-        return Result.of(metric, Reading(arm, trials, truth, self.experiment.watched))
+        return Result.of(metric, Reading(arm, trials, truth, self.experiment.watched[arm.world]))
 
     def _truth(self, arm: Arm) -> "Truth":
         from tdtui.runs.truth import truth

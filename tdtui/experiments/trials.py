@@ -1,14 +1,16 @@
 """Trains some seeds of one arm of an experiment, and records what a metric needs."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tdtui.learning.learner import Learner, new_log
+from tdtui.learning.learner import Learner
 from tdtui.learning.settings import Settings
-from tdtui.runs.learning_run import guide
+from tdtui.learning.state import new_log
+from tdtui.runs.learning_run import LearningRun, guide
 from tdtui.runs.run import Run
 from tdtui.runs.start import start
 from tdtui.worlds.dynamics import Floats, Ints
@@ -33,7 +35,7 @@ class Arm:
         """What its training is counted in."""
         if self.settings.algorithm.kind == "planning":
             return "sweep"
-        return "step" if self.settings.as_dict().get("steps") else "episode"
+        return "step" if 0 < self.settings.steps <= self.settings.episodes else "episode"
 
     @property
     def budget(self) -> int:
@@ -66,15 +68,22 @@ def train(arm: Arm, first: int, count: int, marks: Ints, with_tables: bool, canc
     settings = replace(arm.settings, seed=arm.settings.seed + first)
     if arm.in_bulk:
         return _in_bulk(arm.world, settings, count, marks, with_tables, cancelled)
-    run: Any = start(arm.world, settings)
-    if arm.unit == "sweep":
+    with closing(start(arm.world, settings)) as run:
+        if isinstance(run, LearningRun):
+            return _learned(arm, run, marks, with_tables, cancelled)
         return _planned(run, with_tables, cancelled)
+
+
+def _learned(arm: Arm, run: LearningRun, marks: Ints, with_tables: bool, cancelled: Flag) -> Trials:
+    # Each of the run's own marks would interrupt the compiled loop.
+    run.mark_every = arm.budget
+    run.history.reserve(arm.budget)
     tables, earned = [], []
     for mark in marks.tolist() if with_tables or arm.unit == "step" else [arm.budget]:
         _advance(run, f"{arm.unit}s", mark, cancelled)
         if with_tables:
             tables.append(run.table.copy())
-        earned.append(run.history.returns.sum() + run.now["total"])
+        earned.append(run.total_reward)
     returns, lengths = run.returns[None], run.lengths[None]
     return Trials(run.steps, run.problem, returns, lengths, marks, np.array([tables]), np.array([earned]))
 

@@ -56,6 +56,8 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     pinned: Sequence[Point] = ()
+    events: Sequence[Level] = ()
+    """Each is drawn upright, at its x."""
     y_names: Mapping[float, str] = field(default_factory=dict)
     """Where y is a choice and not an amount. Only files draw these, and the arrows."""
     arrows: Sequence[tuple[float, float, float]] = ()

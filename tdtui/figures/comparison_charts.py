@@ -78,7 +78,7 @@ def _curves(comparison: Comparison, late: bool, quoted: Collection[Result]) -> D
     end = max(1, *(each.steps for each in places)) if comparison.planned else comparison.results[0].arm.budget
     title = f"{measure(comparison)}, by {_X_LABELS[unit].lower()}"
     chart = Chart(title, _X_LABELS[unit], measure(comparison), series, (int(log_x), end), y_range, None, level, notes)
-    return Drawn(replace(chart, log_x=log_x, log_y=metric.logarithmic), places)
+    return Drawn(replace(chart, log_x=log_x, log_y=metric.logarithmic, events=_changes(comparison)), places)
 
 
 def _sweep(comparison: Comparison, late: bool, quoted: Collection[Result]) -> Drawn:
@@ -156,6 +156,13 @@ def _sweep_range(series: Sequence[Series], sign: int, level: Level | None) -> Ra
     if 0 < 2.5 * reach < best - worst:
         worst = min(best - reach, *((sign * each.y).max() for each in series if len(each.y)))
     return whole_range([], [sign * best, sign * worst, *([level.value] if level else [])])
+
+
+def _changes(comparison: Comparison) -> list[Level]:
+    """The step at which the world changes, if that is the same for all."""
+    arms = comparison.experiment.arms()
+    steps = {arm.world.later[0] if arm.world.later and arm.unit == "step" else 0 for arm in arms}
+    return [Level(step, "the map changes") for step in steps if len(steps) == 1 and 0 < step < arms[0].budget]
 
 
 def _optimum(comparison: Comparison) -> Level | None:

@@ -141,10 +141,14 @@ def _blackjack(world: World) -> Layout:
 
 def _plane(world: World) -> Layout | None:
     """An observation of two parts is a grid of its own."""
-    if world.grid is not None or len(world.shape) != 2:
+    if world.grid is not None or len(world.shape) != 2 or max(world.shape) > 1_000:
         return None
     rows, columns = np.divmod(np.arange(world.n_states), world.shape[1])
-    down, across = Axis("First part of the observation"), Axis("Second part of the observation")
+    names = [*world.part_names, "", ""]
+    down, across = (
+        Axis(names[part] or f"Part {part + 1} of the state", {at: world.part_label(part, at) for at in range(size)})
+        for part, size in enumerate(world.shape)
+    )
     return Layout(rows, columns, [Tile(0, 0, world.shape[0], world.shape[1])], down, across, by_action=True)
 
 

@@ -114,6 +114,8 @@ def _x_end(run: Run) -> float:
     done, target = run.episodes, run.settings.episodes
     if run.unit == "sweep":
         return max(10, done)
-    if not done or done >= target:
-        return max(done, target)
+    if done >= target or run.reached_target:
+        return done
+    if not done and not run.settings.steps:
+        return target
     return min(target, 4.0 ** np.ceil(np.log(max(done, 16)) / np.log(4)))

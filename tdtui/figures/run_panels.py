@@ -12,9 +12,10 @@ from tdtui.figures import run_charts
 from tdtui.figures.chart import Chart, Series, whole_range
 from tdtui.figures.layouts import layout_of
 from tdtui.figures.overlays import NEED_TRUTH, Overlay, overlay_names, overlay_of
-from tdtui.figures.panels import Map, Panel, Route, Table
+from tdtui.figures.panels import Map, Panel, Route, Table, Words
 from tdtui.planning.score import Score
 from tdtui.runs.corrections import corrections
+from tdtui.runs.explain import explain_step
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
@@ -29,6 +30,7 @@ MOST_ARROWS = 100
 TABLE_ROWS = 24
 TABLE_COLUMNS = 12
 SNAPSHOTS = 3
+_SIGNS = str.maketrans("⇐⇒∙", "←→·")
 
 
 def truth_of(run: Run) -> "Truth | None":
@@ -110,6 +112,11 @@ def table_panel(run: Run, title: str, name: str = "", focus: int = 0, truth: "Tr
     part = f", {len(states)} of {len(live):,} states" if len(states) < len(live) else ""
     heading = "Action values" if overlay.by_action else overlay.title
     return Table(_joined(title, heading + part), run.world, overlay, states)
+
+
+def update_panel(run: LearningRun, title: str) -> Words:
+    lines = ["".join(text for text, _ in line).translate(_SIGNS) for line in explain_step(run)]
+    return Words(_joined(title, f"Update at step {run.steps:,}"), lines)
 
 
 def _by_state(run: Run, title: str, overlay: Overlay, states: Ints, truth: "Truth | None") -> Chart:

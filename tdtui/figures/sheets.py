@@ -21,6 +21,7 @@ from tdtui.figures.panels import Bars, Map, Panel, Route
 from tdtui.figures.sheet import Sheet, kind_of
 from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.planning.score import Score
+from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run
 from tdtui.runs.solution import Solution
 from tdtui.runs.start import start
@@ -46,7 +47,7 @@ def runs_sheet(
     names = [_name(run) for run in runs] if not together else labels.labels([run.settings for run in runs])
     titles = [f"{letter}. {name}" for letter, name in zip(LETTERS, names, strict=False)] if len(runs) > 1 else [""]
     groups: list[list[Panel]] = []
-    if "map" in panes or set(panes) == {"update"}:
+    if "map" in panes:
         maps = [run_panels.world_panels(run, title, overlay) for run, title in zip(runs, titles, strict=True)]
         if together and overlay == "plain" and isinstance(both := maps[0][0], Map) and runs[0].has_actions:
             routes = map(run_panels.route_of, runs)
@@ -60,6 +61,9 @@ def runs_sheet(
         charts = [run_panels.chart_panel(each, chart) for each in ([runs] if alike else [[run] for run in runs])]
         pairs = zip(charts, titles, strict=False)
         groups.append([each if alike else replace(each, title=f"{title}: {each.title}") for each, title in pairs])
+    learners = [(run, title) for run, title in zip(runs, titles, strict=True) if isinstance(run, LearningRun)]
+    if "update" in panes and learners:
+        groups.append([run_panels.update_panel(*each) for each in learners])
     if not groups:
         return runs_sheet(runs, ["map"], overlay)
     leads = [f"{title}: " if title else "" for title in titles]

@@ -29,9 +29,20 @@ LISTED = 12
 def add_arguments(parser: ArgumentParser) -> None:
     flags.add_world(parser)
     add = parser.add_argument
-    add("--method", action="append", default=[], help="once for each, with any settings of its own: sarsa:alpha=0.5")
+    add(
+        "--method",
+        action="append",
+        default=[],
+        help="once for each: a name or FILE.py, and any settings: sarsa:alpha=0.5",
+    )
     add("--runs", default="100", metavar="N", help="seeds for each method (100)")
-    add("--sweep", action="append", default=[], metavar="NAME=A,B", help="try each of these values")
+    add(
+        "--sweep",
+        action="append",
+        default=[],
+        metavar="NAME=A,B",
+        help="try each value of a setting, a map's too, or an --env-arg",
+    )
     add(
         "--metric",
         default="",
@@ -62,6 +73,8 @@ def run(arguments: Namespace) -> Output:
         remark(f"none of these methods uses {name.replace('_', '-')}")
     with progress_bar("run") as progress:
         comparison = runner.finish(progress)
+    for rule in runner.experiment.rules.values():
+        remark(rule.own.note if rule.own else "")
     if arguments.csv:
         comparison.write_csv(arguments.csv)
     late, curves = arguments.late, arguments.curves
@@ -107,13 +120,15 @@ def of_comparison(comparison: Comparison, look: Look, late: bool, as_curves: boo
 
 def named_experiment(arguments: Namespace) -> Experiment:
     from tdtui.cli.arguments import given_settings, named_world
-    from tdtui.experiments.experiment import RUNS, Experiment, parse_sweep
+    from tdtui.experiments.contenders import load_rules, parse_sweep
+    from tdtui.experiments.experiment import RUNS, Experiment
 
     sweeps = dict(map(parse_sweep, arguments.sweep))
     if len(sweeps) < len(arguments.sweep):
         raise InputError("a setting is swept twice: give all its values in one --sweep")
-    methods, runs, given = tuple(arguments.method), RUNS.check(arguments.runs), given_settings(arguments)
-    return Experiment(named_world(arguments), methods, runs, sweeps, given, arguments.metric, arguments.state)
+    world, runs, given = named_world(arguments), RUNS.check(arguments.runs), given_settings(arguments)
+    methods, rules = load_rules(arguments.method)
+    return Experiment(world, methods, runs, sweeps, given, arguments.metric, arguments.state, rules)
 
 
 def _open_screen(arguments: Namespace) -> NoReturn:

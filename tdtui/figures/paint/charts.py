@@ -40,6 +40,7 @@ def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
         key.append((Patch(color=GREY, alpha=0.25, linewidth=0), "95% interval"))
     if chart.level:
         key.append((axes.axhline(chart.level.value, color=GREY, linewidth=1, dashes=(8, 3)), chart.level.label))
+    key += [(axes.axvline(x, color=GREY, linewidth=1, dashes=(1, 2)), label) for x, label in chart.events]
     if chart.pinned:
         x, y = np.transpose(chart.pinned)
         key.append((axes.scatter(x, y, 110, "none", edgecolors=INK, zorder=3, clip_on=False), "in the caption"))

@@ -105,9 +105,10 @@ def _lines(axes: Axes, layout: Layout, points: float) -> None:
     for axis, (label, ticks) in named:
         axis.set_label_text(label)
         axis.set_tick_params(length=0, labelsize=9)
-        every = 1 + int(11 / points)
+        longest = max(map(len, ticks.values()), default=1) if axis is not axes.yaxis else 1
+        every = 1 + int((4 + 6 * longest) / points) if len(layout.tiles) == 1 else 1
         if ticks:
-            places = list(ticks)[::every] if len(ticks) > 25 else list(ticks)
+            places = list(ticks)[::every]
             axis.set_ticks(places, [ticks[at] for at in places])
         else:
             axis.set_major_locator(MaxNLocator(14, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))

@@ -48,6 +48,7 @@ def chart_in_frame(
 
 def _curves(chart: Chart) -> list[Curve]:
     curves = [] if chart.dots is None else [Curve(chart.dots.x, chart.dots.y, "faint", joined=False)]
+    curves += [Curve(np.full(30, x), np.linspace(*chart.y_range, 30), "dim", False, sign="┊") for x, _ in chart.events]
     for each in chart.series:
         letter = LETTERS[each.place] if len(chart.series) > 1 else ""
         curves.append(Curve(each.x, each.y, series_ink(each.place), letter=letter))
@@ -76,6 +77,7 @@ def _legend(chart: Chart) -> list[Line]:
     entries = [_key(each, len(chart.series) > 1) for each in chart.series if each.label]
     if chart.level:
         entries.append([("╌ ", "good"), (chart.level.label, "dim")])
+    entries += [[(f"┊ {label}", "dim")] for _, label in chart.events]
     if chart.is_sweep:
         entries.append([(f"across: {chart.x_label}", "dim")])
     if _has_intervals(chart):

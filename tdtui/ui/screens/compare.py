@@ -8,9 +8,10 @@ from typing import Any
 from tdtui.base.errors import InputError
 from tdtui.base.files import write_text
 from tdtui.base.jsonout import to_json
-from tdtui.base.option import Option, shown
+from tdtui.base.option import Option
 from tdtui.base.text import brief, counted, number
-from tdtui.experiments.experiment import RUNS, Experiment, parse_sweep
+from tdtui.experiments.contenders import parse_sweep, spelt_sweep
+from tdtui.experiments.experiment import RUNS, Experiment
 from tdtui.experiments.results import Comparison, Result
 from tdtui.experiments.runner import Runner
 from tdtui.figures.sheets import comparison_sheet
@@ -179,7 +180,7 @@ class Compare(Page):
 
     def ask_sweep(self) -> None:
         sweeps = self.experiment.checked_sweeps() or {"alpha": [0.1, 0.3, 0.5, 0.7, 0.9]}
-        text = "; ".join(f"{name}={','.join(map(shown, values))}" for name, values in sweeps.items())
+        text = "; ".join(spelt_sweep(*each) for each in sweeps.items())
 
         def entered(text: str) -> None:
             self.rerun(sweeps=dict(parse_sweep(part) for part in text.split(";") if part.strip()))
