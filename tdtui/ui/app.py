@@ -9,14 +9,14 @@ from contextlib import suppress
 from functools import partial
 
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import App
 
 from tdtui.ui.session import Session
 from tdtui.ui.terminal.cast import Cast
 from tdtui.ui.terminal.driver import Terminal
 from tdtui.ui.terminal.link import Link
-from tdtui.ui.terminal.surface import Surface
 from tdtui.ui.toolkit import chrome
+from tdtui.ui.toolkit.canvas import Canvas
 from tdtui.ui.toolkit.keys import shown_keys
 from tdtui.ui.worker import FRAME_SECONDS, Frame, Worker
 
@@ -28,12 +28,10 @@ HELD_SECONDS = 0.15
 
 class Tdtui(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
-    ALLOW_SELECT = False
-    CSS = "Screen { overflow: hidden; }"
 
     def __init__(self, session: Session, budget: float | None = None, cast: Cast | None = None) -> None:
         super().__init__(driver_class=Terminal, ansi_color=True)
-        self.session, self.surface, self.link = session, Surface(session.look), Link(budget)
+        self.session, self.shown, self.link = session, Canvas(0, 0, session.look), Link(budget)
         self.worker = Worker(session, partial(self._soon, self._receive), partial(self._soon, self._end))
         self._quit_key = shown_keys(session.bindings(session.playground)).get("quit", "ctrl+c")
         self.cast = cast
@@ -42,9 +40,6 @@ class Tdtui(App[None], inherit_bindings=False):
         self._events: asyncio.AbstractEventLoop | None = None
         self._timers_by_job: dict[Callable[[], None], asyncio.TimerHandle] = {}
         self._last_key, self._key_at, self._held, self._whole, self._redraws = "", 0.0, False, True, 0
-
-    def compose(self) -> ComposeResult:
-        yield self.surface
 
     @property
     def terminal(self) -> Terminal | None:
@@ -90,11 +85,7 @@ class Tdtui(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     def on_resize(self, event: events.Resize) -> None:
-        size = event.size.width, event.size.height
-        if self.cast and self.terminal:
-            self.terminal.cast = self.cast
-            self.cast.resize(size)
-        self._send(partial(self.session.resize, size))
+        self._send(partial(self.session.resize, (event.size.width, event.size.height)))
         if self._events is None:
             self._events = asyncio.get_running_loop()
             self.worker.start()
@@ -121,8 +112,7 @@ class Tdtui(App[None], inherit_bindings=False):
         if frame.redraws != self._redraws:
             self._redraws, self._whole = frame.redraws, True
             if self.terminal:
-                self.terminal.wire.forget()
-            self.surface.refresh()
+                self.terminal.shown = None
         self._show()
         self._later(PATIENCE + FRAME_SECONDS, self._watch)
 
@@ -130,11 +120,18 @@ class Tdtui(App[None], inherit_bindings=False):
         assert self.frame is not None
         terminal, wanted = self.terminal, self.frame.canvas
         self.link.account(terminal.written if terminal else 0)
-        if not (terminal and terminal.backed_up) and (self._whole or not self.link.overdrawn):
-            self.surface.show(wanted if self._whole else self.link.ration(self.surface.canvas, wanted))
+        holding = self._held and time.monotonic() < self._key_at + HELD_SECONDS
+        if not (terminal and terminal.backed_up) and (self._whole or self.link.allows(holding)):
+            self._put(wanted if self._whole else self.link.ration(self.shown, wanted))
             self._whole = False
-        if (self.surface.canvas.chars, self.surface.canvas.inks) != (wanted.chars, wanted.inks):
+        if (self.shown.chars, self.shown.inks) != (wanted.chars, wanted.inks):
             self._later(FRAME_SECONDS * 1.2, self._show)
+
+    def _put(self, canvas: Canvas) -> None:
+        self.shown = canvas
+        if self.terminal:
+            self.terminal.cast = self.cast
+            self.terminal.show(canvas)
 
     def _watch(self) -> None:
         """While the worker is held up, says by what, and answers the keys that must always work."""
@@ -157,4 +154,4 @@ class Tdtui(App[None], inherit_bindings=False):
             chrome.draw_message(canvas, [(f"{what}: {waited:.0f} s so far." if waited > 1 else f"{what}…", "warn")])
             hints = [("esc", "stop waiting")] if place else []
             chrome.draw_footer(canvas, hints, [("{quit}", "quit")], {"quit": self._quit_key})
-            self.surface.show(canvas)
+            self._put(canvas)

@@ -25,7 +25,6 @@ _TEXTUAL = {
     # Escape would otherwise take a tenth of a second to be told from the start of a sequence.
     "ESCDELAY": "20",
     "TEXTUAL_DISABLE_KITTY_KEY": "1",
-    "TEXTUAL_FPS": "250",
 }
 
 
@@ -63,11 +62,11 @@ def launch(
 
 
 def _tune_process() -> None:
-    # Textual's filter for NO_COLOR would add greys to a look that has no colour, and the other two freeze the size.
-    for name in ("NO_COLOR", "COLUMNS", "LINES"):
+    # Textual would take these for the size, whatever became of the terminal.
+    for name in ("COLUMNS", "LINES"):
         os.environ.pop(name, None)
     os.environ.update(_TEXTUAL | {name: os.environ[name] for name in _TEXTUAL if name in os.environ})
-    os.environ.update(TEXTUAL_COLOR_SYSTEM="256", TEXTUAL_SMOOTH_SCROLL="0")
+    os.environ.update(TEXTUAL_SMOOTH_SCROLL="0")
     # Keys should not wait long for another thread to let go of the GIL.
     sys.setswitchinterval(0.0005)
     # A frame makes thousands of small objects and no cycles.

@@ -60,7 +60,7 @@ class Session:
         self.size, self.redraws, self.quitting = FULL, 0, False
         self.keeper = Keeper(lambda: [stage.slots for stage in self.stages], self.wake)
         self._said: Line = []
-        self._warned = False
+        self._warned = self.answering = False
         self._said_at, self._ticked, self._was_busy, self._pressed = 0.0, 0.0, False, ""
         self.playground = Playground(self, [Slot(run, self.wake) for run in runs])
         self.views: list[View] = [self.playground]
@@ -134,9 +134,9 @@ class Session:
         """Trains for a moment, if anything is training at full speed. Returns whether it is."""
         return self.page.stage is not None and self.page.stage.pace.sprint()
 
-    def settle(self) -> None:
+    def settle(self, answering: bool = False) -> None:
         """Brings everything up to the present, ready to be painted."""
-        page, now = self.page, time.monotonic()
+        page, now, self.answering = self.page, time.monotonic(), answering
         self.attempt(lambda: page.tick(min(0.5, now - self._ticked) if self._was_busy else 0.0))
         if self._was_busy and now - self._said_at > SAID_SECONDS:
             self._said = []

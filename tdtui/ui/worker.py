@@ -101,6 +101,7 @@ class Worker:
     def _loop(self) -> None:
         session, inbox = self.session, self._inbox
         drawn, due, busy, sprinting = 0.0, math.inf, False, False
+        answered, answered_at = self.done, 0.0
         while not session.quitting:
             wait = 0.0 if sprinting else max(0.0, min(due - time.monotonic(), 3600))
             self.working_since = None
@@ -110,12 +111,14 @@ class Worker:
                 if action is not None:
                     action()
                     self.done += 1
-                # While frames are coming anyway, news from another thread can wait for the next.
-                if action is not None or not busy:
+                    due = min(due, answered_at + KEY_FRAME_SECONDS)
+                elif not busy:  # While frames are coming anyway, news from another thread can wait for the next.
                     due = min(due, drawn + KEY_FRAME_SECONDS)
             self.working_since = now = time.monotonic()
             if now >= due:
-                session.settle()
+                session.settle(answering=self.done > answered)
+                if self.done > answered:
+                    answered, answered_at = self.done, now
                 busy = session.page.busy
                 self._on_frame(Frame(session.paint(), self.done, session.redraws))
                 drawn, due = (

@@ -13,7 +13,7 @@ class Screen:
 
     @property
     def text(self):
-        return self.app.surface.canvas.text()
+        return self.app.shown.text()
 
     async def press(self, *keys):
         """Waits for the frame that answers them."""

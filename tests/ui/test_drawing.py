@@ -4,27 +4,26 @@ import pyte
 import pytest
 
 from tdtui.base.text import fitted, percent
-from tdtui.ui.terminal.wire import Wire
+from tdtui.ui.terminal.wire import changes
 from tdtui.ui.toolkit.canvas import Canvas
 from tdtui.ui.toolkit.look import Look
 
 
-def test_the_wire_leaves_the_terminal_as_the_full_output_would():
-    rng, wire = random.Random(0), Wire()
-    full, lean = pyte.Screen(30, 4), pyte.Screen(30, 4)
-    styles = ["38;5;1;48;5;233", "1;38;5;81;48;5;233", "38;5;81;48;5;17", "7", "1;4", "31;42", "97"]
-    for _ in range(300):
-        data = ""
-        for row in sorted(rng.sample(range(1, 4), 2)):
-            pieces = (
-                f"\x1b[{rng.choice(styles[: rng.choice([1, 1, 7])])}m{rng.choice(['  ', '  ', 'a→', '迷'])}\x1b[0m"
-                for _ in range(14)
-            )
-            data += f"\x1b[{row};1H{''.join(pieces)}\n"
-        pyte.Stream(full).feed(data)
-        pyte.Stream(lean).feed(wire.filter(data))
-        assert lean.buffer == full.buffer
-    assert wire.filter(data) == ""
+def test_the_changes_leave_the_terminal_showing_the_canvas():
+    rng, canvas, old = random.Random(0), Canvas(30, 4, Look()), None
+    lean = pyte.Screen(30, 4)
+    for _ in range(200):
+        canvas = canvas.copy()
+        for _ in range(3):
+            ink = rng.choice(["", "", "bold", "heat1", "heat2 bold", "accent", "cursor"])
+            canvas.put(rng.randrange(-1, 30), rng.randrange(4), rng.choice(["   ", "a→", "迷路", "x"]), ink)
+        whole = pyte.Screen(30, 4)
+        pyte.Stream(whole).feed(changes(None, canvas))
+        pyte.Stream(lean).feed(changes(old, canvas))
+        assert [row.rstrip() for row in lean.display] == canvas.text().split("\n")
+        assert all(cell == whole.buffer[y][x] for y in range(4) for x, cell in lean.buffer[y].items() if cell.data)
+        old = canvas
+    assert changes(old, canvas) == ""
 
 
 @pytest.mark.parametrize(
@@ -44,4 +43,4 @@ def test_names_in_any_script_show_as_typed(name):
     canvas = Canvas(20, 1, Look())
     canvas.put(0, 0, name)
     assert canvas.text() == name
-    assert name in Wire().filter("\x1b[1;1H" + "".join(text for text, _ in canvas.runs(0)))
+    assert name in changes(None, canvas)

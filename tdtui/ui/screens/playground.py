@@ -117,15 +117,16 @@ class Playground(StagePage):
                 each.run.notice = ""
             if rect := stage.places.get(f"map{place}"):
                 each.map_corner = maps.scrolled(each, rect.inner)
+        patience = 3 if self.shell.answering else 1
         for name in charts:
-            self._charts[name].expire(frames.chart_data(stage, name), stage.running)
+            self._charts[name].expire(frames.chart_data(stage, name), patience if stage.running else 0)
         if rect := stage.places.get("table"):
             at_speed, top = stage.running and not stage.detailed, slot.table_top
             if not at_speed or slot.cursor is not None or time.monotonic() > self._followed + FOLLOW_SECONDS:
                 slot.table_top, slot.table_left = table.scrolled(slot, rect.inner, not at_speed)
             if slot.table_top != top:
                 self._followed = time.monotonic()
-            self._table.expire(object(), at_speed)
+            self._table.expire(object(), patience if at_speed else 0)
         for each in stage.slots:
             if each.run.world.picture == "ansi":
                 each.render()

@@ -11,6 +11,8 @@ from tdtui.ui.toolkit.view import Host, View
 
 class Shell(Host, Protocol):
     keeper: Keeper
+    answering: bool
+    """Whether a key is waiting for the frame that is being made."""
 
     @property
     def cramped(self) -> bool: ...

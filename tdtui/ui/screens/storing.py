@@ -11,7 +11,7 @@ from tdtui.figures.film import can_film, write_film
 from tdtui.figures.run_panels import chart_names
 from tdtui.figures.sheets import runs_sheet
 from tdtui.runs.run import Run
-from tdtui.runs.storage import tables
+from tdtui.runs.storage.exports import export_history, export_table
 from tdtui.runs.storage.keeping import Kept, describe, kept_work, open_run
 from tdtui.ui.screens.shell import Shell, StagePage
 from tdtui.ui.state.background import load_libraries
@@ -63,12 +63,12 @@ def export(page: StagePage) -> None:
 
     cut_short = f"It holds the first {history.kept:,} episodes." if history.kept < history.count else ""
     exports = [
-        Export("table", "the table as CSV", f"{stem}-q.csv", lambda path: tables.export_table(path, run)),
+        Export("table", "the table as CSV", f"{stem}-q.csv", lambda path: export_table(path, run)),
         Export(
             "history",
             "each episode's return and length as CSV",
             f"{stem}-episodes.csv",
-            lambda path: tables.export_history(path, run),
+            lambda path: export_history(path, run),
             cut_short,
         ),
         Export("figure", "the world and the chart as PNG, SVG or PDF", f"{stem}.png", plot("map", "chart")),

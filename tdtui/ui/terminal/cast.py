@@ -19,15 +19,13 @@ class Cast:
         self.problem, self._size, self._began = "", size, time.monotonic()
         env = {"TERM": os.environ.get("TERM", "xterm-256color")}
         self._write({"version": 2, "width": size[0], "height": size[1], "timestamp": int(time.time()), "env": env})
-        self.output("\x1b[?25l\x1b[2J")
+        self.output("\x1b[?25l\x1b[2J", size)
 
-    def output(self, text: str) -> None:
-        self._event("o", text)
-
-    def resize(self, size: tuple[int, int]) -> None:
+    def output(self, text: str, size: tuple[int, int]) -> None:
         if size != self._size:
             self._size = size
             self._event("r", f"{size[0]}x{size[1]}")
+        self._event("o", text)
 
     def _event(self, kind: str, data: str) -> None:
         self._write([round(time.monotonic() - self._began, 4), kind, data])

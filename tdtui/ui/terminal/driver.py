@@ -15,9 +15,11 @@ from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
 from tdtui.ui.terminal.cast import Cast
-from tdtui.ui.terminal.wire import Wire
+from tdtui.ui.terminal.wire import changes
+from tdtui.ui.toolkit.canvas import Canvas
 
 RESTORE = "\x1b[0m\x1b[?1000l\x1b[?1003l\x1b[?1015l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[?25h"
+_DRAWING = re.compile(r"\x1b\[\d+;\d+H")
 _OLD_MOUSE = re.compile(rb"\x1b\[M(.)(.)(.)", re.DOTALL)
 _UNFINISHED_MOUSE = re.compile(rb"(\x1b(\[(M.{0,2})?)?)?\Z", re.DOTALL)
 
@@ -71,7 +73,7 @@ class Terminal(LinuxDriver):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._file: Any = _Output()
-        self.wire = Wire()
+        self.shown: Canvas | None = None
         self.written = 0
         self.cast: Cast | None = None
         self._active = False
@@ -82,16 +84,20 @@ class Terminal(LinuxDriver):
         return self._writer_thread is not None and self._writer_thread._queue.qsize() > 6
 
     def write(self, data: str) -> None:
-        drawing = self.wire.draws(data)
-        if data := self.wire.filter(data):
-            # Queries and modes stay out: a replay should not ask its own terminal to report the mouse.
-            if self.cast and drawing:
-                self.cast.output(data)
-            self.written += len(data.encode(errors="replace"))
+        """Only Textual's modes and queries go through: its own screen is empty."""
+        if not _DRAWING.match(data):
             super().write(data)
 
+    def show(self, canvas: Canvas) -> None:
+        if self._active and (data := changes(self.shown, canvas)):
+            self.written += len(data.encode(errors="replace"))
+            if self.cast:
+                self.cast.output(data, (canvas.width, canvas.height))
+            super().write(data)
+        self.shown = canvas
+
     def start_application_mode(self) -> None:
-        self.wire.forget()
+        self.shown = None
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self._active = True
 

@@ -25,10 +25,9 @@ class Link:
             self._credit -= written - self._counted
             self._when, self._counted = now, written
 
-    @property
-    def overdrawn(self) -> bool:
-        """Whether even the agent and the counters must wait."""
-        return self.budget is not None and self._credit < -0.25 * self.budget
+    def allows(self, key_is_held: bool) -> bool:
+        """If not, even the agent and the counters must wait. A held key can change the whole screen each time."""
+        return self.budget is None or self._credit > (0 if key_is_held else -0.25 * self.budget)
 
     def ration(self, shown: Canvas, wanted: Canvas) -> Canvas:
         """`wanted`, with as many of its bulky areas as the budget allows; the others stay as they are on screen."""

@@ -15,10 +15,10 @@ class Cached:
         self._when = 0.0
         self.memo: tuple[object, Canvas] | None = None
 
-    def expire(self, data: object, patient: bool) -> None:
-        """With `patient`, new data waits until the pane has been up for its time."""
+    def expire(self, data: object, patience: int) -> None:
+        """New data waits until the pane has been up for `patience` times its period."""
         now = time.monotonic()
-        if data != self._data and (not patient or now > self._when + self._seconds):
+        if data != self._data and now >= self._when + patience * self._seconds:
             self._data, self._when, self.memo = data, now, None
 
     def draw(self, canvas: Canvas, rect: Rect, paint: Callable[[Canvas], None], what: object) -> None:

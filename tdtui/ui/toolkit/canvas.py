@@ -19,10 +19,8 @@ _NARROW = re.compile(
 )
 
 
-def cells_of(text: str) -> Sequence[str]:
+def _cells_of(text: str) -> Sequence[str]:
     """What each column holds. Marks and joiners share their letter's cell; a wide letter's second cell is empty."""
-    if _NARROW.fullmatch(text):
-        return text
     cells: list[str] = []
     for char in text:
         if size := get_character_cell_size(char):
@@ -73,7 +71,7 @@ class Canvas:
         if text.isascii() and text.isprintable():
             return text
         text = self.look.spell(text)
-        return text if _NARROW.fullmatch(text) else cells_of(printable(text))
+        return text if _NARROW.fullmatch(text) else _cells_of(printable(text))
 
     def measure(self, line: str | Iterable[Span]) -> int:
         return len(self.cells(line if isinstance(line, str) else "".join(text for text, _ in line)))
@@ -181,22 +179,21 @@ class Canvas:
             self.centre(y, line)
 
     def runs(self, y: int) -> Iterator[Span]:
-        chars, x = self.chars[y], 0
-        if not _NARROW.fullmatch(whole := "".join(chars)) or len(whole) != len(chars):
-            chars = _mended(chars)
+        chars, x = mended(self.chars[y]), 0
         for ink, same in groupby(self.inks[y]):
             end = x + len(list(same))
             yield "".join(chars[x:end]), ink
             x = end
 
     def text(self) -> str:
-        return "\n".join("".join(_mended(row)).rstrip() for row in self.chars)
+        return "\n".join("".join(mended(row)).rstrip() for row in self.chars)
 
 
-def _mended(chars: list[str]) -> list[str]:
+def mended(chars: list[str]) -> list[str]:
     """The row with blanks for wide characters of which one half was drawn over."""
-    mended = []
-    for before, char, after in zip([" ", *chars], chars, [*chars[1:], " "], strict=False):
-        whole = (cell_len(char[0]) == 1 or not after) if char else cell_len(before[:1]) == 2
-        mended.append(char if whole else " ")
-    return mended
+    if _NARROW.fullmatch(text := "".join(chars)) and len(text) == len(chars):
+        return chars
+    return [
+        char if ((cell_len(char[0]) == 1 or not after) if char else cell_len(before[:1]) == 2) else " "
+        for before, char, after in zip([" ", *chars], chars, [*chars[1:], " "], strict=False)
+    ]

@@ -66,16 +66,19 @@ class Keymap:
 
     def bindings(self, offered: Iterable[tuple[Section, object]]) -> list[Binding]:
         """A key goes to the first section that has it; but a key that the user chose comes before any default."""
-        listed = [(section.name, command, owner) for section, owner in offered for command in section.commands]
-        chosen = [self._chosen.get(section, {}).get(command.name) for section, command, _ in listed]
         taken: set[str] = set()
         bindings = []
-        for (section, command, owner), keys in zip(listed, chosen, strict=True):
-            if keys is None:
-                claimed = [*self._chosen.get(section, {}).values(), *self._chosen.get("everywhere", {}).values()]
-                keys = [key for key in command.keys.split() if not any(key in each for each in claimed)]
-            bindings.append(Binding(command, [key for key in keys if key not in taken], partial(command.action, owner)))
-            taken.update(keys)
+        for section, owner in offered:
+            chosen = self._chosen.get(section.name, {})
+            claimed = {
+                key for table in (chosen, self._chosen.get("everywhere", {})) for keys in table.values() for key in keys
+            }
+            for command in section.commands:
+                keys = chosen.get(command.name, [key for key in command.keys.split() if key not in claimed])
+                bindings.append(
+                    Binding(command, [key for key in keys if key not in taken], partial(command.action, owner))
+                )
+                taken.update(keys)
         return bindings
 
 

@@ -28,14 +28,10 @@ def progress_bar(done: int, total: int, width: int = 20) -> Line:
     return [(bar, "accent"), ("·" * (width - len(bar)), "faint")]
 
 
-def segments(canvas: Canvas, y: int) -> list[Segment]:
-    style = canvas.look.style
-    return [Segment(text, style(ink)) for text, ink in canvas.runs(y)]
-
-
 def as_svg(canvas: Canvas) -> str:
     console = Console(width=canvas.width, height=canvas.height, file=io.StringIO(), record=True, force_terminal=True)
-    rows = [each for y in range(canvas.height) for each in (*segments(canvas, y), Segment.line())]
-    console.print(Segments(rows), end="")
+    for y in range(canvas.height):
+        row = [Segment(text, canvas.look.style(ink)) for text, ink in canvas.runs(y)]
+        console.print(Segments([*row, Segment.line()]), end="")
     # Rich's template would fetch a font from the web each time the picture is opened.
     return re.sub(r"@font-face \{.*?\}", "", console.export_svg(title="tdtui"), count=2, flags=re.DOTALL)
