@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from tdtui.base.text import counted, number, percent
+from tdtui.base.text import brief, counted, number, percent
 from tdtui.base.vocabulary import CHARTS
 from tdtui.experiments.labels import labels, worded
 from tdtui.figures import run_charts
@@ -42,7 +42,7 @@ def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
     score, best = facts.score, facts.best
     if score is None:
         return [] if best is None else [("optimum ", "dim"), (number(best), "bold")]
-    loops = score.share(LOOP) == 1
+    loops = score.share(LOOP) == 1 and not score.endless
     ink = "good bold" if best is not None and score.greedy_return >= best - 1e-9 else "bold"
 
     def line(greedy: str, optimum: str, gap: str, endings: str) -> Line:
@@ -54,8 +54,14 @@ def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
         return [*spans, (gap, "dim"), (endings, "")] if endings and not loops else spans
 
     every, commonest = score.endings_text(), score.endings_text(short=True)
+    if score.endless:
+        # These sums run to the step limit with no discount, and so are far from the values in the table.
+        limit = f"in {brief(run.settings.max_steps)} steps"
+        return canvas.first_fitting(
+            width - 4, line("greedy return ", "optimum", " ∙ ", limit), line("greedy ", "of", " ", limit)
+        )
     # Where there is room for just one, an ending that is not the goal matters more than the optimum.
-    alarming = max(score.share("hole"), score.share(LOOP)) > 0.5
+    alarming = score.share("hole") > 0.5 or score.finish_probability < 0.5
     return canvas.first_fitting(
         width - 4,
         line("greedy return ", "optimum", " ∙ ", every),

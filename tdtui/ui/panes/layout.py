@@ -24,6 +24,8 @@ def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str])
     whole_row = rows > 13 and sum(wishes[name] for name in (*shown_maps, "table")) > area.width
     top = [*shown_maps, "table"] if "table" in names and len(shown_maps) < 2 and not whole_row else shown_maps
     bottom = [name for name in names if name not in top]
+    if whole_row and len(top) == 1 and bottom == ["table", "update"]:
+        return dict(zip([*top, "update"], area.split_rows(area.height - UPDATE_ROWS + 1), strict=False))
     in_one_row = (
         bottom != ["update"] and not whole_row and (area.height < 19 or (len(names) == 2 and len(shown_maps) == 1))
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
-from tdtui.base.text import fitted, number
+from tdtui.base.text import fitted, number, percent
 from tdtui.figures.layouts import STOP_CELLS, TAXI_WALLS
 from tdtui.ui.panes import diagrams, mdp, planes
 from tdtui.ui.panes.overlay import Overlay
@@ -91,19 +91,22 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False) -> 
     # Where every cell is a start, saying so in each would only be clutter.
     crowded = not editing and world.exact and len(world.tables.starts) > len(cells) / 2
     unmarked = FLOOR + START if crowded else FLOOR
+    landings = {tile.to: letter.lower() for letter, tile in grid.declared.items() if tile.to and grid.has(letter)}
     for row, column in cells:
         letter, state = grid.rows[row][column], states.get((row, column))
         cell = Rect(x0 + (column - left) * wide, y0 + (row - top) * tall, wide, tall)
         plain = "tile" if (row + column) % 2 else ""
         if state is not None and (letter in (FLOOR, START) or not (letter in (WALL, CLIFF) or grid.tile(letter).ends)):
-            overlay.draw(canvas, cell, state, plain, letter.strip(unmarked))
+            overlay.draw(canvas, cell, state, plain, letter.strip(unmarked) or landings.get((row, column), ""))
             middle = cell.y + (tall - 1) // 2
             if canvas.chars[middle][cell.x : cell.x + wide].count(" ") == wide and not (
                 tall > 1 and overlay.value(state, wide)
             ):
                 canvas.put(cell.x + wide // 2, middle, "·", f"{canvas.inks[middle][cell.x]} faint")
         else:
-            _landmark(canvas, cell, grid, letter, slot, state)
+            # Where an ending cell is left by one more step, it has a value like any other.
+            value = overlay.value(state, wide - 1) if grid.exit and state is not None else ""
+            _landmark(canvas, cell, grid, letter, slot, state, value)
     if windy:
         for column in range(left, left + columns):
             push = grid.wind[column]
@@ -116,13 +119,35 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False) -> 
         if (rows, columns) != (grid.height, grid.width):
             place = [(f"  rows {top}-{top + rows - 1}, columns {left}-{left + columns - 1}", "dim")]
             legend = canvas.first_fitting(canvas.width, legend + place, place)
-        elif windy and not editing:
-            legend = canvas.first_fitting(canvas.width, [*legend, ("  ↑ ", "accent"), ("wind", "dim")], legend)
+        for rule in _rules(grid):
+            legend = canvas.first_fitting(canvas.width, [*legend, (f"  {rule}", "dim")], legend)
         canvas.centre(canvas.height - 1, legend)
 
 
-def _landmark(canvas: Canvas, cell: Rect, grid: GridMap, letter: str, slot: Slot, state: int | None) -> None:
-    """A cell in which the agent never acts."""
+def _rules(grid: GridMap) -> list[str]:
+    """What the cells alone do not show, in a few words each."""
+    rules = [
+        f"{letter}⇒{letter.lower()} {tile.reward:+g}"
+        for letter, tile in grid.declared.items()
+        if tile.to and grid.has(letter)
+    ]
+    if grid.slip:
+        rules.append(f"slip {percent(grid.slip)}")
+    if any(grid.wind):
+        rules.append("↑ wind" if grid.wind_chance == 1 else f"↑ wind {percent(grid.wind_chance)}")
+    if grid.bump is not None:
+        rules.append(f"bump {grid.bump:+g}")
+    if grid.exit:
+        rules.append("ends pay on exit")
+    if grid.later:
+        rules.append(f"changes at step {grid.later[0]:,}")
+    return rules
+
+
+def _landmark(
+    canvas: Canvas, cell: Rect, grid: GridMap, letter: str, slot: Slot, state: int | None, value: str
+) -> None:
+    """A wall, a cliff, or a cell that ends the episode."""
     tile = grid.tile(letter)
     good = letter == GOAL or (letter not in "HC" and tile.reward > 0)
     ink = "wall" if letter == WALL else "" if letter == FLOOR else "goal" if good else "hazard"
@@ -137,8 +162,12 @@ def _landmark(canvas: Canvas, cell: Rect, grid: GridMap, letter: str, slot: Slot
         return
     middle = cell.y + (cell.height - 1) // 2
     text = f"@{letter}" if state is not None and state == slot.agent else letter
+    if cell.height == 1 and len(text + value) < cell.width:
+        text = f"{text} {value}".strip()
     canvas.put(cell.x + (cell.width - len(text) + 1) // 2, middle, text, ink)
-    if cell.height > 1 and cell.width > 3 and letter != FLOOR and tile.reward != grid.step:
+    if cell.height > 1 and grid.exit:
+        canvas.put(cell.x + (cell.width - len(value) + 1) // 2, middle + 1, value, ink)
+    elif cell.height > 1 and cell.width > 3 and letter != FLOOR and tile.reward != grid.step:
         pays = f"{tile.reward:+g}" if tile.reward else "0"
         pays = pays if len(pays) <= cell.width else fitted(tile.reward, cell.width)
         canvas.put(cell.x + (cell.width - len(pays) + 1) // 2, middle + 1, pays, ink)
@@ -209,7 +238,12 @@ def describe_cell(grid: GridMap, state: int) -> str:
     letter = grid.cell(state)
     tile = grid.tile(letter)
     kind = {FLOOR: "floor", WALL: "wall", START: "start", GOAL: "goal", "H": "hole", CLIFF: "cliff"}.get(letter, letter)
-    return kind if letter == WALL else f"{kind}, pays {number(tile.reward)}{' and ends' if tile.ends else ''}"
+    if letter == WALL:
+        return kind if grid.bump is None else f"{kind}, a bump pays {number(grid.bump)}"
+    if tile.to is not None:
+        return "{}, pays {} and leads to ({},{})".format(kind, number(tile.reward), *tile.to)
+    ending = " on exit" if grid.exit else " and ends"
+    return f"{kind}, pays {number(tile.reward)}{ending if tile.ends else ''}"
 
 
 PICTURES = {

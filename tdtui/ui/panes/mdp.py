@@ -96,10 +96,11 @@ def _actions(canvas: Canvas, slot: Slot) -> None:
     shown = (sorted(offered, key=lambda action: -q[action]) if q is not None and len(offered) > room else offered)[
         :room
     ]
-    count = counted(len(offered), "action")
-    if len(shown) < len(offered):
-        count = f"{len(shown)} of {count}"
-    canvas.line(0, 0, [*name, (f", {count}; chance ⇒ state (reward)", "dim")])
+    some = f" ({len(shown)} of {counted(len(offered), 'action')})" if len(shown) < len(offered) else ""
+    key = "chance ⇒ state (reward)" if q is None else "value, chance ⇒ state (reward)"
+    canvas.line(
+        0, 0, canvas.first_fitting(canvas.width, [*name, (f"{some}: {key}", "dim")], [*name, (f"{some}:", "dim")])
+    )
     names = {action: world.action_name(state, action) for action in shown}
     left = min(LONGEST_NAME, max(map(canvas.measure, names.values()))) + 3
     right = left + (0 if q is None else 7)

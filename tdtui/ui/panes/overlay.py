@@ -53,7 +53,9 @@ class Overlay:
         self.before = slot.values_read if self.marks and self.name in ("values", "policy") else None
         """A sweep overwrites the values that it reads, so the cells that it read show them as they were."""
         self.trail = slot.trail()
-        self.loop = set(slot.playback.loop if slot.playback else ())
+        self.loop = set(
+            slot.playback.loop if slot.playback and slot.playback.loop and run.world.tables.terminal.any() else ()
+        )
 
     def arrows(self, state: int, room: int) -> str:
         """The best actions. Ties are all shown where they fit, and as + where they do not."""

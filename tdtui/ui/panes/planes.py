@@ -21,9 +21,9 @@ def draw_blackjack(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     world = slot.run.world
     numbers = np.arange(world.n_states).reshape(world.shape)
     focus = int(np.unravel_index(slot.focus_state, world.shape)[0])
-    count = max(1, min(canvas.height - 3, 10))
+    count = max(1, min(canvas.height - 2, 10))
     tall = max(1, (canvas.height - 3) // count)
-    top = min(21, max(focus + count - 1, 3 + count)) if count < 10 else 21
+    top = min(21, max(focus + count - 1, 3 + count)) if count < 10 or (slot.cursor is not None and focus < 12) else 21
     sums = list(range(top, top - count, -1))
     overlay = Overlay(slot, numbers[sums, 1:].ravel().tolist(), detailed)
     half = canvas.width // 2
@@ -39,7 +39,10 @@ def draw_blackjack(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     if slot.agent is not None and slot.agent not in numbers[sums, 1:] and not world.terminal[slot.agent]:
         legend = [("@", "agent"), (f" {world.label(slot.agent)}  ", "dim"), *legend]
     across = [*legend, ("  across: dealer's card", "dim")]
-    canvas.centre(canvas.height - 1, canvas.first_fitting(canvas.width, across, legend))
+    if canvas.height > count + 2:
+        canvas.centre(canvas.height - 1, canvas.first_fitting(canvas.width, across, legend))
+    else:
+        canvas.put(0, canvas.height - 1, "" if unit == 1 else f"×{number(unit)}", "key")
 
 
 def draw_parts(canvas: Canvas, slot: Slot, detailed: bool) -> None:
@@ -62,7 +65,8 @@ def draw_parts(canvas: Canvas, slot: Slot, detailed: bool) -> None:
         [world.part_label(part, at) for at in ats] for part, ats in ((up, rows), (across, columns))
     )
     _plane(canvas, grid, overlay, states, row_names, column_names, unit)
-    names = world.part_names
+    given = dict(enumerate(world.part_names))
+    names = [given.get(part) or f"part {part}" for part in range(len(here))]
     title = f"↑ {names[up]}  → {names[across]}"
     held = ", ".join(
         f"{names[part]} {world.part_label(part, at)}" for part, at in enumerate(here) if part not in (up, across)
@@ -103,13 +107,14 @@ def _plane(
                 text = (
                     "@" if state == slot.agent else overlay.value(state, max(1, wide - 1), unit if wide < 5 else None)
                 )
+                text = text.rjust(min(wide - 1, 6))
             canvas.fill(here, ink)
-            canvas.put(here.x + (wide - len(text) + 1) // 2, y + (tall - 1) // 2, text, ink)
+            canvas.put(here.x + (wide - len(text)) // 2, y + (tall - 1) // 2, text, ink)
             if state == slot.agent:
                 canvas.urgent.append(here)
     free = 0
     for column, name in enumerate(columns):
-        x = x0 + column * wide + (wide - len(name) + 1) // 2
+        x = x0 + column * wide + (wide - len(name)) // 2
         if x >= free:
             free = canvas.put(x, y0 + len(rows) * tall, name, "dim") + (wide > 1 or len(name) > 1)
 

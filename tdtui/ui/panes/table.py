@@ -28,7 +28,7 @@ def _column_width(slot: Slot, columns: int) -> int:
 
 
 def wanted_width(slot: Slot) -> int:
-    columns = slot.run.world.n_actions if slot.run.has_actions else len(_value_columns(slot))
+    columns = slot.run.world.n_actions if slot.run.has_actions else 3
     return label_width(slot.run.world) + 3 + min(columns, 10) * _column_width(slot, columns)
 
 
@@ -67,7 +67,7 @@ def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
     exact = (
         np.full(estimates.shape, np.nan) if truth is None else np.where(truth.counted[rows], truth.table[rows], np.nan)
     )
-    views = {"estimates": estimates, "exact": exact, "error": estimates - exact}
+    views = {"estimates": estimates, "exact": exact, "error": (estimates - exact).round(6)}
     views["before"] = np.full(estimates.shape, np.nan) if slot.values_read is None else slot.values_read[rows, None]
     if run.visits is not None:
         views["visits"] = run.visits[rows].astype(np.float64)

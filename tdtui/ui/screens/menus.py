@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tdtui.base.errors import InputError
 from tdtui.base.text import number
 from tdtui.experiments.experiment import Experiment
 from tdtui.learning.methods import Method, find_method
@@ -163,3 +164,9 @@ def pick_lesson(page: StagePage) -> None:
 def next_failure(page: StagePage) -> None:
     cursor.next_failure(page.stage.slot)
     page.shell.say(keyed("The greedy policy fails from here: {play} shows how."))
+
+
+def explain_shortfall(page: StagePage) -> None:
+    if (found := page.stage.slot.facts.diagnosis) is None:
+        raise InputError("there is no shortfall to explain now")
+    page.shell.say(found.text.replace("--", ""), "warn" if found.failed else "")

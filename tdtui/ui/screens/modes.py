@@ -1,13 +1,12 @@
 """The playground's two modes in which keys mean something else: driving and editing."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from tdtui.base.errors import InputError
 from tdtui.base.option import Option, shown
-from tdtui.base.text import number, printable
+from tdtui.base.text import number
 from tdtui.ui.panes.maps import describe_cell
 from tdtui.ui.screens import storing
 from tdtui.ui.screens.shell import StagePage
@@ -18,8 +17,8 @@ from tdtui.ui.toolkit.dialogs import Choice, Picker, Prompt
 from tdtui.ui.toolkit.form import Field, Form
 from tdtui.ui.toolkit.keys import Command, Section, keyed
 from tdtui.ui.toolkit.view import Hint
-from tdtui.worlds import editing, gridmap
-from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, HOLE, MAX_CELLS, START, WALL, GridMap
+from tdtui.worlds import editing
+from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, HOLE, MAX_CELLS, START, WALL, GridMap, Tile
 from tdtui.worlds.mapfile import read_setting
 
 
@@ -93,10 +92,6 @@ _SIZES = (
     Option("rows", int, "rows come and go at the bottom", 1, MAX_CELLS),
     Option("columns", int, "columns come and go at the right", 1, MAX_CELLS),
 )
-_MOVES = Option(
-    "moves", str, "4 straight, 8 with diagonals, 9 with staying put, 2 sideways", choices=("2", "4", "8", "9")
-)
-_NAME = Option("name", str, "type a title for the map")
 
 
 def _place(slot: Slot) -> tuple[GridMap, int, int]:
@@ -120,10 +115,15 @@ def _ask_reward(page: StagePage) -> None:
     grid, row, column = _place(page.stage.slot)
 
     def pay(text: str) -> None:
-        page.stage.slot.edit(editing.rewarded(grid, row, column, read_setting("M", text)))
+        tile = read_setting("M", text) or Tile(grid.step, False)
+        page.stage.slot.edit(editing.rewarded(grid, row, column, tile))
 
-    advice = "What entering this cell pays, such as -5. Add the word end if it ends the episode: 10 end."
-    reward = shown(grid.tile(grid.rows[row][column]).reward)
+    advice = (
+        "What entering this cell pays, such as -5, or 10 end if that ends the episode. "
+        "A teleport, such as 10 to 4,1, pays on leaving for that row and column."
+    )
+    letter = grid.rows[row][column]
+    reward = grid.settings().get(letter, shown(grid.tile(letter).reward))
     page.shell.show_view(Prompt(page.shell, f"Reward of ({row},{column})", advice, reward, pay))
 
 
@@ -132,17 +132,17 @@ def _map_settings(page: StagePage) -> None:
 
     def fields() -> list[Field]:
         grid = _place(slot)[0]
-        options = (*_SIZES, gridmap.SLIP, gridmap.STEP, gridmap.GUSTS, _MOVES, _NAME)
-        values = (grid.height, grid.width, grid.slip, grid.step, grid.gusts, str(grid.moves), grid.name)
-        return [Field(option, value, by_one=True) for option, value in zip(options, values, strict=True)]
+        sizes = [
+            Field(option, size, by_one=True) for option, size in zip(_SIZES, (grid.height, grid.width), strict=True)
+        ]
+        return sizes + [Field(option, value) for option, value in editing.settings(grid)]
 
     def apply(name: str, value: Any) -> None:
         grid = _place(slot)[0]
         if name in ("rows", "columns"):
             slot.edit(editing.resized(grid, *((value, grid.width) if name == "rows" else (grid.height, value))))
         else:
-            value = int(value) if name == "moves" else printable(value.strip(" ,;")) if name == "name" else value
-            slot.edit(replace(grid, **{name: value}))
+            slot.edit(editing.with_setting(grid, name, value))
 
     page.shell.show_view(Form(page.shell, "Map", fields, apply))
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from tdtui.base.vocabulary import CHARTS
 from tdtui.ui.panes import frames, layout, maps, table
@@ -58,6 +59,7 @@ PLAYGROUND = Section(
         Command("slice", "[", "Next passenger, ace or slice", lambda page: cursor.next_slice(page.stage, 0)),
         Command("other-slice", "]", "Next destination or slice", lambda page: cursor.next_slice(page.stage, -1)),
         Command("failure", "n", "Next start that fails", menus.next_failure),
+        Command("why", "W", "Why it is short of optimum", menus.explain_shortfall),
         Command("edit", "E", "Edit the map", lambda page: page.stage.start_editing()),
         Command("compare", "C", "Compare over many seeds", menus.compare),
         Command("lessons", "L", "Lessons", menus.pick_lesson),
@@ -103,12 +105,7 @@ class Playground(StagePage):
         for each in stage.slots:
             each.finish_edit()
         stage.reload_rules()
-        stage.cramped = self.shell.cramped
-        stage.fit(canvas.rect)
-        if stage.one_pane:
-            stage.places = {stage.focused: canvas.rect}
-        else:
-            stage.places = layout.arrange(canvas.rect, stage.slots, slot, stage.pane_names())
+        stage.fit(canvas.rect, self.shell.cramped, partial(layout.arrange, canvas.rect, stage.slots, slot))
         charts = frames.charts_shown(stage)
         for place, each in enumerate(stage.slots):
             each.facts.refresh(stage.running, charts)

@@ -20,7 +20,8 @@ _WORDS = {"rewind": "back", "second-run": "second run", "back": "follow the agen
 
 
 def rate_line(settings: Settings, name: str, value: str) -> tuple[Span, Span]:
-    falls = name in RATES and settings.falls(name) and settings[name] > settings[f"{name}_min"] and value != "1/N"
+    floor = settings[f"{name}_min"] if name in RATES and settings.falls(name) else math.inf
+    falls = floor < math.inf and settings[name] > floor and value not in ("1/N", number(floor, 3))
     return (f" {SYMBOLS.get(name, name)} ", "dim"), (f"{value}↓" if falls else value, "")
 
 
@@ -63,8 +64,9 @@ def message(stage: Stage) -> Line:
         return _playback_message(slot, slot.playback)
     if stopped := trouble(stage):
         return stopped
-    if slot.facts.advice:
-        return [(slot.facts.advice, "warn")]
+    if found := slot.facts.diagnosis:
+        done = "Target reached. " if run.reached_target and not (found.failed or stage.running) else ""
+        return [(done, "good"), (found.brief, "warn" if found.failed else "dim")]
     if run.finished:
         return [(f"The values settled after {counted(run.steps, 'sweep')}.", "good")]
     if not run.steps:
@@ -97,6 +99,7 @@ def hints(stage: Stage) -> list[Hint]:
         ]
     groups = (
         ("train", True),
+        ("why", slot.facts.diagnosis is not None),
         ("back", slot.cursor is not None),
         ("pane", stage.cramped),
         ("zoom pane", stage.zoomed),
@@ -129,6 +132,8 @@ def _playback_message(slot: Slot, playback: Playback) -> Line:
         if playback.ending == "loops":
             circle = " ⇒ ".join(playback.world.label(state) for state in [*playback.loop[:3], playback.state])
             circle = circle if len(playback.loop) <= 3 else f"a circle of {len(playback.loop)} steps"
+            if not playback.world.tables.terminal.any():
+                return [("Greedy episode loops", "bold"), (f", since this world has no end: {circle}", "")]
             return [("Greedy episode loops", "bad"), (f" and can never finish: {circle}", "")]
         if playback.ending == "timed out":
             return [("Greedy episode timed out", "bad"), (f" after {steps} steps, return {total}{beside}", "")]

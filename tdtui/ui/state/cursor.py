@@ -39,7 +39,8 @@ def move(stage: Stage, down: int, right: int) -> None:
         state = _within(row + down, grid.height) * grid.width + _within(column + right, grid.width)
     elif world.picture in ("blackjack", "parts"):
         up, across = axes(world)
-        state = _shifted(world, _shifted(world, state, up, -down), across, right)
+        moved = _shifted(world, _shifted(world, state, up, -down), across, right)
+        state = world.twins.get(state, state) if world.terminal[moved] and not world.terminal[state] else moved
     else:
         state += down or right
     slot.cursor = _within(state, world.n_states)

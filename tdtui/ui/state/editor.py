@@ -2,14 +2,13 @@
 
 import weakref
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from tdtui.base.errors import InputError
 from tdtui.runs.run import Run
 from tdtui.ui.state.background import Later
-from tdtui.worlds.grid import grid_world
+from tdtui.worlds.grid import edited_world
 from tdtui.worlds.gridmap import GridMap
 from tdtui.worlds.world import World
 
@@ -42,7 +41,7 @@ class Edits:
             return
         last = self.history[-1] if self.history else None
         copy = last.run if last and last.run and last.revision == run.revision else run.copy()
-        lossy = (grid.height, grid.width, grid.moves) != (old.height, old.width, old.moves)
+        lossy = (grid.height, grid.width, grid.actions) != (old.height, old.width, old.actions)
         self.history.append(Before(old, copy, run.revision, lossy))
         self.draft = grid
         copies = list(dict.fromkeys(before.run for before in self.history if before.run and not before.lossy))
@@ -65,7 +64,7 @@ class Edits:
         """The run, or a copy of it with the draft made."""
         if (grid := self.draft) is not None:
             run = run.copy()
-            run.move_to(_world_of(grid, run.world))
+            run.move_to(edited_world(run.world, grid))
         return run
 
     def built(self, old: World, wait: bool) -> World | None:
@@ -75,15 +74,10 @@ class Edits:
             return None
         if wait or grid.width * grid.height <= QUICK_CELLS:
             self.draft = None
-            return _world_of(grid, old)
-        if not self._builder.ask((grid, weakref.ref(old)), lambda: partial(_world_of, grid, old)):
+            return edited_world(old, grid)
+        if not self._builder.ask((grid, weakref.ref(old)), lambda: partial(edited_world, old, grid)):
             return None
         self.draft = None
         if self._builder.value is None:
             raise InputError(self._builder.error)
         return self._builder.value
-
-
-def _world_of(grid: GridMap, old: World) -> World:
-    built = grid_world(grid, old.name, old.defaults, edited=True)
-    return replace(built, title=grid.name or old.title, limit=old.limit)

@@ -38,7 +38,7 @@ class Facts:
         self.truth: Truth | None = None
         self.score: Score | None = None
         """It may be a moment behind a run that is training."""
-        self.advice = ""
+        self.diagnosis: Diagnosis | None = None
         self.settled = False
         """Whether all of these are up to date."""
         self._engine: Later[None] = Later(notify)
@@ -93,7 +93,7 @@ class Facts:
         asking = self.settled or (running and not self._optimum.busy)
         known = asking and self._diagnosis.ask(key, lambda: partial(diagnose, Evidence.of(run), score))
         if known or not running:
-            self.advice = found.brief if known and (found := self._diagnosis.value) else ""
+            self.diagnosis = self._diagnosis.value if known else None
         self.settled &= known
 
     def _refresh_truth(self) -> bool:

@@ -259,7 +259,7 @@ class Stage:
         self.zoomed = not self.zoomed
 
     def next_pane(self, direction: int) -> None:
-        others = [name for name in ("table", "chart", "update") if self.one_pane or name in self.pane_names()]
+        others = [name for name in ("table", "chart", "update") if self.one_pane or name in self.places]
         order = [*self._maps(), *others]
         here = order.index(self.focused) if self.focused in order else 0
         self.focus(order[(here + direction) % len(order)])
@@ -269,13 +269,14 @@ class Stage:
         if self.pane == "map":
             self.switch_run(int(name[3]))
 
-    def fit(self, area: Rect) -> None:
-        """Makes sure that the pane in focus is one that there is room for."""
-        self.tall = area.height >= TALL
+    def fit(self, area: Rect, cramped: bool, arrange: Callable[[list[str]], dict[str, Rect]]) -> None:
+        """Places the panes, and makes sure that the one in focus is among them."""
+        self.cramped, self.tall = cramped, area.height >= TALL
         if self.pane == "map" and not self._maps():
             self.pane = "table"
-        if not self.one_pane and self.focused not in self.pane_names():
-            self.pane = self.pane_names()[0].rstrip("01")
+        self.places = {self.focused: area} if self.one_pane else arrange(self._pane_names())
+        if self.focused not in self.places:
+            self.pane = next(iter(self.places)).rstrip("01")
 
     def place_of(self, pane: str) -> str:
         return f"map{self.current}" if pane == "map" else pane
@@ -292,7 +293,7 @@ class Stage:
         pictured = len(self.slots) > 1 or self.slot.has_picture
         return [f"map{place}" for place in range(len(self.slots)) if pictured]
 
-    def pane_names(self) -> list[str]:
+    def _pane_names(self) -> list[str]:
         maps = self._maps()
         if self.only:
             return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
