@@ -8,12 +8,12 @@ from typing import Any, Protocol, TypeAlias, TypedDict, Unpack
 from tdtui.base.errors import InputError, Remark, unknown
 from tdtui.base.files import PathLike
 from tdtui.base.plottable import sheet_of
-from tdtui.experiments.experiment import RUNS, Experiment, parse_method
+from tdtui.experiments.contenders import load_rules
+from tdtui.experiments.experiment import RUNS, Experiment
 from tdtui.experiments.results import Comparison
 from tdtui.experiments.runner import Runner
 from tdtui.figures.sheet import Sheet
 from tdtui.figures.sheets import scores_sheet
-from tdtui.learning.methods import Method
 from tdtui.runs import diagnosis
 from tdtui.runs.assessment import Scored, assess
 from tdtui.runs.given import MethodLike, TableLike, method_of, new_run, with_policy
@@ -28,7 +28,7 @@ from tdtui.worlds.lookup import open_world
 from tdtui.worlds.mdp import mdp
 from tdtui.worlds.world import World
 
-__all__ = ["compare", "diagnose", "load", "mdp", "new_experiment", "new_run", "score", "solve", "train"]
+__all__ = ["compare", "diagnose", "load", "mdp", "new_run", "score", "solve", "train"]
 
 Values: TypeAlias = Mapping[str, Any]
 Bins: TypeAlias = int | str | Sequence[int]
@@ -147,35 +147,16 @@ def compare(
     """Trains each method with seeds `seed`, `seed + 1`... A method may carry settings: `"sarsa:alpha=0.5"`."""
     if "method" in settings:
         raise InputError("compare takes its methods as a list: methods=['sarsa', 'q-learning']")
-    listed = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     opened = _opened(world, env_args, set, mask, bins)
-    given = settings if policy is None else {**settings, "policy": policy}
-    return Runner(new_experiment(opened, listed, runs, sweep or {}, given, metric, state), threads).finish(progress)
-
-
-def new_experiment(
-    world: World,
-    methods: Iterable[MethodLike],
-    runs: int | str,
-    sweeps: Mapping[str, Sequence[Any]],
-    given: Values,
-    metric: str = "",
-    state: int | str = "",
-) -> Experiment:
-    """The experiment that the user asks for, with their own rules and policy loaded."""
-    names: list[str] = []
-    found: dict[object, Method] = {}
-    for method in methods:
-        source = parse_method(method)[0] if isinstance(method, str) else method
-        if source not in found:
-            found[source] = method_of(source)
-        names.append(method if isinstance(method, str) else str(found[source].name))
-    rules = {str(method.name): method for method in found.values() if method.own}
-    for method in found.values():
-        if rules.get(str(method.name), method) is not method:
-            raise InputError(f"two of these methods are called {method.name}: give your function another name")
-    settings = with_policy(given, world)
-    return Experiment(world, tuple(names), RUNS.check(runs), sweeps, settings, metric, str(state), rules)
+    names, rules = load_rules(methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods])
+    given = settings if policy is None else with_policy({**settings, "policy": policy}, opened)
+    experiment = Experiment(opened, names, RUNS.check(runs), sweep or {}, given, metric, str(state), rules)
+    for name in experiment.unused():
+        _remark(f"none of these methods uses {name}")
+    comparison = Runner(experiment, threads).finish(progress)
+    for rule in rules.values():
+        _remark(rule.own.note)
+    return comparison
 
 
 @sheet_of.register

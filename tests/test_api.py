@@ -77,8 +77,6 @@ def test_a_policy_of_ones_own_is_evaluated(capsys):
 def test_a_function_is_compared_beside_a_method():
     ours, theirs = tdtui.compare("cliff", ["q-learning", greedy], 2, episodes=20, alpha=0.5, epsilon=0.1).results
     assert theirs.method == "greedy" and np.array_equal(ours.mean_returns, theirs.mean_returns)
-    with pytest.raises(tdtui.InputError, match="two of these"):
-        tdtui.compare("cliff", [lambda Q: None, lambda Q: None])
 
 
 def test_an_idle_setting_is_a_warning_at_the_users_line():

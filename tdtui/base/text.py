@@ -42,7 +42,7 @@ def fitted(value: float, width: int) -> str:
     if value == 0:
         return "0"
     for decimals in range(min(width - 1, 1 if abs(value) >= 100 else 2 if abs(value) >= 1 else 3), -1, -1):
-        text = f"{value:.{decimals}f}"
+        text = f"{value:z.{decimals}f}"
         if len(text) > width and abs(value) < 1:
             text = text.replace("0.", ".", 1)
         if len(text) <= width:

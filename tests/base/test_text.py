@@ -1,6 +1,6 @@
 import pytest
 
-from tdtui.base.text import printable
+from tdtui.base.text import fitted, printable
 
 
 @pytest.mark.parametrize(
@@ -13,3 +13,7 @@ def test_names_in_any_script_show_as_typed(text):
 @pytest.mark.parametrize("char", "\0\a\b\t\n\r\x0e\x1b\x7f\x85\x9b\u061c\u200f\u2028\u202e\u2066\udc9b")
 def test_nothing_that_a_terminal_obeys_gets_through(char):
     assert printable(f"a{char}b") == "a?b"
+
+
+def test_a_number_that_rounds_to_zero_has_no_minus():
+    assert [fitted(value, 5) for value in (-1e-5, -0.001, -0.5)] == ["0.000", "-.001", "-.500"]
