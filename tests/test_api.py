@@ -1,11 +1,13 @@
 """The API and the command line take the same things and give the same numbers."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import tdtui
+from tdtui.cli.main import main
 from tests.helpers import cli_error, cli_json
 
 MDP = "start = home\nstate action next reward probability\nhome walk park -1 1\nhome nap end 1 1\npark play end 5 1"
@@ -89,3 +91,22 @@ def test_a_run_that_falls_short_is_diagnosed(capsys):
     found = tdtui.diagnose(tdtui.train("taxi", episodes=5))
     assert found.failed and cli_json(capsys, "train", "taxi", "--episodes", 5)["diagnosis"] == found.as_dict()
     assert tdtui.diagnose(tdtui.train("cliff", "value-iteration")) is None
+
+
+def blocks(page, language):
+    text = (Path(tdtui.__file__).parent / "manual" / page).read_text(encoding="utf-8")
+    return [code for kind, code in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL) if kind == language]
+
+
+def test_the_manuals_examples_print_what_it_says(capsys):
+    program = "".join(blocks("python.md", "python"))
+    exec(program, {})
+    claimed = re.findall(r"^print.*# (.*)", program, re.MULTILINE)
+    assert claimed and set(claimed) <= set(capsys.readouterr().out.splitlines())
+
+
+def test_the_manuals_commands_write_their_files():
+    for line in "".join(blocks("files.md", "")).splitlines():
+        if line.startswith("tdtui train"):
+            assert main(line.split()[1:]) == 0
+    assert {"taxi.npz", "episodes.csv", "table.csv", "cliff.png"} <= {path.name for path in Path().iterdir()}
