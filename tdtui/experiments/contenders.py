@@ -15,6 +15,7 @@ from tdtui.learning.methods import METHODS, Method
 from tdtui.learning.own_rule import own_method
 from tdtui.learning.settings import OPTIONS, checked, option_name
 from tdtui.worlds.lookup import can_vary
+from tdtui.worlds.mapfile import SETTINGS
 from tdtui.worlds.world import World
 
 _TRUTH_VALUES = {"true": True, "yes": True, "false": False, "no": False, "none": None}
@@ -100,7 +101,7 @@ def checked_sweep(world: World, given: str, values: Any) -> tuple[str, list[Any]
         name = name if is_cell else option_name(name)
     except InputError:
         if not can_vary(world, name):
-            raise unknown("setting", given, [*OPTIONS, *world.variables]) from None
+            raise unknown("setting", given, [*OPTIONS, *world.variables, *(SETTINGS if world.grid else ())]) from None
     if name in ("method", "episodes", "steps", "seed"):
         raise InputError(f"{name} cannot be swept")
     return name, list(dict.fromkeys(map(OPTIONS[name].check if name in OPTIONS else _literal, values)))

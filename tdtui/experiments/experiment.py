@@ -106,10 +106,12 @@ class Experiment:
         ]
         arms = [Arm(world, settings_for(world, wish), contender, point) for world, contender, point, wish in wishes]
         length = _common_length(arms, [wish for *_, wish in wishes])
+        # A sweep of the world changes nothing else: all take the defaults of the one that needs the most training.
+        hardest = max(arms, key=lambda arm: arm.settings.episodes).world
         distinct: dict[object, Arm] = {}
         for arm, (*_, wish) in zip(arms, wishes, strict=True):
-            if any(arm.settings[name] != value for name, value in length.items()):
-                arm = replace(arm, settings=settings_for(arm.world, wish | length))
+            if arm.world is not hardest or any(arm.settings[name] != value for name, value in length.items()):
+                arm = replace(arm, settings=settings_for(hardest, {"max_steps": arm.world.limit} | wish | length))
             distinct.setdefault((arm.world, arm.settings), arm)
         self._check(arms := list(distinct.values()))
         return arms

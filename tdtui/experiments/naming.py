@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from tdtui.base.option import shown
 from tdtui.experiments import labels
 from tdtui.experiments.trials import Arm
 from tdtui.learning.settings import OPTIONS
@@ -22,8 +23,11 @@ class Naming:
         """A method that has no use for a swept setting is here once."""
 
     def words(self, arm: Arm, names: Sequence[str]) -> list[str]:
-        of_world = [labels.worded(name, arm.point[name]) for name in names if name not in OPTIONS]
-        return [*labels.words(arm.settings, names), *of_world]
+        """A swept value is always said, unless the method has no use for it."""
+        settings, point = arm.settings, arm.point
+        swept = [name for name in names if name in point and (name not in OPTIONS or name in settings.names())]
+        said = [f"{labels.symbol(name) if name in OPTIONS else name}={shown(point[name])}" for name in swept]
+        return [*labels.words(settings, (name for name in names if name not in point)), *said]
 
     def label(self, arm: Arm, names: Sequence[str]) -> str:
         return labels.label(arm.settings, self.words(arm, names), self.one_method)

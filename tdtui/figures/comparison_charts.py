@@ -24,7 +24,7 @@ from tdtui.figures.chart import (
     score_range,
     whole_range,
 )
-from tdtui.learning.settings import OPTIONS
+from tdtui.learning.settings import OPTIONS, SYMBOLS
 from tdtui.worlds.dynamics import Floats
 
 MOST_CURVES = 8
@@ -111,7 +111,7 @@ def _sweep(comparison: Comparison, late: bool, quoted: Collection[Result]) -> Dr
         notes.append(f"{diverged} diverged and are not drawn" if diverged > 1 else "1 diverged and is not drawn")
     heading = measure(comparison) if comparison.planned else f"{measure(comparison)} over {comparison.span(late)}"
     chart = Chart(
-        f"{heading}, by {swept.replace('_', '-')}",
+        f"{heading}, by {swept.replace('_', '-') if swept in OPTIONS else swept}",
         _axis_name(swept),
         heading,
         series,
@@ -128,15 +128,18 @@ def _sweep(comparison: Comparison, late: bool, quoted: Collection[Result]) -> Dr
 
 
 def _axis_name(setting: str) -> str:
-    meaning = OPTIONS[setting].help if setting in OPTIONS else ""
-    return f"{symbol(setting)} ({meaning})" if 0 < len(meaning) <= 30 else symbol(setting)
+    if setting not in SYMBOLS:
+        return symbol(setting) if setting in OPTIONS else setting
+    meaning = OPTIONS[setting].help
+    return f"{SYMBOLS[setting]} ({meaning if len(meaning) <= 24 else setting.replace('_', '-')})"
 
 
 def _is_scale(values: Sequence[Any]) -> bool:
     """Whether the values are best drawn at their own distances, and not evenly, as 0.001, 0.01, 0.1 and 1 are."""
-    if len(values) < 2 or not all(isinstance(value, float) for value in values):
+    if len(values) < 2 or not {float} <= {*map(type, values)} <= {int, float}:
         return False
-    return len(values) > 8 or np.diff(sorted(values)).min() > 0.03 * np.ptp(values)
+    ordered = np.sort(values)
+    return not (len(values) > 2 and ordered[0] > 0 and (ordered[1:] > 1.9 * ordered[:-1]).all())
 
 
 def _positions(values: Sequence[Any]) -> dict[Any, float]:

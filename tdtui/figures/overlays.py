@@ -11,6 +11,7 @@ from tdtui.base.vocabulary import OVERLAYS
 from tdtui.runs.last_step import has_traces, traces
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run
+from tdtui.runs.scoring import action_values
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 if TYPE_CHECKING:
@@ -120,7 +121,8 @@ def overlay_of(run: Run, name: str, states: Sequence[int] | Ints, truth: "Truth 
         exact, shown = truth.table[at].max(1), truth.counted[at].any(1)
         values = exact if name == "exact" else values - np.where(shown, exact, 0)
         arrows = truth.optimal[at] if truth.optimal is not None and name == "exact" else None
-        q = truth.table[at] if run.has_actions and name == "exact" else q
+        if name == "exact" and q is not None:
+            q = action_values(run.world, truth.table, run.settings)[at]
     elif truth is not None and truth.optimal is not None and arrows is not None and name == "wrong":
         wrong = np.any(arrows & ~truth.optimal[at], 1)
     shown = shown & ~run.world.terminal[at] & np.isfinite(values)
@@ -131,7 +133,7 @@ def overlay_of(run: Run, name: str, states: Sequence[int] | Ints, truth: "Truth 
 def _choices(run: Run, at: Ints) -> tuple[Floats | None, Flags | None]:
     """The action values of these states, and the actions that the method would take in them."""
     if run.has_actions:
-        q = np.where(run.world.allowed[at], run.table[at], -np.inf)
+        q = run.table[at]
         return q, q == q.max(1, keepdims=True)
     if run.unit == "sweep" and run.steps:
         planner: Any = run

@@ -91,13 +91,14 @@ def world_panels(run: Run, title: str = "", name: str = "", policy: Ints | None 
     if acts and len(live) <= TABLE_ROWS and world.n_actions <= TABLE_COLUMNS:
         return [table_panel(run, title, name, truth=truth)]
     states = np.flatnonzero(overlay.shown) if len(live) > 200 else live
-    charts: list[Panel] = [_by_state(run, title, overlay, states, None if name in NEED_TRUTH else truth)]
+    values = replace(overlay, arrows=None)
+    charts: list[Panel] = [_by_state(run, title, values, states, None if name in NEED_TRUTH else truth)]
     if acts and overlay.arrows is not None:
-        taken = (run.policy if policy is None else policy)[states].astype(np.float64)
-        series = [Series(states.astype(np.float64), np.where(overlay.shown[states], taken, np.nan), joined=False)]
-        actions = {float(action): name for action, name in enumerate(world.actions)}
-        chart = Chart(_joined(title, "Policy"), "State", "Greedy action", series, y_range=(-0.6, len(actions) - 0.4))
-        charts.append(replace(_across_states(chart, run, states), y_names=actions))
+        rows, taken = np.nonzero(overlay.arrows[states] & overlay.shown[states, None])
+        series = [Series(states[rows].astype(np.float64), taken.astype(np.float64), joined=False)]
+        heading = _joined(title, f"{'Optimal' if name == 'exact' else 'Greedy'} actions, ties included")
+        chart = Chart(heading, "State", "Action", series, y_range=(-0.6, world.n_actions - 0.4))
+        charts.append(replace(_across_states(chart, run, states), y_names=dict(enumerate(world.actions))))
     return charts
 
 
@@ -209,8 +210,10 @@ def outcome(run: Run) -> str:
 
 
 def scored(score: Score, optimum: float | None) -> str:
-    how = f"sampled over {counted(score.sampled, 'episode')}" if score.sampled else "exact"
+    how = f"sampled over {counted(score.sampled, 'episode')}" if score.sampled else "exact, undiscounted"
     best = "" if optimum is None else f"; the optimum is {number(optimum)}"
+    if score.endless:
+        return f"Over {number(score.greedy_steps)} steps the greedy policy earns {score.return_text()} ({how}){best}."
     return f"Greedy return {score.return_text()} ({how}){best}. Greedy episodes: {score.endings_text()}."
 
 

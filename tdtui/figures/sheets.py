@@ -94,7 +94,7 @@ def _arranged(groups: list[list[Panel]]) -> list[list[Panel]]:
 
     def is_large(panel: Panel) -> bool:
         rows, columns = panel.layout.shape if isinstance(panel, Map) else (0, 0)
-        return columns > 22 or columns > max(10, 2 * rows)
+        return columns > 20 or columns > max(10, 2 * rows)
 
     if [len(group) for group in groups] == [1, 1]:
         groups = [groups[0] + groups[1]]

@@ -122,12 +122,13 @@ def named_experiment(arguments: Namespace) -> Experiment:
     from tdtui.cli.arguments import given_settings, named_world
     from tdtui.experiments.contenders import load_rules, parse_sweep
     from tdtui.experiments.experiment import RUNS, Experiment
+    from tdtui.runs.given import with_policy
 
     sweeps = dict(map(parse_sweep, arguments.sweep))
     if len(sweeps) < len(arguments.sweep):
         raise InputError("a setting is swept twice: give all its values in one --sweep")
     world, runs, given = named_world(arguments), RUNS.check(arguments.runs), given_settings(arguments)
-    methods, rules = load_rules(arguments.method)
+    given, (methods, rules) = with_policy(given, world), load_rules(arguments.method)
     return Experiment(world, methods, runs, sweeps, given, arguments.metric, arguments.state, rules)
 
 

@@ -106,4 +106,4 @@ def _scales(axes: Axes, chart: Chart) -> None:
 
 
 def _tick(value: float) -> str:
-    return brief(value) if abs(value) >= 1e6 and float(f"{value:.3g}") == value else number(round(value, 14), 4)
+    return brief(value) if abs(value) >= 1e5 and float(f"{value:.3g}") == value else number(round(value, 14), 4)

@@ -20,8 +20,10 @@ from tdtui.worlds.gridmap import DIRECTIONS
 
 COMPASS = DIRECTIONS | {"north": (-1, 0), "east": (0, 1), "south": (1, 0), "west": (0, -1)}
 BLOCKS = {"wall": "#333333", "goal": "#f0e442", "hazard": "#8c2d04"}
-ACTIONS = ("#f2f2f2", "#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#d55e00", "#999999")
+ACTIONS = ("#fbeeb8", "#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#d55e00", "#999999")
 ROUTES = ("#d55e00", "#000000")
+NUMBERED = 22
+"""The points across a cell from which it has room for a number."""
 Key = list[tuple[Any, str]]
 
 
@@ -32,12 +34,12 @@ def paint_map(axes: Axes, panel: Map, inches: tuple[float, float]) -> None:
     shown = np.flatnonzero(overlay.shown & (layout.rows >= 0))
     key = _fill(axes, panel, layout, shown)
     _lines(axes, layout, points)
-    numbered = points >= 24 and not panel.by_action
+    numbered = points >= NUMBERED and not panel.by_action
     if numbered:
         for state in shown[~overlay.unlearned[shown]]:
             row = layout.rows[state] + (0 if overlay.arrows is None else 0.36)
-            text = fitted(overlay.values[state], 5)
-            _write(axes, row, layout.columns[state], text, min(10, points / 4.6))
+            text = fitted(overlay.values[state], 5 if points > 26 else 4)
+            _write(axes, row, layout.columns[state], text, min(10, points / (4.6 if points > 26 else 3.4)))
     if overlay.arrows is not None and points >= 4.5:
         key += _arrows(axes, panel, layout, shown[~overlay.unlearned[shown]], points, numbered)
     if points >= 9:
@@ -172,7 +174,7 @@ def _signs(axes: Axes, layout: Layout, points: float) -> None:
     for (row, column), sign in layout.signs.items():
         letter = sign.partition("\n")[0]
         if kind := blocks.get((row, column)):
-            text, size = (sign, min(12, points / 3.8)) if points >= 24 else (letter, points / 1.6)
+            text, size = (sign, min(12, points / 3.8)) if points >= NUMBERED else (letter, points / 1.6)
             _write(axes, row, column, text, size, weight="bold", color="white" if kind == "hazard" else INK)
         else:
             _write(axes, row - 0.32, column - 0.33, letter, np.clip(points / 3.6, 4.5, 11), weight="bold")
@@ -186,7 +188,7 @@ def paint_route(axes: Axes, layout: Layout, route: Route, points: float) -> Any:
         if cells and not any(tile.holds(row, column) and tile.holds(*cells[-1]) for tile in layout.tiles):
             cells.append((np.nan, np.nan))
         cells += [(row, column)] if row >= 0 else []
-    rows, columns = np.reshape(cells, (-1, 2)).T - 0.16 * route.place - (0.08 if points >= 24 else 0)
+    rows, columns = np.reshape(cells, (-1, 2)).T - 0.16 * route.place - (0.08 if points >= NUMBERED else 0)
     style: dict[str, Any] = line(route.place) | {
         "color": ROUTES[route.place],
         "linewidth": np.clip(points / 6, 1.5, 6),
