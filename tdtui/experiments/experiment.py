@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from tdtui.base.errors import InputError, unknown
-from tdtui.base.option import Option
+from tdtui.base.files import user_path
+from tdtui.base.option import Named, Option
 from tdtui.experiments.contenders import checked_sweep, load_rules, parse_method, spelt, spelt_sweep
 from tdtui.experiments.labels import LENGTHS, symbol
 from tdtui.experiments.metrics import METRICS, Metric, is_race, pays_only_at_the_end
@@ -232,9 +233,16 @@ class Experiment:
         """The command line that gives the same numbers."""
         opening = reopening(self.world)
         rules = [self.rules[name].own for name, _ in map(parse_method, self.contenders()) if name in self.rules]
-        if opening is None or not all(own and own.path for own in rules):
-            return f"# No command repeats this: it has a {'rule' if opening else 'world'} that no file or name opens."
-        words = ["tdtui", "compare", *opening]
+        policy = self.given.get("policy")
+        unsayable = {
+            "world": opening is None,
+            "rule": not all(own and own.path for own in rules),
+            "policy": any(isinstance(each, Named) and isinstance(each.thing, dict) for each in self.methods)
+            or (isinstance(policy, Named) and not user_path(policy).is_file()),
+        }
+        if part := next(filter(unsayable.get, unsayable), ""):
+            return f"# No command repeats this comparison, since none can name its {part}."
+        words = ["tdtui", "compare", *(opening or ())]
         for method in self.contenders():
             words += ["--method", method]
         if self.unit != "sweep":

@@ -108,7 +108,9 @@ def table_panel(run: Run, title: str, name: str = "", focus: int = 0, truth: "Tr
     first = max(0, min(int(live.searchsorted(focus)) - TABLE_ROWS // 2, len(live) - TABLE_ROWS))
     states = live[first : first + TABLE_ROWS].tolist()
     overlay = overlay_of(run, name or overlay_names(run)[0], states, truth)
-    if overlay.name == "values" and overlay.q is not None and "policy" not in run.settings.names():
+    if run.world.n_actions > TABLE_COLUMNS:
+        overlay = replace(overlay, q=None, arrows=None)
+    elif overlay.name == "values" and overlay.q is not None and "policy" not in run.settings.names():
         overlay = replace(overlay, name="actions")
     part = f", {len(states)} of {len(live):,} states" if len(states) < len(live) else ""
     heading = "Action values" if overlay.by_action else overlay.title
@@ -137,10 +139,13 @@ def _by_state(run: Run, title: str, overlay: Overlay, states: Ints, truth: "Trut
 
 
 def _across_states(chart: Chart, run: Run, states: Ints) -> Chart:
-    names = {float(state): run.world.label(state) for state in states[:: 1 + len(states) // 1000].tolist()}
-    numbered = all(name == str(int(state)) for state, name in names.items()) and len(names) > 12
-    x_range = (float(states[0]), float(states[-1])) if len(states) else (0, 1)
-    return replace(chart, x_range=x_range, x_names={} if numbered else names)
+    """Many states go by their numbers, and are joined only if those are their names."""
+    chart = replace(chart, x_range=(float(states[0]), float(states[-1])) if len(states) else (0, 1))
+    if len(states) <= TABLE_ROWS:
+        return replace(chart, x_names={float(state): run.world.label(state) for state in states.tolist()})
+    if all(run.world.label(state) == str(state) for state in states[:100].tolist()):
+        return chart
+    return replace(chart, x_label="State number", series=[replace(each, joined=False) for each in chart.series])
 
 
 def _corrections(run: LearningRun, title: str) -> Chart:

@@ -17,6 +17,7 @@ from tdtui.figures import run_panels
 from tdtui.figures.chart import LETTERS, Level
 from tdtui.figures.comparison_charts import comparison_chart, measure
 from tdtui.figures.film import write_film
+from tdtui.figures.layouts import layout_of
 from tdtui.figures.panels import Bars, Map, Panel, Route
 from tdtui.figures.sheet import Sheet, kind_of
 from tdtui.learning.settings import OPTIONS, Settings
@@ -47,7 +48,9 @@ def runs_sheet(
     names = [_name(run) for run in runs] if not together else labels.labels([run.settings for run in runs])
     titles = [f"{letter}. {name}" for letter, name in zip(LETTERS, names, strict=False)] if len(runs) > 1 else [""]
     groups: list[list[Panel]] = []
-    if "map" in panes:
+    # The states of three parts or more have no order that would make a picture.
+    shapeless = all(len(run.world.shape) > 2 and layout_of(run.world) is None for run in runs)
+    if "map" in panes and not (shapeless and "chart" in panes):
         maps = [run_panels.world_panels(run, title, overlay) for run, title in zip(runs, titles, strict=True)]
         if together and overlay == "plain" and isinstance(both := maps[0][0], Map) and runs[0].has_actions:
             routes = map(run_panels.route_of, runs)
@@ -55,7 +58,8 @@ def runs_sheet(
             maps = [[replace(both, title="Greedy paths", routes=named)]]
         groups += maps if max(map(len, maps)) > 1 else [[each for (each,) in maps]]
     if "table" in panes:
-        groups.append([run_panels.table_panel(*each, focus=cursor or 0) for each in zip(runs, titles, strict=True)])
+        focus = runs[0].state or 0 if cursor is None else cursor
+        groups.append([run_panels.table_panel(*each, focus=focus) for each in zip(runs, titles, strict=True)])
     if "chart" in panes and any(run.episodes for run in runs):
         alike = together and len({(run.unit, run.has_actions) for run in runs}) == 1
         charts = [run_panels.chart_panel(each, chart) for each in ([runs] if alike else [[run] for run in runs])]
@@ -96,8 +100,8 @@ def _arranged(groups: list[list[Panel]]) -> list[list[Panel]]:
         rows, columns = panel.layout.shape if isinstance(panel, Map) else (0, 0)
         return columns > 20 or columns > max(10, 2 * rows)
 
-    if [len(group) for group in groups] == [1, 1]:
-        groups = [groups[0] + groups[1]]
+    if [len(group) for group in groups[:2]] == [1, 1]:
+        groups = [groups[0] + groups[1], *groups[2:]]
     return [row for group in groups for row in ([[each] for each in group] if any(map(is_large, group)) else [group])]
 
 

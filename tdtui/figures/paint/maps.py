@@ -32,7 +32,7 @@ def paint_map(axes: Axes, panel: Map, inches: tuple[float, float]) -> None:
     layout, overlay = panel.layout, panel.overlay
     points = 72 * min(inches[0] / layout.shape[1], inches[1] / layout.shape[0])
     shown = np.flatnonzero(overlay.shown & (layout.rows >= 0))
-    key = _fill(axes, panel, layout, shown)
+    key = _fill(axes, panel, layout, shown, points)
     _lines(axes, layout, points)
     numbered = points >= NUMBERED and not panel.by_action
     if numbered:
@@ -40,7 +40,7 @@ def paint_map(axes: Axes, panel: Map, inches: tuple[float, float]) -> None:
             row = layout.rows[state] + (0 if overlay.arrows is None else 0.36)
             text = fitted(overlay.values[state], 5 if points > 26 else 4)
             _write(axes, row, layout.columns[state], text, min(10, points / (4.6 if points > 26 else 3.4)))
-    if overlay.arrows is not None and points >= 4.5:
+    if overlay.arrows is not None and not panel.by_action:
         key += _arrows(axes, panel, layout, shown[~overlay.unlearned[shown]], points, numbered)
     if points >= 9:
         _signs(axes, layout, points)
@@ -52,16 +52,21 @@ def paint_map(axes: Axes, panel: Map, inches: tuple[float, float]) -> None:
         axes.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.5, ncols=columns)
 
 
-def _fill(axes: Axes, panel: Map, layout: Layout, shown: Ints) -> Key:
-    overlay, image, key = panel.overlay, np.ones((*layout.shape, 4)), []
+def _fill(axes: Axes, panel: Map, layout: Layout, shown: Ints, points: float) -> Key:
+    overlay, image = panel.overlay, np.ones((*layout.shape, 4))
+    key: Key = []
     at = layout.rows[shown], layout.columns[shown]
     if panel.by_action and overlay.arrows is not None:
         chosen = overlay.arrows[shown].argmax(1)
         image[at] = np.array([to_rgba(each) for each in ACTIONS])[chosen % len(ACTIONS)]
+        tied = overlay.arrows[shown].sum(1) > 1
+        for row, column, action, tie in zip(*at, chosen, tied, strict=True) if points >= 8 else ():
+            _write(axes, row, column, "=" if tie else _initial(panel, action), min(12, points * 0.5), weight="bold")
         for action in np.unique(chosen)[: len(ACTIONS)]:
             name = panel.world.actions[action]
             swatch = Patch(facecolor=ACTIONS[action % len(ACTIONS)], edgecolor=GREY, linewidth=0.5)
             key.append((swatch, f"{_initial(panel, action)}: {name}"))
+        key += [(Patch(visible=False), "=: a tie")] if tied.any() else []
     elif len(shown):
         image[at] = _colour_bar(axes, overlay, shown).to_rgba(overlay.sizes[shown])
     for kind, states in layout.blocks.items():
@@ -140,14 +145,10 @@ def _arrows(axes: Axes, panel: Map, layout: Layout, states: Ints, points: float,
             axes.quiver(
                 *tails, *steps, angles="xy", scale_units="xy", scale=1, units="xy", color=INK, zorder=4, **shape
             )
-        elif points >= 8:
-            for row, column, tied in zip(rows, columns, ties[chosen] > 1, strict=True):
-                if not tied or name in COMPASS or not panel.by_action:
-                    _write(axes, row, column, _initial(panel, action), min(12, points * 0.5), weight="bold")
-                elif action == arrows[chosen[0]].argmax():
-                    _write(axes, row, column, "=", min(12, points * 0.5))
-            if len(chosen) and not panel.by_action:
-                key.append((Patch(visible=False), f"{_initial(panel, action)}: {name}"))
+        elif points >= 8 and len(chosen):
+            for row, column in zip(rows, columns, strict=True):
+                _write(axes, row, column, _initial(panel, action), min(12, points * 0.5), weight="bold")
+            key.append((Patch(visible=False), f"{_initial(panel, action)}: {name}"))
     wrong = np.flatnonzero(panel.overlay.wrong & (layout.rows >= 0))
     if len(wrong):
         cells = layout.columns[wrong], layout.rows[wrong]
