@@ -1,5 +1,6 @@
 """The entry point: runs a command, and turns errors into messages and exit codes."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         # What an environment prints as the process exits must not follow the JSON.
         os.dup2(2, 1)
+        # The last collection takes a seventh of a short command, and only a user's code can have left a file open.
+        if not any(".py" in word.lower() or ":" in word for word in sys.argv[1:]):
+            gc.freeze()
     return status
 
 
