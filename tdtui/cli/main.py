@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from tdtui.base.errors import DivergedError, InputError
 from tdtui.base.stopping import watching
@@ -16,6 +17,10 @@ from tdtui.cli.parser import parse
 def main(argv: Sequence[str] | None = None) -> int:
     # The arrays here are small, and OpenBLAS's idle threads would spin on the cores that training needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            # It was closed, and the next file to be opened would take its place.
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     with watching():
         status = _status(sys.argv[1:] if argv is None else argv)
     if argv is None:

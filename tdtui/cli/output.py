@@ -152,12 +152,14 @@ def check_outputs(arguments: Namespace) -> None:
     # A program may be followed by a class or by settings.
     used = {real_path(re.sub(r"(?<=\.py):.*", "", path)): path for path in sources if path not in WORLDS}
     for name in OUTPUTS:
-        if path := getattr(arguments, name, None):
+        flag = name.replace("_", "-")
+        if (path := getattr(arguments, name, None)) == "":
+            raise InputError(f"--{flag} needs the name of a file, and was given an empty one")
+        if path:
             check_writable(path)
             target = real_path(path)
             goes_on = name == "save" and is_saved_run(path) and target.exists()
             if target in used and not goes_on:
-                flag = name.replace("_", "-")
                 raise InputError(f"--{flag} would overwrite {used[target]}, which this command also uses")
             used[target] = path
 

@@ -3,7 +3,8 @@
 import argparse
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -66,6 +67,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         complete(root, parsers, parsers[DEFAULT])
     end = words.index("--") if "--" in words else len(words)
     own, rest = _joined(words[:end]), list(words[end:])
+    if own[:1] == ["help"] and not Path("help").exists():
+        own = [*own[1:], "--help"]
     name = _first_word(own)
     if name not in (*COMMANDS, "-h", "--help", "--version"):
         _refuse_misspelt_command(name)
@@ -74,7 +77,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     passes = name in parsers and parsers[name].get_default("passed") is not None
     arguments, unread = root.parse_known_args(own if passes else own + rest)
     if unread:
-        parsers[name].error(f"unrecognized arguments: {' '.join(unread)[:200]}")
+        parsers[name].error(f"unrecognized arguments: {' '.join(unread)[:200]}{_hint(unread[0], name, parsers)}")
     if passes:
         arguments.passed = rest[1:]
     if arguments.theme not in (None, *THEMES):
@@ -91,6 +94,14 @@ def _usage(parser: Parser) -> str:
     return f"{layout.format_help().strip()} [options]"
 
 
+def _hint(word: str, name: str, parsers: Mapping[str, Parser]) -> str:
+    flag = word.partition("=")[0]
+    if others := [other for other, parser in parsers.items() if flag in parser._option_string_actions]:
+        return f". {flag} is for {', '.join(others)}"
+    nearest = get_close_matches(flag, parsers[name]._option_string_actions, n=1, cutoff=0.75)
+    return f" (did you mean {nearest[0]}?)" if nearest and flag.startswith("-") else ""
+
+
 def _first_word(words: list[str]) -> str:
     display = Parser(prog="tdtui", add_help=False)
     add_display(display)
@@ -98,8 +109,6 @@ def _first_word(words: list[str]) -> str:
 
 
 def _refuse_misspelt_command(word: str) -> None:
-    from difflib import get_close_matches
-
     from tdtui.worlds.catalog import WORLDS
 
     if word.isalpha() and word not in WORLDS:

@@ -171,6 +171,9 @@ def test_values_that_are_not_finite_are_null(capsys):
         ("--resume", "no work to resume"),
         ("--theme pink", "unknown theme"),
         ("taxi", "ssh -t"),
+        ("taxi --save run.npz", "--save is for train"),
+        ("train taxi --episode 5", "did you mean --episodes?"),
+        ("train taxi --save=", "needs the name of a file"),
     ],
 )
 def test_bad_input_exits_2_and_names_the_cause(capsys, words, message):

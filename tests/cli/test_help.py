@@ -12,6 +12,7 @@ import pytest
 import tdtui
 from tdtui.cli.main import main
 from tdtui.cli.parser import COMMANDS, parse
+from tdtui.runs.storage.keeping import keep_runs
 
 
 class OpenedError(Exception):
@@ -28,13 +29,13 @@ def test_every_example_runs_and_is_shown(capsys, monkeypatch, name):
         np.save("q.npy", tdtui.solve("taxi").q)
         tdtui.train("taxi").save("taxi.npz")
     with pytest.raises(SystemExit):
-        main([name, "--help"])
+        main(["help", name])
     shown = capsys.readouterr().out
     assert max(map(len, shown.splitlines())) <= 80
     for example in COMMANDS[name].EXAMPLES:
         assert example in shown
         if "--resume" in example:
-            main(["train", "windy", "--csv", "/dev/full"])
+            keep_runs([tdtui.train("windy", episodes=1)])
         try:
             assert main(shlex.split(example)[1:]) == 0, capsys.readouterr().err
         except OpenedError:
