@@ -1,0 +1,79 @@
+"""The process in which a program runs. It answers its parent in lines of JSON."""
+
+import json
+import os
+import resource
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from types import FrameType
+from typing import Any, NoReturn
+
+from tdtui.checking.examination import Examination, Program
+from tdtui.checking.job import Job
+from tdtui.checking.report import Report
+
+LARGEST_FILE = 500_000_000
+GRACE_SECONDS = 1.0
+
+
+def main() -> NoReturn:
+    job, program, scratch = json.loads(sys.argv[1])
+    serve(Job(**job), Path(program), Path(scratch), os.dup(0), os.dup(1))
+
+
+def serve(job: Job, program: Program, scratch: Path, lifeline: int, answers: int) -> NoReturn:
+    """`lifeline` is a pipe that closes when the parent dies."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", encoding="utf-8", closefd=False)
+    sys.stderr = sys.stdout
+    threading.Thread(target=_outlive_nobody, args=(lifeline, scratch), daemon=True).start()
+    _limit(job.megabytes)
+    pipe, process = os.fdopen(answers, "w"), os.getpid()
+
+    def send(message: dict[str, Any]) -> None:
+        if os.getpid() != process:  # The program has forked.
+            os._exit(0)
+        print(json.dumps(message), file=pipe, flush=True)
+
+    def conclude(report: Report) -> NoReturn:
+        send({"report": asdict(report)})
+        # An exception could be caught, or run a `finally` that saves a half-trained table.
+        os._exit(0)
+
+    def on_alarm(_: int, frame: FrameType | None) -> None:
+        if not examination.judging:
+            sys.settrace(None)
+            examination.hung(list(traceback.extract_stack(frame)))
+
+    examination = Examination(job, program, conclude)
+    signal.signal(signal.SIGALRM, on_alarm)
+    signal.setitimer(signal.ITIMER_REAL, job.seconds + GRACE_SECONDS, GRACE_SECONDS)
+    examination.run()
+
+
+def _outlive_nobody(lifeline: int, scratch: Path) -> None:
+    os.read(lifeline, 1)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _limit(megabytes: int) -> None:
+    used = 0
+    with suppress(OSError):
+        used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+    limits = {
+        resource.RLIMIT_DATA: used + megabytes * 10**6,
+        resource.RLIMIT_FSIZE: LARGEST_FILE,
+        resource.RLIMIT_CORE: 0,
+    }
+    for kind, most in limits.items():
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (most, most))

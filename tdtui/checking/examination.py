@@ -1,0 +1,158 @@
+"""Runs a program under the tracer, and judges it now and then until enough has been seen."""
+
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from tdtui.base.errors import InputError
+from tdtui.checking.job import Job
+from tdtui.checking.judging.judge import judge
+from tdtui.checking.judging.reading import Reading
+from tdtui.checking.record import Place
+from tdtui.checking.report import Finding, Report
+from tdtui.checking.verdict import report_of
+from tdtui.checking.watching.program import run_file
+from tdtui.checking.watching.scopes import is_users
+from tdtui.checking.watching.stand_ins import standing_in
+from tdtui.checking.watching.tracer import Tracer
+
+Program = Path | Callable[[], object]
+FIRST_LOOK = 1_500
+PATIENCE = 20_000
+"""After this many steps, a verdict is taken without waiting for all that would make it fuller."""
+MOST_STEPS = 150_000
+REST_SECONDS = 3.0
+"""How long a judged program runs on, in case it comes to another method's update."""
+
+
+class Examination:
+    """`conclude` is given the report, perhaps in the middle of the program, and does not return."""
+
+    def __init__(self, job: Job, program: Program, conclude: Callable[[Report], NoReturn]) -> None:
+        self.job, self.program, self._conclude = job, program, conclude
+        self.tracer = Tracer(self._before_step, job.table)
+        self.record = self.tracer.record
+        self.readings: list[Reading] = []
+        self.judging = False
+        """Whether the time is being spent by the judge, and not by the program."""
+        self._undecided: Reading | None = None
+        self._since, self._next_look = 0, FIRST_LOOK
+        self._deadline = self._wake_by = time.monotonic() + job.seconds
+
+    def run(self) -> NoReturn:
+        failure = None
+        try:
+            with standing_in(self.job.seed):
+                if isinstance(self.program, Path):
+                    run_file(self.program, self.job.arguments, self.tracer.announce, self.tracer.run)
+                else:
+                    self.tracer.run(partial(self.program, *self.job.arguments))
+        except SystemExit as error:
+            if error.code not in (None, 0):
+                failure = self._crash(error)
+        except Exception as error:
+            failure = self._crash(error)
+        self.finish(failure, finished=failure is None)
+
+    def finish(self, failure: Finding | None = None, finished: bool = False) -> NoReturn:
+        self.judging = True
+        while self._look(final=True):
+            pass
+        readings = self.readings or [each for each in (self._undecided,) if each]
+        report = report_of(self.job, self.record, readings, failure, finished)
+        if report.verdict == "right" and not finished:
+            for place in sorted(self.record.updates - self.record.ran)[:3]:
+                report.remarks.append(f"Line {place.line} looks like another update, but it had not run: {place.code}")
+        report.findings = [self.located(finding) for finding in report.findings]
+        self._conclude(report)
+
+    def located(self, finding: Finding) -> Finding:
+        """With its file named from the program's own folder."""
+        folder = f"{self.program.parent}/" if isinstance(self.program, Path) else ""
+        return replace(finding, file=finding.file.removeprefix(folder))
+
+    def hung(self, stack: list[traceback.FrameSummary]) -> NoReturn:
+        cause = f"It was still running after {self.job.seconds:g} seconds, and had stopped taking steps."
+        self.finish(None if self.readings else self._failure("hangs", cause, stack))
+
+    def _before_step(self) -> None:
+        now, count = time.monotonic(), len(self.record.steps)
+        if now > (self._wake_by if self.tracer.resting else self._deadline) or count - self._since >= MOST_STEPS:
+            self.finish()
+        if count >= self._next_look and not self.tracer.resting:
+            self._next_look = count + max(FIRST_LOOK, count - self._since)
+            self.judging = True
+            if self._look(final=False):
+                self._move_on()
+            elif self.record.updates and not self.record.updates & self.record.ran and not self._learns():
+                self._rest(self._deadline)
+            self.judging = False
+
+    def _look(self, final: bool) -> bool:
+        """Judges the tables that are still open. Returns whether that closed any."""
+        reading = judge(self.record, self.record.tables, final)
+        if reading is None:
+            return False
+        trail = reading.trail
+        if trail.table.until is not None and not final:
+            reading = judge(self.record, list(trail.tables), True) or reading
+        decided = bool(reading.mistakes) or not reading.doubts
+        over = final or trail.table.until is not None
+        if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
+            return False
+        if any(trail.writers <= each.trail.writers for each in self.readings) or (self.readings and not trail.edits):
+            pass
+        elif decided or reading.settled:
+            self.readings.append(reading)
+        else:
+            self._undecided = self._undecided or reading
+        # What changed alongside it, such as counts, a policy or a copy, is not another learner.
+        began, ended = trail.first_step, trail.first_step + int(trail.edit_step.max(initial=0))
+        for table in list(self.record.tables):
+            same_lines = self.readings and table.writes and table.writes[-1].place in self.readings[-1].trail.writers
+            if table in trail.tables or same_lines or any(began <= write.step <= ended for write in table.writes[:99]):
+                self.tracer.forget(table)
+        return True
+
+    def _move_on(self) -> None:
+        if not self.readings or self._learns():
+            return
+        waiting = self.record.updates - self.record.ran and not any(each.mistakes for each in self.readings)
+        if not (waiting or self.job.whole):
+            self.finish()
+        self._rest(self._deadline if self.job.whole else min(self._deadline, time.monotonic() + REST_SECONDS))
+
+    def _learns(self) -> bool:
+        return any(table.writes for table in self.record.tables)
+
+    def _rest(self, until: float) -> None:
+        self.tracer.rest()
+        self._since = len(self.record.steps)
+        self._next_look, self._wake_by = self._since + FIRST_LOOK, until
+
+    def _crash(self, error: BaseException) -> Finding:
+        stack = list(traceback.extract_tb(error.__traceback__))
+        if isinstance(error, SyntaxError) and error.filename:
+            stack.append(traceback.FrameSummary(error.filename, error.lineno, ""))
+            return self._failure("does not compile", f"{type(error).__name__}: {error.msg}.", stack)
+        if isinstance(error, InputError):
+            return Finding("cannot be read", str(error))
+        if isinstance(error, EOFError):
+            return self._failure("waits for input", "It waits for someone to type something.", stack)
+        if isinstance(error, MemoryError):
+            return self._failure("out of memory", f"It needs more than {self.job.megabytes:,} MB of memory.", stack)
+        if isinstance(error, SystemExit):
+            return self._failure("exits", f"It exited with {error.code!r}. Its own arguments go after --.", stack)
+        return self._failure("crashes", f"It crashed with {type(error).__name__}: {str(error)[:300]}", stack)
+
+    def _failure(self, kind: str, cause: str, stack: list[traceback.FrameSummary]) -> Finding:
+        step = len(self.record.steps) or None
+        for frame in reversed(stack):
+            if is_users(frame.filename) and frame.lineno and frame.filename != "<string>":
+                place = Place(frame.filename, frame.lineno)
+                return Finding(kind, cause, "", step, place.line, place.file, place.code)
+        return Finding(kind, cause, step=step)

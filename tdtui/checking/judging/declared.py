@@ -1,0 +1,56 @@
+"""Holds the alpha and gamma that an update really uses to those that the program declares."""
+
+import numpy as np
+
+from tdtui.base.text import number
+from tdtui.checking.judging.reading import Reading
+from tdtui.checking.judging.variables import Variable, Variables
+from tdtui.worlds.dynamics import Floats, Ints
+
+
+def _equal(variables: list[Variable], values: Floats) -> Variable | None:
+    return next((each for each in variables if np.allclose(each.values, values, 1e-4, 0)), None)
+
+
+def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: Floats, gamma: Floats) -> None:
+    alphas = [each for each in variables.declared("alpha") if each.first > 0]
+    gammas = [each for each in variables.declared("gamma") if each.first > 0]
+    as_gamma, as_alpha = _equal(alphas, gamma), _equal(gammas, alpha)
+    used_alpha, used_gamma = number(alpha[0]), number(gamma[0])
+    if as_gamma and as_alpha and used_alpha != used_gamma:
+        cause = f"The step size is {as_alpha.name}, {used_alpha}, and the discount is {as_gamma.name}, {used_gamma}."
+        _blame(reading, edits, "alpha and gamma swapped", f"{cause} They are the wrong way round.", gamma, alpha)
+        return
+    others = [*alphas, *gammas, *variables.declared("epsilon")]
+    if gammas and not _equal(gammas, gamma):
+        meant = gammas[0]
+        said = f"{meant.name} is {number(meant.first)}, but the update discounts by {used_gamma}"
+        if (gamma == 1).all() or _equal(others, gamma):
+            _blame(reading, edits, "gamma never used", f"{said}: it never uses {meant.name}.", alpha, meant.values)
+        else:
+            reading.remarks.append(f"{said}.")
+    if alphas and not _equal(alphas, alpha) and "alpha" not in reading.decays:
+        meant = alphas[0]
+        said = f"{meant.name} is {number(meant.first)}, but the step size is {used_alpha}"
+        if (alpha == 1).all() or _equal(gammas, alpha):
+            _blame(
+                reading, edits, "alpha never used", f"{said}: the update never uses {meant.name}.", meant.values, gamma
+            )
+        elif _equal(alphas, 1 - alpha):
+            cause = f"{said}: it weights the old value, and should weight the target."
+            _blame(reading, edits, "alpha and 1 - alpha swapped", cause, meant.values, gamma)
+        else:
+            reading.remarks.append(f"{said}.")
+
+
+def _blame(reading: Reading, edits: Ints, kind: str, cause: str, alpha: Floats, gamma: Floats) -> None:
+    """Works every edit again with the settings that were meant, and blames the first that differs."""
+    worked, new = reading.worked, reading.trail.new
+    for edit, rate, discount in zip(edits.tolist(), alpha.tolist(), gamma.tolist(), strict=True):
+        worked[edit] = worked[edit]._replace(alpha=rate, gamma=discount)
+    first = next((edit for edit in edits.tolist() if not np.isclose(worked[edit].new, new[edit], 1e-5, 0)), None)
+    if first is None:
+        # A return over several steps was discounted before it came here, so it cannot be worked again.
+        reading.mistakes.append(reading.trail.finding_at(edits[0], kind, cause))
+    else:
+        reading.blame(first, kind, cause)

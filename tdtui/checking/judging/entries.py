@@ -1,0 +1,183 @@
+"""Judges which entries a program changes and when, and hands the edits to the judge of their arithmetic."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from tdtui.base.text import number
+from tdtui.checking.judging.one_step import judge_steps
+from tdtui.checking.judging.reading import PLENTY, Reading
+from tdtui.checking.judging.returns import judge_returns
+from tdtui.checking.judging.trail import UNKNOWN, Trail
+from tdtui.worlds.dynamics import Flags, Ints
+
+LONGEST_WINDOW = 64
+
+
+def judge_updates(reading: Reading) -> None:
+    trail = reading.trail
+    if _unfit_table(reading):
+        return
+    if not trail.edits:
+        _never_changed(reading)
+        return
+    edits = _learning_edits(reading)
+    steps, entries = trail.edit_step[edits], trail.edit_entry[edits]
+    own = entries == trail.entry[steps]
+    places = [trail.edits[edit].write.place for edit in edits.tolist()]
+    again = (np.diff(steps) == 0) & (~(own[1:] & own[:-1]) | [a == b for a, b in pairwise(places)])
+    if _wrong_entry(reading, edits, own, bool(again.any())):
+        return
+    early, unknown = ~trail.last[steps], trail.entry[steps] == UNKNOWN
+    if not again.any() and (own | unknown).all():
+        judge_steps(reading, edits[own], 0)
+    elif not early.any():
+        judge_returns(reading, None)
+    elif again[early[1:]].mean() > 0.02 if len(again) else False:
+        cause = "One step changes several entries, as with traces, replay or planning. Those methods are not checked."
+        reading.doubts.append(trail.finding_at(edits[np.argmax(again)], "several entries a step", cause))
+        reading.settled = len(edits) > 20 * PLENTY
+    else:
+        lags = np.arange(LONGEST_WINDOW)
+        hits = entries[early, None] == trail.entry[(steps[early, None] - lags).clip(0)]
+        lag = int(hits.mean(0).argmax())
+        if lag and hits[:, lag].mean() > 0.95:
+            _judge_delayed(reading, edits, lag)
+        else:
+            at = edits[np.argmin(own | unknown)]
+            cause = (
+                f"It changes {trail.edited(at)}, which is not the entry of the step just taken, "
+                "for no reason that is checked."
+            )
+            reading.doubts.append(trail.finding_at(at, "fits no rule", cause))
+            reading.settled = len(edits) > 20 * PLENTY
+
+
+def _judge_delayed(reading: Reading, edits: Ints, lag: int) -> None:
+    """An update that waits for one more step is 2-step, or a one-step update that was waiting for its next action."""
+    trail = reading.trail
+    judge_returns(reading, lag + 1)
+    if lag == 1 and reading.doubts:
+        late, steps = Reading(trail), trail.edit_step[edits]
+        waited = (trail.edit_entry[edits] == trail.entry[steps - 1]) & (steps > 0) & np.append(True, np.diff(steps) > 0)
+        judge_steps(late, edits[waited], lag)
+        if not late.doubts:
+            vars(reading).update(vars(late))
+
+
+def _learning_edits(reading: Reading) -> Ints:
+    """Leaves out the resetting of a whole table, and the setting of a final state's own values."""
+    trail = reading.trail
+    steps = trail.edit_step
+    sizes = np.array([len(edit.write.changes) for edit in trail.edits])
+    resets = (sizes > len(trail.columns)) & trail.last[steps] & (trail.new == 0)
+    final = trail.terminal[steps] & (trail.edit_row == trail.next_row[steps]) & (trail.edit_row != trail.row[steps])
+    learners = {edit.write.place for edit, ends in zip(trail.edits, final | resets, strict=True) if not ends}
+    apart = np.array([edit.write.place not in learners for edit in trail.edits]) & bool(learners)
+    if (final & apart).any():
+        reading.remarks.append("It sets the values of final states itself.")
+    return np.flatnonzero(~apart)
+
+
+def _mix_ups(trail: Trail, edits: Ints) -> Iterator[tuple[str, str, Flags]]:
+    """Each way to change the wrong entry, with the edits that it would account for."""
+    steps, row, column = trail.edit_step[edits], trail.edit_row[edits], trail.edit_column[edits]
+    start, same_row, same_column = trail.start[steps], row == trail.row[steps], column == trail.column[steps]
+    left_over = (row == trail.next_row[start - 1]) | (row == trail.row[start - 1])
+    cause = "The episode's first update goes to the state where the last one ended: what reset returns is not kept."
+    yield "state stale after reset", cause, (steps == start) & same_column & (left_over | (start == 0))
+    cause = "Every update goes to the state where the episode began: the state is never set to the next state."
+    yield "state never advanced", cause, same_column & ((row == trail.row[start]) | (row == trail.row[0]))
+    cause = "The update goes to the state that was reached; it belongs to the state that was left."
+    yield "the wrong entry", cause, (row == trail.next_row[steps]) & same_column
+    follows = (column == trail.next_column[steps]) | trail.last[steps]
+    cause = "The update goes to the next state and action; it belongs to those of the step just taken."
+    yield "the wrong entry", cause, (row == trail.next_row[steps]) & follows
+    yield (
+        "the wrong entry",
+        "The update goes to the next action; it belongs to the action just taken.",
+        same_row & follows,
+    )
+    for rows, which in ((trail.row, "best action"), (trail.next_row, "next state's best action")):
+        cause = f"The update goes to the {which}; it belongs to the action that was taken."
+        yield "the wrong entry", cause, same_row & (column == trail.values(rows[steps], edits).argmax(1))
+    yield (
+        "the wrong entry",
+        "The update always goes to one action, whichever was taken.",
+        same_row & (column == column[0]),
+    )
+    whole = np.array([len(trail.edits[edit].write.changes) > 1 for edit in edits.tolist()])
+    yield (
+        "the wrong entry",
+        "The update changes the state's whole row, not only the action that was taken.",
+        same_row & whole,
+    )
+
+
+def _wrong_entry(reading: Reading, edits: Ints, own: Flags, several: bool) -> bool:
+    trail = reading.trail
+    strays = edits[~own & (trail.entry[trail.edit_step[edits]] != UNKNOWN)]
+    if len(strays) < 2:
+        return False
+    for kind, cause, accounted in _mix_ups(trail, strays):
+        if accounted.all() and (not several or "whole row" in cause):
+            step = trail.edit_step[strays[0]]
+            numbers = (
+                f"It changed {trail.edited(strays[0])}, "
+                f"but the step was from {trail.name(trail.row[step], trail.column[step])}."
+            )
+            reading.mistakes.append(trail.finding_at(strays[0], kind, cause, numbers))
+            reading.settled = len(strays) >= 5
+            if len(strays) < 3:
+                reading.doubts.append(reading.mistakes.pop())
+            return True
+    return False
+
+
+def _unfit_table(reading: Reading) -> bool:
+    """Whether the table itself cannot hold what is learned."""
+    trail, name = reading.trail, reading.trail.table.name
+    if trail.table.shared_rows and trail.edits:
+        cause = (
+            f"Every row of {name} is the same list, as [[0] * n] * m or dict.fromkeys makes, "
+            "so all states share one row."
+        )
+        numbers = f"One update changed {len(trail.edits[0].write.changes):,} entries."
+        reading.mistakes.append(trail.finding_at(0, "rows that are one list", cause, numbers))
+        return True
+    fractions = [each for role in ("alpha", "gamma") for each in trail.variables.declared(role) if 0 < each.first < 1]
+    paid = np.flatnonzero(trail.updated & (trail.reward != 0))
+    if trail.table.dtype.kind in "iu" and fractions and len(paid) and trail.writers:
+        step, alpha = paid[0], fractions[0].first
+        kept = trail.values(trail.row[paid[:1]], np.searchsorted(trail.edit_step, step, "right"))[0, trail.column[step]]
+        cause = f"{name} holds integers ({trail.table.dtype}), so every update loses its fraction. Make it of floats."
+        entry = trail.name(trail.row[step], trail.column[step])
+        numbers = (
+            f"After a reward of {number(trail.reward[step])}, with {fractions[0].name} {number(alpha)}, "
+            f"{entry} is {number(kept)}."
+        )
+        place = next((place for place in trail.steps[step].lines if place in trail.writers), None)
+        reading.mistakes.append(trail.finding("an integer table", cause, numbers, step, place))
+        return True
+    return False
+
+
+def _never_changed(reading: Reading) -> None:
+    trail = reading.trail
+    paid = np.flatnonzero(trail.training & (trail.reward != 0) & ~trail.cut)
+    if len(paid) >= 2 and not trail.updated[paid].any():
+        step = paid[0]
+        cause = f"The update does not run after the steps that pay: it was left out {len(paid):,} times."
+        numbers = (
+            f"{trail.name(trail.row[step], trail.column[step])} did not learn from a reward of "
+            f"{number(trail.reward[step])}."
+        )
+        place = min(trail.writers & trail.record.ran)
+        reading.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
+    elif trail.reward.any():
+        reading.doubt("table never changed", f"{trail.table.name} never changed, though there were rewards.")
+    else:
+        reading.doubt(
+            "no reward", f"It never met a reward, so {trail.table.name} never changed and there is no update to judge."
+        )

@@ -1,0 +1,119 @@
+"""Works out which entry of a table belongs to which state and action."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.checking.record import Key, Step
+
+SAMPLE = 600
+
+
+class Layout(NamedTuple):
+    """An address is a row and a column, after the number of the table where there are two."""
+
+    twins: bool
+    width: int
+    """How many parts of an address name the action: 0 in a table of V."""
+    action_first: bool = False
+    rows: dict[Key | None, Key] | None = None
+    """Each observation's row, where the program names or groups states in its own way."""
+    columns: dict[Key, Key] | None = None
+
+    @property
+    def groups(self) -> bool:
+        """Whether several observations share a row."""
+        return self.rows is not None and len(set(self.rows.values())) < len(self.rows)
+
+    def split(self, address: Key) -> tuple[int, Key, Key]:
+        twin, rest = (address[0], address[1:]) if self.twins else (0, address)
+        if self.action_first:
+            return twin, rest[self.width :], rest[: self.width]
+        return twin, rest[: len(rest) - self.width], rest[len(rest) - self.width :]
+
+    def join(self, twin: int, row: Key, column: Key) -> Key:
+        rest = column + row if self.action_first else row + column
+        return (twin, *rest) if self.twins else rest
+
+    def row(self, state: Key | None) -> Key | None:
+        return state if self.rows is None else self.rows.get(state)
+
+    def column(self, action: Key) -> Key | None:
+        if not self.width:
+            return ()
+        return action if self.columns is None else self.columns.get(action)
+
+
+def find_layout(
+    steps: Sequence[Step], written: list[tuple[Step, Key]], first: np.ndarray | dict[Key, float]
+) -> Layout | None:
+    """`written` pairs each changed address with the latest step. `first` serves where nothing has changed."""
+    if not written:
+        return _of_unchanged(steps, first)
+    widths = dict.fromkeys((len(steps[0].action), 1, 0))
+    two = {address[0] for _, address in written} == {0, 1}
+    shapes = [
+        Layout(twins, width, ahead)
+        for twins, width, ahead in product((False, True)[: 1 + two], widths, (False, True))
+        if width or not ahead
+    ]
+    sample = written[:: 1 + len(written) // SAMPLE]
+
+    def exact(layout: Layout) -> float:
+        return _share(layout.split(at)[1:] == (step.state, layout.column(step.action)) for step, at in sample)
+
+    if exact(best := max(shapes, key=exact)) >= 0.9:
+        return best
+    for side, layout in product(("state", "next_state"), shapes):
+        if _learned(layout, written[: 2 * SAMPLE], side) and (learned := _learned(layout, written, side)):
+            return learned
+    states = {step.state for step in steps} | {step.next_state for step in steps}
+    actions = {step.action for step in steps}
+
+    def known(layout: Layout) -> float:
+        parts = [layout.split(address) for _, address in sample]
+        return _share(row in states and (not layout.width or column in actions) for _, row, column in parts)
+
+    best = max(shapes, key=lambda layout: (known(layout) > 0.9, exact(layout), known(layout)))
+    return best if known(best) > 0.9 else None
+
+
+def _share(flags: Iterable[bool]) -> float:
+    return float(np.mean(list(flags) or [False]))
+
+
+def _of_unchanged(steps: Sequence[Step], first: np.ndarray | dict[Key, float]) -> Layout | None:
+    sizes = {first.ndim} if isinstance(first, np.ndarray) else {len(address) for address in islice(first, 9)}
+    state, action = steps[0].next_state, steps[0].action
+    if all(isinstance(part, float) for part in state):
+        return None
+    return next((Layout(False, width) for width in (len(action), 0) if sizes == {len(state) + width}), None)
+
+
+def _learned(layout: Layout, written: list[tuple[Step, Key]], side: str) -> Layout | None:
+    """The layout with the program's own names for states and actions, if its writes keep to one set of names."""
+    parts = [(step, *layout.split(address)[1:]) for step, address in written]
+    rows = _function([(getattr(step, side), row) for step, row, _ in parts])
+    columns = _function([(step.action, column) for step, _, column in parts]) if layout.width else {}
+    if rows is None or columns is None or len(set(columns.values())) < len(columns):
+        return None
+    moves = _share(one[1] != other[1] for one, other in pairwise(parts) if one[0].episode == other[0].episode)
+    follows_next = _share(row == step.next_state for step, row, _ in parts) > 0.9
+    if moves < 0.03 or follows_next or len(parts) < 20:
+        return None
+    renamed = any(state != row for state, row in rows.items() if state is not None)
+    return layout._replace(rows=rows if renamed else None, columns=columns or None)  # type: ignore[arg-type]
+
+
+def _function(pairs: list[tuple[Key | None, Key]]) -> dict[Key | None, Key] | None:
+    """What each input gives, if it nearly always gives the same."""
+    seen: dict[Key | None, Counter[Key]] = defaultdict(Counter)
+    for given, result in pairs:
+        if given is not None:
+            seen[given][result] += 1
+    usual = {given: results.most_common(1)[0][0] for given, results in seen.items()}
+    strays = sum(usual.get(given, result) != result for given, result in pairs)
+    return usual if strays <= 0.02 * (len(pairs) - len(usual)) else None

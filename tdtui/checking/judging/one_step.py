@@ -1,0 +1,184 @@
+"""Judges updates that each learn from one step."""
+
+import numpy as np
+
+from tdtui.base.text import number
+from tdtui.checking.judging.declared import check_declared
+from tdtui.checking.judging.rates import close
+from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading, Worked
+from tdtui.checking.judging.search import SAMPLE, Ahead, Fit, Theory, Updates
+from tdtui.checking.judging.slips import RIGHT
+from tdtui.checking.judging.trail import earlier_equals
+from tdtui.checking.judging.unexplained import explain_leftovers
+from tdtui.worlds.dynamics import Floats, Ints
+
+
+def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
+    """`edits` are those that change the entry of the step `lag` before the latest."""
+    trail = reading.trail
+    steps = trail.edit_step[edits] - lag
+    starts = np.append(True, np.diff(steps) != 0)
+    first, last, steps = edits[starts], edits[np.roll(starts, -1)], steps[starts]
+    # An update in two statements that returns to its own state reads a half-made value.
+    kept = ~trail.cut[steps] & ((first == last) | (trail.row[steps] != trail.next_row[steps]))
+    kept &= np.isfinite(trail.new[last]) & (np.abs(trail.new[last]) < 1e30)
+    if kept.sum() < 3:
+        reading.doubt("too few updates", "Its table changed too few times to tell by what rule.")
+        return
+    updates = Updates(trail, first[kept], last[kept], steps[kept])
+    fits = updates.search()
+    fit = min(fits, key=lambda each: each.misfits)
+    if fit.misfits:
+        right = min((each for each in fits if _is_right(each.theory)), key=lambda each: each.misfits)
+        if _is_right(fit.theory) or fit.misfits > min(0.03 * len(updates.all), right.misfits / 5):
+            fit = right
+    _work(reading, updates, fit)
+    if not _is_right(fit.theory):
+        _blame_slip(reading, updates, fit)
+        return
+    if fit.misfits and not explain_leftovers(reading, updates, fit):
+        return
+    if not fit.misfits:
+        reading.also = sorted({each.theory.ahead.method for each in fits} - {fit.theory.ahead.method})
+    _note_rivals(reading, updates, fit)
+    _check_reward(reading, updates, fit)
+    check_declared(reading, updates.variables, updates.edits, fit.rates.alpha, fit.theory.gamma)
+    _check_ends(reading, updates, fit)
+    if not lag:
+        _check_skipped(reading, updates, fit)
+    _check_cuts(reading, last[trail.cut[steps]], fit.rates.alpha[-1])
+    _weigh_evidence(reading, updates, fit)
+
+
+def _is_right(theory: Theory) -> bool:
+    return theory.formula is RIGHT and theory.ahead.misreading is None
+
+
+def _rule_values(updates: Updates, ahead: Ahead) -> Floats:
+    return np.where(updates.terminal, 0.0, updates.valued(ahead._replace(misreading=None), updates.all))
+
+
+def _work(reading: Reading, updates: Updates, fit: Fit) -> None:
+    theory = fit.theory
+    reading.method = theory.ahead.method
+    if np.isfinite(fit.rates.alpha).all():
+        reading.note_rates(fit.rates, theory.gamma, updates.edits)
+        parts = updates.old, fit.rates.alpha, updates.rewards(theory), theory.gamma, _rule_values(updates, theory.ahead)
+        numbers = np.column_stack(parts)
+        known = np.isfinite(numbers).all(1)
+        reading.worked = dict(
+            zip(updates.edits[known].tolist(), map(Worked._make, numbers[known].tolist()), strict=True)
+        )
+
+
+def _differing(reading: Reading, updates: Updates) -> Ints:
+    """The updates that the rule would have made otherwise."""
+    right = np.array([each.new if (each := reading.worked.get(edit)) else np.nan for edit in updates.edits.tolist()])
+    return np.flatnonzero(
+        ~close(right, updates.new, np.abs(updates.old), 10 * updates.trail.precision) & ~np.isnan(right)
+    )
+
+
+def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
+    theory, misreading = fit.theory, fit.theory.ahead.misreading
+    differing = _differing(reading, updates)
+    if len(differing) < 3 or len(updates.all) < FEWEST:
+        reading.doubt("too few updates", "Its table changed too few times to tell by what rule.")
+        return
+    reading.settled = len(updates.all) >= PLENTY
+    if theory.formula is not RIGHT:
+        own = "Q" if updates.trail.layout.width else "V"
+        formula, right = (each.written(own, f"{own}'") for each in (theory.formula, RIGHT))
+        cause = f"{theory.formula.cause} It computes {formula}, and the rule is {right}."
+        reading.blame(updates.edits[differing[0]], theory.formula.kind, cause)
+    if misreading is not None:
+        used, values = updates.valued(theory.ahead, differing), _rule_values(updates, theory.ahead)[differing]
+        at = int(np.argmax(np.abs(used - values) > 0))
+        cause = misreading.cause.format(used=number(used[at]), right=number(values[at]))
+        reading.blame(updates.edits[differing[at]], misreading.kind, cause)
+        if misreading.excuse and updates.trail.said(misreading.excuse):
+            reading.doubts.append(reading.mistakes.pop())
+
+
+def _note_rivals(reading: Reading, updates: Updates, fit: Fit) -> None:
+    at = updates.all[:SAMPLE]
+    own = updates.valued(fit.theory.ahead, at)
+    for rival in updates.plain_methods + updates.averaging_methods[:1]:
+        differs = (np.abs(updates.valued(rival, at) - own) > 1e-9) & ~updates.terminal[at]
+        if differs.any():
+            reading.parts_from[rival.method] = updates.edits[differs.argmax()]
+
+
+def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
+    used, trail = fit.theory.reward, reading.trail
+    if used is None:
+        return
+    so_far = np.cumsum(trail.reward)
+    so_far = (so_far - (so_far - trail.reward)[trail.start])[updates.steps]
+    if any(np.allclose(used.values, total) for total in (so_far, so_far - updates.reward)):
+        at = int(np.argmax(used.values != updates.reward))
+        for edit, reward in zip(updates.edits.tolist(), updates.reward.tolist(), strict=True):
+            if edit in reading.worked:
+                reading.worked[edit] = reading.worked[edit]._replace(reward=reward)
+        cause = f"You learned from {used.name}, the episode's total so far, where this step's reward belongs."
+        reading.blame(updates.edits[at], "total for reward", cause)
+    else:
+        reading.remarks.append(f"It learns from a reward of its own, {used.name}, and was judged by that.")
+
+
+def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
+    trail, past_end = reading.trail, np.flatnonzero(fit.past_end)
+    if not trail.record.tells_cuts:
+        # Such an environment may call its time limit the end. A true end is one every time that it is reached.
+        moves = trail.entry * len(trail.rows) + trail.next_row
+        again = moves[earlier_equals(moves) > 1]
+        sure = np.isin(moves, again) & ~np.isin(moves, moves[~trail.terminal])
+        reading.settled &= bool(sure[updates.steps[past_end]].any()) or not len(past_end)
+        past_end = past_end[sure[updates.steps[past_end]]]
+    if len(past_end):
+        cause = "The episode ended here, so the target is the reward alone, but you added a value of the final state."
+        reading.blame(updates.edits[past_end[0]], "bootstrap past the end", cause)
+
+
+def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
+    trail = reading.trail
+    skipped = np.flatnonzero(trail.training & ~trail.updated & ~trail.cut & (trail.entry >= 0))
+    skipped = skipped[skipped > updates.steps[0]] if trail.layout.rows else skipped
+    old = trail.values(trail.row[skipped], trail.moment[skipped])[np.arange(len(skipped)), trail.column[skipped]]
+    ahead = np.where(trail.terminal[skipped], 0.0, trail.values(trail.next_row[skipped], trail.moment[skipped]).max(1))
+    alpha, gamma = fit.rates.alpha[0], fit.theory.gamma[0]
+    matters = np.abs(trail.reward[skipped] + gamma * ahead - old) > 1e-9
+    if matters.sum() < 2:
+        reading.settled &= not matters.any()
+        return
+    at = int(np.argmax(matters))
+    step, which = skipped[at], "the step that ends an episode" if trail.terminal[skipped].all() else "some steps"
+    worked = Worked(old[at], alpha, trail.reward[step], gamma, ahead[at])
+    numbers = (
+        f"{trail.name(trail.row[step], trail.column[step])} stayed {number(old[at])} after a reward of "
+        f"{number(worked.reward)}."
+    )
+    cause = f"The update does not run after {which}: it was left out {len(skipped):,} times."
+    place = trail.edits[updates.edits[0]].write.place
+    reading.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
+
+
+def _check_cuts(reading: Reading, edits: Ints, alpha: float) -> None:
+    trail = reading.trail
+    steps, old = trail.edit_step[edits], trail.old[edits]
+    as_end = close(old + alpha * (trail.reward[steps] - old), trail.new[edits], np.abs(old), trail.precision)
+    if (as_end & (np.abs(trail.values(trail.next_row[steps], edits)).min(1) > 0)).any():
+        reading.remarks.append(
+            "It treats the time limit as the end. That is common; bootstrapping there is more exact."
+        )
+
+
+def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
+    ahead = _rule_values(updates, fit.theory.ahead)
+    telling = int(((np.abs(ahead) > 0) & (np.abs(updates.old) > 0)).sum())
+    if telling < FEWEST and not reading.mistakes:
+        reading.doubt(
+            "too few updates", "Too few of its updates had both an old value and a next value to tell the rule."
+        )
+    seen_ends = updates.trail.terminal[updates.trail.training].sum() >= 2 and updates.trail.episode[-1] >= 3
+    reading.settled &= bool(reading.mistakes) or (telling >= PLENTY and not reading.also and bool(seen_ends))

@@ -1,0 +1,87 @@
+"""What has been made of one table."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tdtui.base.text import number
+from tdtui.checking.judging.rates import ONE_OVER_N, Rates, decay_of
+from tdtui.checking.judging.trail import Trail
+from tdtui.checking.report import Finding
+from tdtui.learning.methods import find_method
+from tdtui.worlds.dynamics import Floats, Ints
+
+FEWEST = 8
+"""With fewer telling updates than this, nothing is called right."""
+PLENTY = 60
+
+
+class Worked(NamedTuple):
+    """One edit as the rule would have made it. `ahead` is None where the target is a return over several steps."""
+
+    old: float
+    alpha: float
+    reward: float
+    gamma: float
+    ahead: float | None
+
+    @property
+    def target(self) -> float:
+        return self.reward + self.gamma * (self.ahead or 0.0)
+
+    @property
+    def new(self) -> float:
+        return self.old + self.alpha * (self.target - self.old)
+
+    def __str__(self) -> str:
+        target = number(self.reward)
+        if self.ahead is not None:
+            target += f" + {number(self.gamma)} × {_term(self.ahead)}"
+        return f"{number(self.old)} + {number(self.alpha)} × [{target} − {_term(self.old)}]"
+
+
+def _term(value: float) -> str:
+    return f"({number(value)})" if value < 0 else number(value)
+
+
+@dataclass
+class Reading:
+    trail: Trail
+    method: str | None = None
+    also: list[str] = field(default_factory=list)
+    """Other methods that would have made the very same updates."""
+    parts_from: dict[str, int] = field(default_factory=dict)
+    """For other methods, the first edit that they would have made otherwise."""
+    settings: dict[str, float] = field(default_factory=dict)
+    decays: dict[str, str] = field(default_factory=dict)
+    mistakes: list[Finding] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    settled: bool = True
+    """False while more steps could change the verdict."""
+    worked: dict[int, Worked] = field(default_factory=dict)
+    """By edit."""
+
+    def doubt(self, kind: str, cause: str) -> "Reading":
+        self.doubts.append(Finding(kind, cause))
+        self.settled = False
+        return self
+
+    def beside(self, edit: int) -> str:
+        """The program's numbers beside the rule's."""
+        trail, worked = self.trail, self.worked.get(edit)
+        old, new = trail.old[edit], trail.new[edit]
+        digits = next((each for each in (4, 6) if not worked or number(new, each) != number(worked.new, each)), 4)
+        did = f"{trail.edited(edit)} went from {number(old, digits)} to {number(new, digits)}"
+        if worked is None or self.method is None:
+            return f"{did}."
+        return f"{did}; {find_method(self.method).title} gives {worked} = {number(worked.new, digits)}."
+
+    def blame(self, edit: int, kind: str, cause: str) -> None:
+        self.mistakes.append(self.trail.finding_at(edit, kind, cause, self.beside(edit)))
+
+    def note_rates(self, rates: Rates, gamma: Floats, edits: Ints) -> None:
+        steps = self.trail.edit_step[edits]
+        alpha = 1.0 if rates.law == ONE_OVER_N else float(rates.alpha[0])
+        self.settings |= {"alpha": float(f"{alpha:.6g}"), "gamma": float(f"{gamma[0]:.6g}")}
+        if decay := rates.law or decay_of(rates.alpha, self.trail.episode[steps], steps):
+            self.decays["alpha"] = decay

@@ -1,0 +1,228 @@
+"""Judges updates that learn from several steps at once: n-step methods and Monte Carlo."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.base.text import number
+from tdtui.checking.judging import textbook
+from tdtui.checking.judging.declared import check_declared
+from tdtui.checking.judging.rates import Clues, Rates, fit_rates
+from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading, Worked
+from tdtui.checking.judging.slips import FORMULAS, RIGHT, Formula
+from tdtui.checking.judging.trail import Trail
+from tdtui.checking.judging.variables import Variables
+from tdtui.checking.record import suggests
+from tdtui.worlds.dynamics import Floats, Ints
+
+SAMPLE_STEPS = 250
+MOST_STEPS = 5_000
+EVERY, BACKWARDS, FIRST, LAST = "every visit", "every visit, backwards", "first visits", "last visits"
+_OWN_VALUE_SLIPS = [formula for formula in FORMULAS if "(R + γ * X" in formula.text]
+"""Those that leave the target whole."""
+
+
+class Theory(NamedTuple):
+    method: str
+    gamma: float
+    n: int | None = None
+    visits: str = EVERY
+    formula: Formula = RIGHT
+    power: int | None = None
+    """The power of gamma on the value ahead, where it is not n."""
+
+
+class Fit(NamedTuple):
+    theory: Theory
+    edits: Ints
+    targets: Floats
+    rates: Rates
+    unlearned: list[int]
+    """The steps that should have changed their entry and did not."""
+    unexpected: int
+
+    @property
+    def misfits(self) -> int:
+        return int((~self.rates.fits).sum()) + self.unexpected
+
+
+class Returns:
+    def __init__(self, trail: Trail) -> None:
+        self.trail = trail
+        self.variables = Variables([edit.write.variables for edit in trail.edits])
+        self.changing = [each.values for each in self.variables.fractions() if not each.constant]
+        bounds = [*np.unique(trail.start).tolist(), len(trail.steps)]
+        whole = len(bounds) - (1 if trail.terminal[-1] else 2)
+        self.episodes = [range(*bounds[at : at + 2]) for at in range(whole) if trail.training[bounds[at]]]
+        self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old))
+        self._targets: dict[tuple[object, ...], Floats] = {}
+
+    def targets(self, theory: Theory, episode: range, bare: bool = False) -> Floats:
+        """NaN where a program is free to do as it likes. `bare` leaves out the value ahead."""
+        trail, key = self.trail, (theory.method, theory.gamma, episode, bare)
+        if key not in self._targets:
+            steps, ahead = np.array(episode), np.zeros(len(episode))
+            if theory.n and not bare:
+                rows = trail.values(trail.next_row[steps], trail.moment[steps])
+                actions = trail.next_column[steps] if textbook.needs_next_action(theory.method) else rows.argmax(1)
+                ahead = np.nan_to_num(rows[np.arange(len(steps)), actions])
+            found = np.zeros(len(steps))
+            if trail.reward[steps].any() or ahead.any():
+                found = textbook.episode_targets(theory.method, trail.reward[steps], ahead, theory.gamma, theory.n)
+            if theory.n and not trail.terminal[episode[-1]]:
+                found[-theory.n :] = np.nan
+            self._targets[key] = found
+        if theory.power is None or bare or theory.n is None:
+            return self._targets[key]
+        earned = self.targets(theory, episode, bare=True)
+        return earned + (self._targets[key] - earned) * theory.gamma ** (theory.power - theory.n)
+
+    def fit(self, theory: Theory, most_steps: int) -> Fit:
+        """Pairs each visit that should change an entry with that entry's next edit."""
+        trail, entries = self.trail, self.trail.entry.tolist()
+        pairs: list[tuple[int, float, int, int]] = []
+        unlearned: list[int] = []
+        counts: Counter[int] = Counter()
+        all_counts: Counter[int] = Counter()
+        unexpected = 0
+        for episode in self.episodes:
+            span = np.searchsorted(trail.edit_step[self.real], (episode.start, episode.stop))
+            waiting: dict[int, deque[int]] = defaultdict(deque)
+            for edit in self.real[slice(*span)].tolist():
+                waiting[trail.edit_entry[edit]].append(edit)
+            most_steps -= len(episode) if waiting else 0
+            all_counts.update(entries[episode.start : episode.stop])
+            steps = np.array(episode)
+            before = trail.values(trail.row[steps], trail.moment[episode.start])[steps - steps[0], trail.column[steps]]
+            now, targets = (
+                dict(zip(entries[episode.start :], before.tolist(), strict=False)),
+                self.targets(theory, episode),
+            )
+            for step in _in_order(episode, entries, theory.visits):
+                entry, target = entries[step], targets[step - episode.start]
+                counts[entry] += 1
+                if np.isnan(target) or entry < 0:
+                    waiting.pop(entry, None)
+                elif abs(theory.formula(0.5, 0, now[entry], target, 0) - now[entry]) <= 1e-10 * abs(now[entry]):
+                    continue
+                elif waiting[entry]:
+                    pairs.append((edit := waiting[entry].popleft(), target, counts[entry], all_counts[entry]))
+                    now[entry] = trail.new[edit]
+                elif not abs(target - now[entry]) <= 10 * trail.precision * abs(target):
+                    unlearned.append(step)
+            unexpected += sum(map(len, waiting.values()))
+            if most_steps <= 0:
+                break
+        table = np.array(sorted(pairs)).reshape(-1, 4)
+        edits, targets, old = table[:, 0].astype(np.int64), table[:, 1], trail.old[table[:, 0].astype(np.int64)]
+        clues = Clues([each[edits] for each in self.changing], [table[:, 2], table[:, 3]], trail.precision)
+        base, full = (theory.formula(alpha, 0, old, targets, 0 * old) for alpha in (0.0, 1.0))
+        rates = fit_rates(base, full - base, old, trail.new[edits], clues)
+        return Fit(theory, edits, targets, rates, unlearned, unexpected)
+
+    def theories(self, n: int | None) -> Iterator[list[Theory]]:
+        named = sorted(self.variables.fractions(), key=lambda each: not suggests(each.name, "gamma"))
+        numbers = [each.first for each in named if each.constant][:5] + sorted(self.trail.record.literals)[-3:]
+        gammas = list(dict.fromkeys([*numbers[:1], 1.0, *numbers]))
+        methods = textbook.return_methods(bool(self.trail.layout.width), n is not None)
+        orders = (EVERY,) if n else (FIRST, EVERY, BACKWARDS, LAST)
+        for gamma in gammas:
+            yield [Theory(method, gamma, n, order) for method, order in product(methods, orders)]
+        if n:
+            yield [
+                Theory(methods[0], gamma, n, power=power) for gamma, power in product(gammas[:3], (0, 1, n - 1, n + 1))
+            ]
+        yield [
+            Theory(methods[0], gamma, n, *each)
+            for gamma in gammas[:3]
+            for each in product(orders[:3], _OWN_VALUE_SLIPS)
+        ]
+
+
+def _in_order(episode: range, entries: list[int], visits: str) -> list[int]:
+    if visits in (FIRST, LAST):
+        return list({entries[step]: step for step in (reversed(episode) if visits == FIRST else episode)}.values())
+    return list(reversed(episode) if visits == BACKWARDS else episode)
+
+
+def judge_returns(reading: Reading, n: int | None) -> None:
+    """`n` is None for Monte Carlo."""
+    returns, trail = Returns(reading.trail), reading.trail
+    nearest: list[Fit] = []
+    for theories in returns.theories(n):
+        fits = [returns.fit(theory, SAMPLE_STEPS) for theory in theories]
+        fits = [fit if fit.misfits else returns.fit(fit.theory, MOST_STEPS) for fit in fits]
+        nearest += fits
+        if any(not fit.misfits and len(fit.edits) for fit in fits):
+            break
+    fit = min(nearest, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned)))
+    theory, gamma = fit.theory, np.full(len(fit.edits), fit.theory.gamma)
+    if len(fit.edits) < FEWEST or not fit.rates.fits.any():
+        reading.doubt(
+            "fits no rule", "Its table changes some steps later, but not as an n-step method or Monte Carlo would."
+        )
+        reading.settled = len(trail.edits) > 20 * PLENTY
+        return
+    reading.method = theory.method
+    reading.note_rates(fit.rates, gamma, fit.edits)
+    right = fit if theory.power is None else returns.fit(theory._replace(power=None), MOST_STEPS)
+    alphas = dict(zip(fit.edits.tolist(), fit.rates.alpha.tolist(), strict=True))
+    for edit, target in zip(right.edits.tolist(), right.targets.tolist(), strict=True):
+        if edit in alphas:
+            reading.worked[edit] = Worked(trail.old[edit], alphas[edit], target, theory.gamma, None)
+    if n:
+        reading.settings["n"] = n
+    reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
+    if fit.misfits:
+        cause = (
+            f"This update fits no rule that is checked: {fit.misfits:,} of {len(fit.edits):,} differ from the nearest."
+        )
+        edit = fit.edits[np.argmin(fit.rates.fits)]
+        reading.doubts.append(trail.finding_at(edit, "fits no rule", cause, reading.beside(edit)))
+    else:
+        _judge_fit(reading, returns, fit)
+
+
+def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
+    trail, theory = reading.trail, fit.theory
+    differing = (edit for edit, each in reading.worked.items() if not np.isclose(each.new, trail.new[edit], 1e-5, 0))
+    edit = next(differing, fit.edits[0])
+    if theory.formula is not RIGHT:
+        reading.blame(edit, theory.formula.kind, theory.formula.cause)
+    elif theory.power is not None:
+        cause = f"The value {theory.n} steps ahead is discounted by γ^{theory.power}; it should be by γ^{theory.n}."
+        reading.blame(edit, "wrong power of gamma", cause)
+    elif theory.visits == LAST:
+        cause = (
+            "Going backwards and skipping what was already seen keeps each entry's last visit, not its first. "
+            "Those returns leave out every loop, so their mean is biased."
+        )
+        reading.mistakes.append(trail.finding_at(_first_repeat(trail, fit.edits), "last visit for first", cause))
+    elif len(fit.unlearned) > 1:
+        step = fit.unlearned[0]
+        which = "the last steps of an episode" if theory.n else "some steps"
+        cause = f"No update is made for {which}: {len(fit.unlearned):,} were left out."
+        numbers = (
+            f"{trail.name(trail.row[step], trail.column[step])} did not learn from a reward of "
+            f"{number(trail.reward[step])}."
+        )
+        reading.mistakes.append(
+            trail.finding("steps never learned from", cause, numbers, step, trail.edits[edit].write.place)
+        )
+    else:
+        variables = Variables([trail.edits[each].write.variables for each in fit.edits])
+        check_declared(reading, variables, fit.edits, fit.rates.alpha, np.full(len(fit.edits), theory.gamma))
+    if theory.n is None and not reading.mistakes:
+        reading.remarks.append(f"It learns from {theory.visits}.")
+
+
+def _first_repeat(trail: Trail, edits: Ints) -> int:
+    """The first edit of an entry that its episode visited more than once."""
+    for edit in edits.tolist():
+        step = trail.edit_step[edit]
+        if (trail.entry[trail.start[step] : step + 1] == trail.edit_entry[edit]).sum() > 1:
+            return edit
+    return int(edits[0])

@@ -1,0 +1,207 @@
+"""Searches for the formula, the next value and the settings that explain a program's one-step updates."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.checking.judging import textbook
+from tdtui.checking.judging.rates import Clues, Rates, close, commonest, fit_rates, tidy
+from tdtui.checking.judging.slips import FORMULAS, MISREADINGS, RIGHT, TWIN_MISREADINGS, Formula, Misreading
+from tdtui.checking.judging.trail import Trail, earlier_equals
+from tdtui.checking.judging.variables import Variable, Variables
+from tdtui.checking.record import suggests
+from tdtui.worlds.dynamics import Flags, Floats, Ints
+
+SAMPLE = 150
+MOST_CONSTANTS = 12
+
+
+class Ahead(NamedTuple):
+    """A way to value the next state: a method's own, or a misreading."""
+
+    method: str
+    masked: bool = False
+    epsilon: Variable | None = None
+    misreading: Misreading | None = None
+
+
+class Theory(NamedTuple):
+    formula: Formula
+    ahead: Ahead
+    gamma: Floats
+    reward: Variable | None = None
+    """The variable that takes the place of the environment's reward."""
+
+
+class Fit(NamedTuple):
+    theory: Theory
+    rates: Rates
+    past_end: Flags
+    """The updates that fit only if they value the state after the end."""
+
+    @property
+    def misfits(self) -> int:
+        return int((~self.rates.fits).sum())
+
+
+class Updates:
+    """Edits that each belong to one step. An edit may be made in several statements, ending at `last`."""
+
+    def __init__(self, trail: Trail, edits: Ints, last: Ints, steps: Ints) -> None:
+        self.trail, self.edits, self.steps = trail, last, steps
+        self.old, self.new, self.reward = trail.old[edits], trail.new[last], trail.reward[steps]
+        self.terminal, twin = trail.terminal[steps], trail.edit_twin[edits]
+        self.here = trail.values(trail.row[steps], edits, twin)
+        self.next = trail.values(trail.next_row[steps], edits, twin)
+        self.other = trail.values(trail.next_row[steps], edits, 1 - twin) if trail.layout.twins else None
+        self.variables = Variables([trail.edits[edit].write.variables for edit in last])
+        learned = np.where(trail.updated, trail.entry, -1), np.where(trail.updated, trail.row, -1)
+        visits = [earlier_equals(keys)[steps] + 1 for keys in learned]
+        if trail.layout.twins:
+            visits.append(earlier_equals(2 * trail.edit_entry + trail.edit_twin)[edits] + 1)
+        changing = [each.values for each in self.variables.fractions() if not each.constant]
+        self.clues = Clues(changing, visits, trail.precision)
+        self.all = np.arange(len(edits))
+        self._asked: dict[tuple[str, bool, float], Floats] = {}
+
+    def sample(self) -> Ints:
+        ends = np.flatnonzero(self.terminal)
+        parts = [self.all[: SAMPLE // 3], self.all[:: 1 + len(self.all) // SAMPLE], ends[:: 1 + len(ends) // 20]]
+        return np.unique(np.concatenate(parts))
+
+    def _ask(self, method: str, masked: bool, epsilon: float) -> Floats:
+        if (method, masked, epsilon) not in self._asked:
+            rows, masks = self.next, self.trail.masks
+            if masked and masks is not None:
+                rows = np.where(masks[1][self.steps], rows, -np.inf)
+            actions = self.trail.next_column[self.steps] if textbook.needs_next_action(method) else None
+            answers = textbook.estimates(method, rows, actions, epsilon, self.other)
+            if self.other is not None:
+                # Any of several tied actions may be picked, so such an update says nothing unless they agree.
+                picked = np.ma.masked_array(self.other, rows < rows.max(1, keepdims=True))
+                answers[picked.max(1) != picked.min(1)] = np.nan
+            self._asked[method, masked, epsilon] = answers
+        return self._asked[method, masked, epsilon]
+
+    def valued(self, ahead: Ahead, at: Ints) -> Floats:
+        """What each next state is worth in this way, even where the episode has ended."""
+        if ahead.misreading is not None:
+            columns = self.trail.column[self.steps[at]], self.trail.next_column[self.steps[at]]
+            here = self.here[at] if self.other is None or ahead.misreading in MISREADINGS else self.other[at]
+            return ahead.misreading.read(self.next[at], here, columns)
+        if ahead.epsilon is None:
+            return self._ask(ahead.method, ahead.masked, 0.0)[at]
+        greedy, uniform = (self._ask(ahead.method, ahead.masked, epsilon)[at] for epsilon in (0.0, 1.0))
+        return greedy + ahead.epsilon.values[at] * (uniform - greedy)
+
+    def rewards(self, theory: Theory) -> Floats:
+        return self.reward if theory.reward is None else theory.reward.values
+
+    def fit(self, theory: Theory, at: Ints) -> Fit:
+        """An update whose next value is not known counts as fitting."""
+        old, new, terminal = self.old[at], self.new[at], self.terminal[at]
+        beyond = self.valued(theory.ahead, at)
+        ahead = np.where(terminal, 0.0, beyond)
+
+        def result(alpha: Floats | float, ahead: Floats) -> Floats:
+            return theory.formula(alpha, theory.gamma[at], old, self.rewards(theory)[at], ahead)
+
+        base, known = result(0.0, ahead), ~np.isnan(ahead + old)
+        rates = fit_rates(
+            np.where(known, base, new),
+            np.where(known, result(1.0, ahead) - base, 0),
+            np.nan_to_num(old),
+            new,
+            self.clues.take(at),
+        )
+        past_end = terminal & ~rates.fits
+        if past_end.any():
+            # The program chose a next action there that it never took, so any value in the row will do.
+            ends = [
+                result(rates.alpha, np.where(np.isnan(beyond), edge(self.next[at], 1), beyond))
+                for edge in (np.min, np.max)
+            ]
+            nearest = np.clip(new, np.minimum(*ends), np.maximum(*ends))
+            past_end &= close(nearest, new, np.abs(old) + np.abs(base), self.trail.precision)
+        return Fit(theory, rates._replace(fits=rates.fits | past_end), past_end)
+
+    @cached_property
+    def constants(self) -> list[float]:
+        named = sorted(self.variables.fractions(), key=lambda each: not suggests(each.name, "gamma"))
+        values = [*(each.first for each in named if each.constant), *sorted(self.trail.record.literals, reverse=True)]
+        return list(dict.fromkeys(values))[:MOST_CONSTANTS]
+
+    def gammas(self, at: Ints) -> list[Floats]:
+        """The discounts worth trying: the program's own numbers, 1, and what the updates themselves suggest."""
+        solved = [gamma for ahead in self.plain_methods if (gamma := self._solved_gamma(ahead, at))]
+        solved = [gamma for gamma in solved if not np.isclose(gamma, [1, *self.constants], 1e-4, 0).any()]
+        declared = [each for role in ("gamma", "alpha") for each in self.variables.declared(role)]
+        constant = [np.full(len(self.all), value) for value in dict.fromkeys([*self.constants, 1.0, *solved])]
+        return constant + [each.values for each in declared if not each.constant]
+
+    def _solved_gamma(self, ahead: Ahead, at: Ints) -> float | None:
+        """Two updates with one alpha and one gamma give two equations."""
+        change, error = (self.new - self.old)[at], (self.reward - self.old)[at]
+        value = np.where(self.terminal[at], 0.0, self.valued(ahead, at))
+        gammas = (change[1:] * error[:-1] - change[:-1] * error[1:]) / (
+            change[:-1] * value[1:] - change[1:] * value[:-1]
+        )
+        gammas = gammas[(gammas > 0.01) & (gammas < 1.001)]
+        return tidy(commonest(gammas)) if len(gammas) > 3 else None
+
+    @cached_property
+    def plain_methods(self) -> list[Ahead]:
+        names = textbook.one_step_methods(bool(self.trail.layout.width), self.trail.layout.twins)
+        masks = (False, True) if self.trail.masks else (False,)
+        return [Ahead(name, masked) for name, masked in product(names, masks)]
+
+    @cached_property
+    def averaging_methods(self) -> list[Ahead]:
+        """Expected SARSA under each epsilon that the program might mean, shared among all actions or the others."""
+        width = self.next.shape[1]
+        if width < 2 or self.other is not None:
+            return []
+        named = self.variables.where(lambda name: suggests(name, "epsilon"))
+        unnamed = [each for each in self.variables.fractions() if not each.constant][:3]
+        values = [each.values for each in named or unnamed] + [np.full(len(self.all), each) for each in self.constants]
+        distinct = {each.tobytes(): each for each in values}.values()
+        shares = [
+            *distinct,
+            *(share for each in list(distinct)[:3] for share in (each * width / (width - 1), 1 - each)),
+        ]
+        masks = (False, True) if self.trail.masks else (False,)
+        return [Ahead(textbook.AVERAGING, masked, Variable("", each)) for each, masked in product(shares, masks)]
+
+    def theories(self, at: Ints) -> Iterator[list[Theory]]:
+        """In rounds, the right ones first: an innocent explanation is always preferred."""
+        gammas, plain = self.gammas(at), self.plain_methods
+        yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(plain, gammas)]
+        yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(self.averaging_methods, gammas)]
+        methods = plain + self.averaging_methods[:2]
+        rewards = self.variables.where(lambda name: suggests(name, "reward"), -np.inf, np.inf)
+        rewards = [each for each in rewards if not np.array_equal(each.values, self.reward)]
+        yield [Theory(RIGHT, *each) for each in product(methods, gammas, rewards)]
+        misreadings = MISREADINGS if self.other is None else (*MISREADINGS, *TWIN_MISREADINGS)
+        misread = [plain[0]._replace(misreading=each) for each in misreadings]
+        yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(misread, gammas)]
+        yield [Theory(*each) for each in product(FORMULAS, methods, gammas[:4])]
+        yield [Theory(*each) for each in product(FORMULAS, plain, gammas[4:])]
+        yield [Theory(*each) for each in product(FORMULAS, misread[:1], gammas[:4])]
+        yield [Theory(formula, *each) for formula in FORMULAS for each in product(plain, gammas[:2], rewards[:2])]
+
+    def search(self) -> list[Fit]:
+        """The theories of the first round that explains every update; or else the best of each round."""
+        at = self.sample()
+        nearest: list[Fit] = []
+        for theories in self.theories(at):
+            fits = sorted((self.fit(theory, at) for theory in theories), key=lambda fit: fit.misfits)
+            best = [
+                self.fit(fit.theory, self.all) for fit in fits[:1] + [each for each in fits[1:6] if not each.misfits]
+            ]
+            if perfect := [fit for fit in best if not fit.misfits]:
+                return perfect
+            nearest += sorted(best, key=lambda fit: fit.misfits)[:1]
+        return nearest

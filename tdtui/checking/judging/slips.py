@@ -1,0 +1,156 @@
+"""The ways in which an update's arithmetic goes wrong. X is what the next state is taken to be worth."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.worlds.dynamics import Floats
+
+
+class Formula(NamedTuple):
+    text: str
+    kind: str = ""
+    cause: str = ""
+
+    def __call__(self, alpha: Any, gamma: Any, old: Any, reward: Any, ahead: Any) -> Floats:
+        return _compiled(self.text)(alpha, gamma, old, reward, ahead)
+
+    def written(self, own: str, ahead: str) -> str:
+        return self.text.replace(" * ", " ").replace("Q", own).replace("X", ahead)
+
+
+@cache
+def _compiled(text: str) -> Callable[..., Floats]:
+    """Only the texts in this file come here. They are evaluated so that what is shown is what was fitted."""
+    return eval(f"lambda α, γ, Q, R, X: {text}")
+
+
+RIGHT = Formula("Q + α * (R + γ * X - Q)")
+
+_BRACKET, _SIGN = "a misplaced bracket", "a wrong sign"
+FORMULAS = (
+    Formula(
+        "α * (R + γ * X - Q)",
+        "= for +=",
+        "You replaced the old value with the correction, which should be added to it.",
+    ),
+    Formula(
+        "Q + Q + α * (R + γ * X - Q)",
+        "+= for =",
+        "You added the new value to the old one, so the old one counts twice.",
+    ),
+    Formula("Q + α * (R + γ * X)", "old value not subtracted", "The old value is never subtracted from the target."),
+    Formula(
+        "(1 - α) * Q + α * (R + γ * X - Q)",
+        "old value subtracted twice",
+        "The factor 1 - α already subtracts the old value.",
+    ),
+    Formula(
+        "Q + α * (R + γ * (X - Q))",
+        _BRACKET,
+        "Gamma multiplies the old value too; it should discount only the next one.",
+    ),
+    Formula(
+        "α * (R + γ * X)", _BRACKET, "The old value is subtracted outside alpha's bracket, or left out, so it is lost."
+    ),
+    Formula("α * R + γ * X", _BRACKET, "Alpha multiplies only the reward; it should multiply the whole error."),
+    Formula("(1 - α) * Q + α * R + γ * X", _BRACKET, "The next value is outside alpha's bracket."),
+    Formula("Q + α * R + γ * (X - Q)", _BRACKET, "Alpha multiplies only the reward, and gamma the old value too."),
+    Formula("Q + R + α * (γ * X - Q)", _BRACKET, "The reward is outside alpha's bracket."),
+    Formula(
+        "Q + α * (γ * (R + X) - Q)",
+        _BRACKET,
+        "Gamma multiplies the reward too; it should discount only the next value.",
+    ),
+    Formula(
+        "Q + α * γ * (R + X - Q)", _BRACKET, "Gamma multiplies the whole error; it should discount only the next value."
+    ),
+    Formula("Q + α * ((R + γ) * X - Q)", _BRACKET, "The reward multiplies the next value; it should be added to it."),
+    Formula(
+        "(Q + α) * (R + γ * X - Q)", _BRACKET, "The old value multiplies the error; the error should be added to it."
+    ),
+    Formula("1 - α * Q + α * (R + γ * X)", _BRACKET, "1 - α needs a bracket round it."),
+    Formula("Q - α * (R + γ * X - Q)", _SIGN, "The value moves away from its target."),
+    Formula("Q + α * (R + γ * X + Q)", _SIGN, "The old value is added to the target; it should be subtracted."),
+    Formula("Q + α * (R - γ * X - Q)", _SIGN, "The next value is subtracted from the reward; it should be added."),
+    Formula("Q + α * (-R + γ * X - Q)", _SIGN, "The reward is subtracted; it should be added."),
+    Formula("(1 - α) * Q - α * (R + γ * X)", _SIGN, "The target is subtracted; it should be added."),
+    Formula("Q + α * (R + γ + X - Q)", "+ for ×", "Gamma is added to the next value; it should multiply it."),
+    Formula("Q + α + (R + γ * X - Q)", "+ for ×", "Alpha is added to the error; it should multiply it."),
+    Formula("(1 - α) * Q + α + (R + γ * X)", "+ for ×", "Alpha is added to the target; it should multiply it."),
+    Formula("Q + α * (R * γ * X - Q)", "× for +", "The reward multiplies the next value; it should be added to it."),
+)
+
+
+class Misreading(NamedTuple):
+    """Something else that is put where the next state's value belongs."""
+
+    kind: str
+    cause: str
+    """With places for what was `used` and for the `right` value."""
+    read: Callable[[Floats, Floats, Any], Floats]
+    """From the next state's row, the state's own row, and the columns of the action and the next action."""
+    excuse: str = ""
+    """A pattern of code which suggests that it is meant."""
+
+
+def _at(rows: Floats, columns: Any) -> Floats:
+    return np.where(columns >= 0, rows[np.arange(len(rows)), columns], np.nan)
+
+
+_WRONG_STATE = (
+    "You took the next value, {used}, from the state that was left; the state that was reached is worth {right}."
+)
+MISREADINGS = (
+    Misreading(
+        "argmax for max",
+        "You added the number of the best action, {used}, where its value, {right}, belongs.",
+        lambda ahead, here, columns: ahead.argmax(1) + 0 * ahead.max(1),
+    ),
+    Misreading(
+        "action for value",
+        "You added the number of the next action, {used}, where a value, {right}, belongs.",
+        lambda ahead, here, columns: np.where(columns[1] >= 0, columns[1], np.nan),
+    ),
+    Misreading(
+        "max over the keys",
+        "You added the largest action, {used}, where the largest value, {right}, belongs: max of a dict gives a key.",
+        lambda ahead, here, columns: np.full(len(ahead), ahead.shape[1] - 1.0),
+    ),
+    Misreading(
+        "no next value",
+        "The target leaves out the next state's value, {right}, so a reward never reaches earlier states.",
+        lambda ahead, here, columns: np.zeros(len(ahead)),
+    ),
+    Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: here.max(1)),
+    Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: _at(here, columns[1])),
+    Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: _at(here, columns[0])),
+    Misreading(
+        "next value of the wrong action",
+        "You took the next value, {used}, for the action just taken; the rule takes {right}.",
+        lambda ahead, here, columns: _at(ahead, columns[0]),
+    ),
+    Misreading(
+        "min for max",
+        "You took the smallest next value, {used}, where the largest, {right}, belongs.",
+        lambda ahead, here, columns: ahead.min(1),
+        excuse="argmin|cost",
+    ),
+    Misreading(
+        "sum for max",
+        "You took the sum of the next values, {used}, where one value, {right}, belongs.",
+        lambda ahead, here, columns: ahead.sum(1),
+    ),
+)
+
+TWIN_MISREADINGS = tuple(
+    Misreading(
+        "one table picks and judges",
+        "You took one table's largest next value, {used}. One should pick the action and the other value it: {right}.",
+        read,
+    )
+    for read in (lambda ahead, other, columns: ahead.max(1), lambda ahead, other, columns: other.max(1))
+)
+"""These are given the other table's next row in place of the state's own."""

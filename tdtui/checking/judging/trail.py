@@ -1,0 +1,223 @@
+"""One table's life as arrays: the steps in its own rows and columns, its changes, and its values at any moment."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.checking.judging.layout import Layout, find_layout
+from tdtui.checking.judging.variables import Variables
+from tdtui.checking.record import Change, Key, Place, Record, Table, Write
+from tdtui.checking.report import Finding
+from tdtui.worlds.dynamics import Flags, Floats, Ints
+
+UNKNOWN = -1
+
+
+class Edit(NamedTuple):
+    address: Key
+    old: float
+    new: float
+    write: Write
+
+
+def earlier_equals(keys: Ints) -> Ints:
+    """For each key, how many before it are the same."""
+    order = np.argsort(keys, kind="stable")
+    counts = np.empty(len(keys), np.int64)
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts
+
+
+class Trail:
+    """`layout` is None where the table's entries could not be matched to states, and then nothing else is set.
+
+    A moment is a number of edits made. `trust_blanks` takes an entry that a dict lacks to be 0, as it mostly is.
+    """
+
+    def __init__(self, record: Record, tables: tuple[Table, ...], trust_blanks: bool = True) -> None:
+        self.record, self.tables, self.table = record, tables, tables[0]
+        self.first_step = self.table.since
+        self.steps = record.steps[self.first_step : self.table.until]
+        self.precision = max(1e-6, 8 * float(np.finfo(np.result_type(self.table.dtype, np.float16)).eps))
+        self._read_edits(trust_blanks)
+        written = [(record.steps[edit.write.step], edit.address) for edit in self.edits if len(edit.write.changes) < 99]
+        layout = find_layout(self.steps, written, self._made or self.table.first) if self.steps else None
+        self.found = layout is not None
+        if layout is not None:
+            self.layout: Layout = layout
+            self._number_steps()
+            self._number_edits()
+            self._index_values()
+
+    def _read_edits(self, trust_blanks: bool) -> None:
+        """Tells an entry that a dict made on being read from one that was written."""
+        changes: list[tuple[Change, Write]] = []
+        for twin, table in enumerate(self.tables):
+            prefix = (twin,) if len(self.tables) > 1 else ()
+            changes += [
+                (Change(prefix + at, old, new), write) for write in table.writes for at, old, new in write.changes
+            ]
+        changes.sort(key=lambda each: each[1].step)
+        changing = {write.place for change, write in changes if change.old is not None} | self.record.updates
+        made = Counter(
+            change.new
+            for change, write in changes
+            if change.old is None and (len(write.changes) > 1 or write.place not in changing or write.place is None)
+        )
+        self.blank = 0.0 if trust_blanks else np.nan
+        if made:
+            usual, count = made.most_common(1)[0]
+            self.blank = usual if count > 0.4 * made.total() else np.nan
+        self.edits: list[Edit] = []
+        self._made: dict[Key, float] = {}
+        self.guessed_blanks = False
+        for (address, old, new), write in changes:
+            if old is None and (new == self.blank or (made and np.isnan(self.blank))):
+                self._made[address] = new
+            else:
+                self.guessed_blanks |= old is None and not made
+                self.edits.append(Edit(address, self.blank if old is None else old, new, write))
+
+    def _number_steps(self) -> None:
+        steps, layout, first = self.steps, self.layout, self.table.first
+        self.rows: dict[Key, int] = {}
+        names = {layout.split(edit.address)[2] for edit in self.edits}
+        names |= {name for step in steps if (name := layout.column(step.action)) is not None}
+        prefix = (0,) if len(self.tables) > 1 else ()
+        if isinstance(first, np.ndarray):
+            names |= set(np.ndindex(layout.split(prefix + first.shape)[2]))
+        else:
+            names |= {layout.split(address)[2] for address in (*(prefix + each for each in first), *self._made)}
+        self.columns = {name: at for at, name in enumerate(sorted(names, key=_natural))}
+        self.row = self._rows(layout.row(step.state) for step in steps)
+        self.next_row = self._rows(layout.row(step.next_state) for step in steps)
+        self.column = np.array([self.columns.get(layout.column(step.action), UNKNOWN) for step in steps])  # type: ignore[arg-type]
+        self.reward = np.array([step.reward for step in steps])
+        self.terminal = np.array([step.terminal for step in steps])
+        self.episode = np.array([step.episode for step in steps]) - steps[0].episode
+        self.last = np.append(np.diff(self.episode) != 0, True)
+        self.cut = ~self.terminal & (self.last | np.array([step.truncated for step in steps]))
+        """Whether the episode stopped here without ending. A program may bootstrap there, or not, or not learn."""
+        self.next_column = np.where(self.last, UNKNOWN, np.roll(self.column, -1))
+        self.start = np.searchsorted(self.episode, self.episode)
+        """The index of the first step of each step's episode."""
+        self.entry = self.row * len(self.columns) + self.column
+        self.entry[(self.row == UNKNOWN) | (self.column == UNKNOWN)] = UNKNOWN
+
+    def _rows(self, names: Iterable[Key | None]) -> Ints:
+        rows = self.rows
+        return np.array([UNKNOWN if name is None else rows.setdefault(name, len(rows)) for name in names], np.int64)
+
+    def _number_edits(self) -> None:
+        parts = [self.layout.split(edit.address) for edit in self.edits]
+        self.edit_twin = np.array([twin for twin, _, _ in parts], np.int64)
+        self.edit_row = self._rows(row for _, row, _ in parts)
+        self.edit_column = np.array([self.columns[column] for _, _, column in parts], np.int64)
+        self.edit_entry = self.edit_row * len(self.columns) + self.edit_column
+        self.edit_step = np.array([edit.write.step for edit in self.edits], np.int64) - self.first_step
+        self.edit_step = self.edit_step.clip(0, len(self.steps) - 1)
+        self.old = np.array([edit.old for edit in self.edits])
+        self.new = np.array([edit.new for edit in self.edits])
+        self.moment = np.searchsorted(self.edit_step, np.arange(len(self.steps)))
+        """When each step was taken."""
+        self.writers = {edit.write.place for edit in self.edits if edit.write.place} or self.record.updates
+        runs = {lines: not self.writers.isdisjoint(lines) for lines in {step.lines for step in self.steps}}
+        self.updated = np.array([runs[step.lines] for step in self.steps])
+        """Whether a line that updates the table ran after each step, even if it changed nothing."""
+        self.updated[self.edit_step] = True
+        self.training = np.isin(self.episode, self.episode[self.updated])
+        """Episodes in which no update runs are evaluations."""
+        others = [table for table in self.record.tables if table not in self.tables]
+        if any(write.place in self.writers for table in others for write in table.writes[:9]):
+            # The same lines train another agent in the other episodes.
+            self.training = np.isin(self.episode, self.episode[self.edit_step])
+            self.updated &= self.training
+
+    def _index_values(self) -> None:
+        twins, self.row_names, self.column_names = 1 + self.layout.twins, list(self.rows), list(self.columns)
+        places = [(twin, row, column) for twin in range(twins) for row in self.rows for column in self.columns]
+        first = np.array([self._first_value(self.layout.join(*place)) for place in places])
+        self._period = len(self.edits) + 1
+        edited = (self.edit_twin * len(self.rows) * len(self.columns) + self.edit_entry) * self._period
+        keys = np.concatenate([np.arange(len(first)) * self._period, edited + np.arange(1, self._period)])
+        order = np.argsort(keys)
+        self._keys, self._values = keys[order], np.concatenate([first, self.new])[order]
+
+    def _first_value(self, address: Key) -> float:
+        if address in self._made:
+            return self._made[address]
+        first = self.table.first
+        if len(self.tables) > 1:
+            first, address = self.tables[address[0]].first, address[1:]
+        if isinstance(first, dict):
+            # A dict that is filled in beforehand lists only the actions that a state has.
+            return first.get(address, -np.inf if len(first) > len(self.columns) and not self._grows else self.blank)
+        try:
+            return float(first[address])
+        except (IndexError, TypeError):
+            return np.nan
+
+    @cached_property
+    def _grows(self) -> bool:
+        return any(change.old is None for write in self.table.writes for change in write.changes)
+
+    def values(self, rows: Ints, moments: Any, twins: Any = 0) -> Floats:
+        """Each row as it was at its moment, with NaN for what is not known."""
+        entries = ((twins * len(self.rows) + rows.clip(0)) * len(self.columns))[:, None] + np.arange(len(self.columns))
+        at = np.searchsorted(self._keys, entries * self._period + np.reshape(moments, (-1, 1)), "right") - 1
+        return np.where(rows[:, None] == UNKNOWN, np.nan, self._values[at])
+
+    def summed(self, rows: Ints, moments: Any) -> Floats:
+        return sum(self.values(rows, moments, twin) for twin in range(1 + self.layout.twins))  # type: ignore[return-value]
+
+    @cached_property
+    def masks(self) -> tuple[Flags, Flags] | None:
+        """The environment's masks for each step's state and next state, if the program keeps to them."""
+        width = len(self.columns)
+        if not any(step.mask and len(step.mask) == width for step in self.steps[:9]):
+            return None
+        pairs = b"".join(mask or b"\1" * width for step in self.steps for mask in (step.mask, step.next_mask))
+        here, ahead = np.frombuffer(pairs, np.bool_).reshape(-1, 2, width).swapaxes(0, 1)
+        return (here, ahead) if here[np.arange(len(here)), self.column][self.training].all() else None
+
+    @cached_property
+    def masked(self) -> bool:
+        """Whether its code suggests that it rules out some actions."""
+        return bool(self.said("mask|legal|valid|allow|avail|possible"))
+
+    @cached_property
+    def variables(self) -> Variables:
+        """The program's variables at each step."""
+        return Variables([step.variables for step in self.steps])
+
+    def name(self, row: int, column: int, twin: int = 0) -> str:
+        address = self.layout.join(twin, self.row_names[row], self.column_names[column])
+        table, address = (self.tables[twin], address[1:]) if len(self.tables) > 1 else (self.table, address)
+        return f"{table.name}[{', '.join(map(repr, address))}]"
+
+    def edited(self, edit: int) -> str:
+        return self.name(self.edit_row[edit], self.edit_column[edit], self.edit_twin[edit])
+
+    def finding(self, kind: str, cause: str, numbers: str, step: int | None, place: Place | None) -> Finding:
+        number = None if step is None else self.first_step + int(step) + 1
+        place = place or self.steps[step or 0].place
+        return Finding(kind, cause, numbers, number, place.line, place.file, place.code)
+
+    def finding_at(self, edit: int, kind: str, cause: str, numbers: str = "") -> Finding:
+        return self.finding(kind, cause, numbers, self.edit_step[edit], self.edits[edit].write.place)
+
+    def said(self, pattern: str) -> list[Place]:
+        """The lines that ran in training and match a pattern."""
+        return [place for place in self._training_lines if place.says(pattern)]
+
+    @cached_property
+    def _training_lines(self) -> list[Place]:
+        paths = {self.steps[at].lines for at in np.flatnonzero(self.training & ~self.last).tolist()}
+        return sorted({place for lines in paths for place in lines})
+
+
+def _natural(name: Key) -> list[tuple[bool, Any]]:
+    return [(isinstance(part, str), part) for part in name]

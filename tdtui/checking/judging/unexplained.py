@@ -1,0 +1,179 @@
+"""Updates that no theory explains outright. Every innocent reading is tried before they are called wrong."""
+
+import numpy as np
+
+from tdtui.base.text import number
+from tdtui.checking.judging.rates import close
+from tdtui.checking.judging.reading import PLENTY, Reading, Worked
+from tdtui.checking.judging.search import Fit, Updates
+from tdtui.checking.judging.trail import earlier_equals
+from tdtui.worlds.dynamics import Flags, Floats, Ints
+
+SLACK = 20
+"""Dividing by alpha and gamma magnifies rounding errors."""
+
+
+def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
+    """Returns whether the updates turned out to be right."""
+    left = ~fit.rates.fits
+    if _ends_are_set(reading, updates, left):
+        return True
+    alpha, gamma, reward = fit.rates.alpha, fit.theory.gamma, updates.rewards(fit.theory)
+    used = (_target(updates, alpha) - reward) / gamma
+    size = (np.abs(updates.old) + np.abs(updates.new)) / alpha + np.abs(reward)
+    matches = close(updates.next, used[:, None], size[:, None], SLACK * updates.trail.precision)
+    if matches[left].any(1).all() and updates.other is None:
+        return _another_action(reading, updates, left, used, size)
+    if updates.terminal[left].all() and _values_of_the_table(updates, np.flatnonzero(left), used):
+        cause = "The episode ended here, so the target is the reward alone, but you added a value of the final state."
+        reading.blame(updates.edits[left][0], "bootstrap past the end", cause)
+        return False
+    if _shaped(reading, updates, fit):
+        return True
+    _no_rule(reading, updates, fit)
+    return False
+
+
+def _target(updates: Updates, alpha: Floats) -> Floats:
+    return updates.old + (updates.new - updates.old) / alpha
+
+
+def _ends_are_set(reading: Reading, updates: Updates, left: Flags) -> bool:
+    """As in `if done: Q[s, a] = reward`, which is exact where the action always ends the same way."""
+    trail, steps = updates.trail, updates.steps[left]
+    if not updates.terminal[left].all():
+        return False
+    if not ((updates.new == updates.reward)[left].all() or len(set(updates.new[left].tolist())) == 1 < left.sum()):
+        return False
+    chancy = [
+        at
+        for at, step in zip(np.flatnonzero(left), steps, strict=True)
+        if not (trail.terminal & (trail.reward == trail.reward[step]))[trail.entry == trail.entry[step]].all()
+    ]
+    if chancy and not trail.layout.groups and trail.record.tells_cuts:
+        cause = (
+            "At the end you set the entry outright, but this action does not always end so: its value is an average."
+        )
+        reading.blame(updates.edits[chancy[0]], "= for +=", cause)
+    else:
+        reading.remarks.append("At the end of an episode it sets the entry outright, with no step size.")
+    return True
+
+
+def _another_action(reading: Reading, updates: Updates, left: Flags, used: Floats, size: Floats) -> bool:
+    """Each target is some action's value. The best of those that are allowed is never below that of the one taken."""
+    columns = updates.trail.next_column[updates.steps]
+    taken = np.where(columns >= 0, updates.next[updates.all, columns], np.nan)
+    differs = ~updates.terminal & ~close(taken, used, size, SLACK * updates.trail.precision) & ~np.isnan(taken)
+    if not (differs & (used < taken)).any():
+        reading.method = updates.plain_methods[0].method
+        reading.worked = {
+            edit: worked._replace(ahead=float(value)) if not ended else worked
+            for edit, value, ended in zip(updates.edits.tolist(), used, updates.terminal, strict=True)
+            if (worked := reading.worked.get(edit))
+        }
+        if (used < updates.next.max(1) - 1e-4 * size)[~updates.terminal].sum() < PLENTY:
+            reading.doubt(
+                "too few updates", "It may take the best of only some actions, or learn from one it does not take."
+            )
+        reading.remarks.append("It takes the largest next value among only some of the actions, as under a mask.")
+        return True
+    reading.method = next(each.method for each in reversed(updates.plain_methods))
+    for at in np.flatnonzero(~updates.terminal & ~np.isnan(taken)).tolist():
+        if worked := reading.worked.get(updates.edits[at]):
+            reading.worked[updates.edits[at]] = worked._replace(ahead=float(taken[at]))
+    at = int(np.argmax(differs))
+    learned, took = (
+        updates.trail.column_names[each] for each in (np.abs(updates.next[at] - used[at]).argmin(), columns[at])
+    )
+    cause = (
+        f"You learned from action {_named(learned)}, worth {number(used[at])}, and then took action {_named(took)}, "
+        f"worth {number(taken[at])}. SARSA must take the action that it learned from."
+    )
+    reading.blame(updates.edits[at], "learns from one action, takes another", cause)
+    return False
+
+
+def _named(action: tuple[object, ...]) -> str:
+    return ", ".join(map(str, action))
+
+
+def _values_of_the_table(updates: Updates, ends: Ints, used: Floats) -> bool:
+    """Where the final state's row is not known, a value that is somewhere in the table gives it away."""
+    trail = updates.trail
+    rows, ends = np.arange(len(trail.rows)), ends[np.isnan(updates.next[ends, 0])][:20]
+    found = [np.isclose(trail.values(rows, updates.edits[at]), used[at], 1e-9, 0).any() for at in ends]
+    return sum(found) >= max(3, len(found) // 3)
+
+
+def _settings(updates: Updates, fit: Fit) -> list[tuple[Floats, Floats]]:
+    """The likely alphas and gammas, those declared first."""
+    alphas = [*(each.values for each in updates.variables.declared("alpha")), fit.rates.alpha]
+    gammas = [*(each.values for each in updates.variables.declared("gamma")), fit.theory.gamma]
+    constants = [np.full(len(updates.all), each) for each in updates.constants[:6]]
+    return [(alpha, gamma) for alpha in alphas + constants for gamma in gammas + constants]
+
+
+def _shaped(reading: Reading, updates: Updates, fit: Fit) -> bool:
+    """Whether the updates are right for a reward that the program works out from the step, or from its visits."""
+    trail, steps = updates.trail, updates.steps
+    moves = (trail.entry[steps] * (len(trail.rows) + 1) + trail.next_row[steps]) * 2 + updates.terminal
+    for ahead in updates.plain_methods + updates.averaging_methods[:2]:
+        values = np.where(updates.terminal, 0.0, updates.valued(ahead, updates.all))
+        for alpha, gamma in _settings(updates, fit):
+            target = _target(updates, alpha)
+            bonus, size = target - gamma * values - updates.reward, np.abs(target) + np.abs(updates.old) / alpha
+            for keys in (moves, *updates.clues.visits):
+                known = ~np.isnan(bonus)
+                _, first, group = np.unique(keys[known], return_index=True, return_inverse=True)
+                same = close(bonus[known], bonus[known][first][group], size[known], SLACK * trail.precision)
+                varied = (earlier_equals(keys[known]) > 0) & (values[known] != values[known][first][group])
+                if same.all() and varied.sum() >= PLENTY // 3:
+                    reading.method, reading.settled = ahead.method, False
+                    reading.note_rates(fit.rates._replace(alpha=alpha, law=""), gamma, updates.edits)
+                    numbers = np.column_stack([updates.old, alpha, updates.reward + bonus, gamma, values])[known]
+                    reading.worked = dict(
+                        zip(updates.edits[known].tolist(), map(Worked._make, numbers.tolist()), strict=True)
+                    )
+                    reading.remarks.append(
+                        "It changes the rewards before it learns from them, and was judged by its own."
+                    )
+                    reading.settled = varied.sum() >= PLENTY
+                    return True
+    return False
+
+
+def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
+    trail, (alpha, gamma) = updates.trail, _settings(updates, fit)[0]
+    values = np.where(updates.terminal, 0.0, updates.valued(fit.theory.ahead, updates.all))
+    reward, old, new = updates.rewards(fit.theory), updates.old, updates.new
+    numbers = np.column_stack([old, alpha, reward, gamma, values])
+    known = np.isfinite(numbers).all(1)
+    reading.worked = dict(zip(updates.edits[known].tolist(), map(Worked._make, numbers[known].tolist()), strict=True))
+    if np.isfinite(alpha).all():
+        reading.decays.clear()
+        reading.note_rates(fit.rates._replace(alpha=alpha, law=""), gamma, updates.edits)
+    error = reward + gamma * values - old
+    off = known & ~close(old + alpha * error, new, np.abs(old) + np.abs(error), SLACK * trail.precision)
+    rows = updates.next if updates.other is None else np.hstack([updates.next, updates.other])
+    used, rate = (_target(updates, alpha) - reward) / gamma, (new - old) / error
+    excuses = {
+        "It may average the next values in a way of its own.": (used >= rows.min(1) - 1e-6)
+        & (used <= rows.max(1) + 1e-6),
+        "It may have a step size of its own, or clip the error.": (rate > 0) & (rate <= 1.0001),
+        "It may round its values.": np.abs(old + alpha * error - new) <= 0.0051 * (np.round(new, 6) == new),
+        "It may shape the last reward.": updates.terminal,
+        "It groups its observations, so its next state may have been misread.": np.array(trail.layout.groups),
+        "No variable is named as alpha and gamma are.": np.array(
+            not (updates.variables.declared("alpha") and updates.variables.declared("gamma"))
+        ),
+        "Too few updates were seen.": np.array(off.sum() < PLENTY // 3),
+    }
+    excuse = next((text for text, holds in excuses.items() if (holds | ~off).all()), "")
+    cause = (
+        f"This update fits no rule that is checked: {off.sum():,} of {known.sum():,} differ from the nearest. {excuse}"
+    )
+    reading.blame(updates.edits[np.argmax(off if off.any() else ~fit.rates.fits)], "fits no rule", cause.strip())
+    if excuse:
+        reading.doubts.append(reading.mistakes.pop())
+    reading.settled = off.sum() >= PLENTY

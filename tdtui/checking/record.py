@@ -1,0 +1,120 @@
+"""What was seen of a program: its steps, and each change to anything that could be its table."""
+
+import linecache
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Key = tuple[Any, ...]
+"""A state, an action or the address of an entry, as a flat tuple of plain values."""
+Scopes = dict[str, dict[str, float]]
+"""The program's numeric variables, by scope and name."""
+
+_BOUNDS = re.compile(r"decay|min|max|start|init|end|final|anneal|dec$|steps|delta|drop|greed(?!y_?eps)|exploit", re.I)
+_ROLES = {
+    "alpha": re.compile(r"(.*_)?(alpha|alfa|α|lr|eta|(learn(ing)?|l)_?(rate|factor)|step_?size)(_.*|\d)?|rate", re.I),
+    "gamma": re.compile(r".*(gamm?a|γ|discount(?!ed)).*", re.I),
+    "epsilon": re.compile(r".*(epsi|ε|explor).*|(.*_)?eps(_.*)?|e", re.I),
+    "reward": re.compile(r".*(rew|rwd|pay|cost|shap).*|r\d?|r_.*", re.I),
+    "table": re.compile(r"_*[qv](\d|[ab]|_.*|s?a?)|.*(q_?(tab|val|mat|fun|dict)|table|value).*|.*_[qv]\d?", re.I),
+}
+
+
+def suggests(name: str, role: str) -> bool:
+    """Whether a variable's name has to do with a role: `min_epsilon` has to do with epsilon."""
+    return _ROLES[role].fullmatch(name) is not None
+
+
+def declares(name: str, role: str) -> bool:
+    """Whether a name is that of the setting itself, and not of its floor, its start or its decay."""
+    return suggests(name, role) and not _BOUNDS.search(name)
+
+
+def key_of(value: Any) -> Key:
+    if type(value) is int:
+        return (value,)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, tuple | list):
+        return tuple(atom for part in value for atom in key_of(part))
+    return (value if isinstance(value, int | float | str | bytes) else repr(value),)
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    @property
+    def code(self) -> str:
+        return linecache.getline(self.file, self.line).strip()
+
+    def says(self, pattern: str) -> bool:
+        return re.search(pattern, self.code.partition("#")[0], re.I) is not None
+
+
+@dataclass(slots=True)
+class Step:
+    state: Key | None
+    """None where the environment never said where the episode starts."""
+    action: Key
+    reward: float
+    next_state: Key
+    terminal: bool
+    truncated: bool
+    episode: int
+    place: Place
+    """The call of the environment's `step`."""
+    variables: Scopes
+    mask: bytes | None
+    next_mask: bytes | None
+    lines: tuple[Place, ...] = ()
+    """The lines that ran from this step until the next, in order."""
+
+
+class Change(NamedTuple):
+    address: Key
+    old: float | None
+    """None where the entry has just appeared."""
+    new: float
+
+
+class Write(NamedTuple):
+    step: int
+    """The index of the latest step."""
+    changes: list[Change]
+    place: Place | None
+    """None where no assignment to an item made the changes."""
+    variables: Scopes
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    live: Any
+    """The program's own object."""
+    since: int
+    """The index of the first step at which it was in sight."""
+    first: np.ndarray | dict[Key, float]
+    """Its contents then."""
+    dtype: np.dtype[Any]
+    shared_rows: bool = False
+    until: int | None = None
+    writes: list[Write] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Record:
+    steps: list[Step] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    env: Any = None
+    tells_cuts: bool = False
+    """Whether the environment tells a time limit from a true end."""
+    ran: set[Place] = field(default_factory=set)
+    updates: set[Place] = field(default_factory=set)
+    """The lines that look like an update, whether or not they ran."""
+    literals: set[float] = field(default_factory=set)
+    """The numbers between 0 and 1 in the program's code."""

@@ -1,0 +1,1 @@
+"""Runs a program and records what it does. It knows nothing of learning."""

@@ -1,0 +1,112 @@
+"""A copy of a container of numbers, which tells what has changed in the original."""
+
+from collections.abc import Iterable, Iterator
+from itertools import compress, count, islice
+from operator import is_not, ne
+from typing import Any
+
+import numpy as np
+
+from tdtui.checking.record import Change, Key, key_of
+
+NUMBERS = frozenset({int, float, np.float64, np.float32, np.float16, np.int64, np.int32})
+CONTAINERS = (np.ndarray, dict, list)
+
+
+def children(container: Any) -> Iterable[Any]:
+    return container.values() if isinstance(container, dict) else container
+
+
+def descent(value: Any) -> list[Any]:
+    """A container, its first child, the first child of that, and so on to a number, an array or an empty one."""
+    path = [value]
+    while isinstance(path[-1], dict | list) and path[-1] and len(path) < 8:
+        path.append(next(iter(children(path[-1]))))
+    return path
+
+
+def holds_numbers(value: Any) -> bool:
+    """Whether it could be a table. An empty dict may become one; a list that grows is a log."""
+    last = descent(value)[-1]
+    if isinstance(last, np.ndarray):
+        return last.dtype.kind in "fiu" and last.size > 1
+    return isinstance(last, dict) or type(last) in NUMBERS
+
+
+def shares_rows(table: Any) -> bool:
+    """Whether one list is several of its rows, as in `[[0] * 4] * 16`."""
+    for container in descent(table)[:-1]:
+        rows = [id(row) for row in children(container) if isinstance(row, CONTAINERS)]
+        if len(set(rows)) < len(rows):
+            return True
+    return False
+
+
+class Shadow:
+    """Raises TypeError or ValueError once the original turns out to be no table."""
+
+    def __init__(self, live: Any) -> None:
+        self.live = live
+        self._copy: Any = live.tobytes() if isinstance(live, np.ndarray) else _empty(live)
+        self.first = live.copy() if isinstance(live, np.ndarray) else {at: new for at, _, new in self.changes()}
+
+    def changes(self) -> list[Change]:
+        found: list[Change] = []
+        self._copy = _compare(self.live, self._copy, (), found)
+        return found
+
+
+def _empty(live: Any) -> Any:
+    return {} if isinstance(live, dict) else []
+
+
+def _compare(live: Any, copy: Any, address: Key, found: list[Change]) -> Any:
+    """Adds the differences to `found`, and returns the copy brought up to date. An array's copy is its bytes."""
+    if isinstance(live, np.ndarray):
+        now = live.tobytes()
+        if now != copy:
+            found += _array_changes(live, now, copy, address)
+        return now
+    if not isinstance(live, dict | list):
+        new, old = float(live), None if copy is None else float(copy)
+        if new != old and (new == new or old == old):
+            found.append(Change(address, old, new))
+        return live
+    if copy is None or len(live) < len(copy):
+        copy = _empty(live)
+    if isinstance(live, list):
+        if copy and len(live) != len(copy):
+            raise ValueError("a list that grows is no table")
+        if not copy:
+            return [_compare(child, None, (*address, at), found) for at, child in enumerate(live)]
+    for at in [*_suspects(live, copy), *range(len(copy), len(live))]:
+        key = next(islice(live, at, None)) if isinstance(live, dict) else at
+        before = copy.get(key) if isinstance(live, dict) else copy[key]
+        copy[key] = _compare(live[key], before, address + key_of(key), found)
+    return copy
+
+
+def _suspects(live: Any, copy: Any) -> Iterable[int]:
+    """The positions of the children that may have changed, found without a loop in Python."""
+    _, *below = descent(live)
+    if not below or not isinstance(below[0], CONTAINERS):
+        return compress(count(), map(is_not, children(live), children(copy)))
+    if isinstance(below[0], np.ndarray):
+        return compress(count(), map(ne, map(np.ndarray.tobytes, children(live)), children(copy)))
+    if isinstance(below[-1], np.ndarray):
+        return range(len(copy))
+    return compress(count(), map(ne, children(live), children(copy)))
+
+
+def _array_changes(live: np.ndarray, now: bytes, copy: bytes | None, address: Key) -> Iterator[Change]:
+    values, bits = np.frombuffer(now, live.dtype), f"u{live.itemsize}"
+    before = None if copy is None else np.frombuffer(copy, live.dtype)
+    differing = range(live.size) if before is None else (values.view(bits) != before.view(bits)).nonzero()[0].tolist()
+    for flat in differing:
+        index, rest = [], flat
+        for size in reversed(live.shape):
+            rest, at = divmod(rest, size)
+            index.append(at)
+        old, new = None if before is None else float(before[flat]), float(values[flat])
+        if old != new:
+            yield Change((*address, *reversed(index)), old, new)

@@ -1,0 +1,145 @@
+"""Stand-ins for whatever would hold a program up: plots, windows, progress bars, sleeps and questions."""
+
+import builtins
+import dis
+import importlib.util
+import os
+import random
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.machinery import ModuleSpec
+from itertools import count
+from types import ModuleType
+from typing import Any
+from unittest.mock import patch
+
+import gymnasium
+import numpy as np
+
+from tdtui.worlds.modern import current_id
+
+DISPLAYS = {
+    *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "bokeh", "IPython", "ipywidgets", "tqdm"),
+    *("pygame", "pyglet", "tkinter", "turtle", "cv2", "imageio", "pyvirtualdisplay", "wandb", "tensorboardX"),
+}
+OPTIONAL = {"pandas", "PIL", "colorama", "termcolor", "tabulate", "prettytable"}
+"""These are stood in for only where they are not installed: most programs use them for their reports alone."""
+
+
+class Nothing:
+    """Takes any call, and does nothing."""
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return Nothing()
+
+    def __iter__(self) -> Iterator[Any]:
+        """As many as are being unpacked, as in `figure, (left, right) = plt.subplots(1, 2)`."""
+        frame = sys._getframe(1)
+        operation, size = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
+        return iter([Nothing() for _ in range(size if dis.opname[operation] == "UNPACK_SEQUENCE" else 0)])
+
+    def __mro_entries__(self, bases: Any) -> tuple[type]:
+        return (Nothing,)
+
+    def __format__(self, _: str) -> str:
+        return ""
+
+    def __index__(self) -> int:
+        return 0
+
+    def __bool__(self) -> bool:
+        return False
+
+    def _itself(self, *_: Any, **__: Any) -> "Nothing":
+        return self
+
+    __call__ = __getitem__ = __setitem__ = __enter__ = __exit__ = __and__ = __or__ = _itself
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __lt__ = __gt__ = _itself
+
+
+class Bar(Nothing):
+    """A progress bar that only passes its items on."""
+
+    write = staticmethod(print)
+
+    def __init__(self, iterable: Any = (), *_: Any, **__: Any) -> None:
+        self.iterable = iterable
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.iterable)
+
+
+class _Module(ModuleType):
+    __all__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if self.__name__.startswith("tqdm"):
+            if name.endswith("range"):
+                return lambda *limits, **_: Bar(range(*limits))
+            return (
+                Bar if name.startswith("tqdm") else self if name in ("auto", "notebook") else getattr(Nothing(), name)
+            )
+        return getattr(Nothing(), name)
+
+
+class _Finder:
+    def __init__(self) -> None:
+        self.names = DISPLAYS | {name for name in OPTIONAL if importlib.util.find_spec(name) is None}
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> ModuleSpec | None:
+        return ModuleSpec(name, self, is_package=True) if name.partition(".")[0] in self.names else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _Module(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        pass
+
+    def take_modules(self) -> dict[str, ModuleType]:
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in self.names}
+
+
+def _no_input(*_: Any) -> str:
+    raise EOFError("it waits for someone to type something")
+
+
+@contextmanager
+def standing_in(seed: int) -> Iterator[None]:
+    """Also seeds what the program leaves unseeded, so that checking it again gives the same report."""
+    finder, make, seeds = _Finder(), gymnasium.make, count(1000 * seed + 1)
+
+    def make_quietly(id: Any, *more: Any, **keywords: Any) -> Any:
+        if keywords.get("render_mode") != "ansi":
+            keywords.pop("render_mode", None)
+        env = make((isinstance(id, str) and current_id(id)) or id, *more, **keywords | {"disable_env_checker": True})
+        env.unwrapped.np_random = np.random.default_rng(next(seeds))
+        env.action_space.seed(next(seeds))
+        env.render = lambda *_, **__: ""  # type: ignore[method-assign]
+        return env
+
+    random.seed(seed)
+    np.random.seed(seed)
+    with ExitStack() as stack:
+        stack.callback(sys.modules.update, finder.take_modules())
+        stack.callback(finder.take_modules)
+        stack.enter_context(patch.object(sys, "meta_path", [finder, *sys.meta_path]))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        for owner, name, stand_in in (
+            (gymnasium, "make", make_quietly),
+            (gymnasium.wrappers, "RecordVideo", lambda env, *_, **__: env),
+            (time, "sleep", Nothing()),
+            (os, "system", lambda _: 0),
+            (builtins, "input", _no_input),
+            (builtins, "display", Nothing()),
+            (builtins, "get_ipython", Nothing()),
+        ):
+            stack.enter_context(patch.object(owner, name, stand_in, create=True))
+        yield
