@@ -30,7 +30,9 @@ def draw_comparison(canvas: Canvas, viewing: Viewing) -> None:
     words, command = [line for line in verdict if line][:3], []
     rows = min(len(shown.results), max(2, (canvas.height - 13) // 3))
     if not viewing.in_lesson:
-        command = canvas.wrap([("$ ", "faint"), (shown.command(), "dim")], width + 2)[:4]
+        command = canvas.wrap([("$ ", "faint"), (shown.command(), "dim")], width + 2)
+        if len(command) > 4:  # Cut short, it would still run, and give other numbers.
+            command = [[("The command is too long to show here: it is in the JSON export.", "dim")]]
         for remark in shown.remarks(late):
             lines = canvas.wrap([(remark, "dim")], width)
             if canvas.height - rows - 3 - len(words + lines + command) > LEAST_CHART:

@@ -165,7 +165,7 @@ def _landmark(
     if cell.height == 1 and len(text + value) < cell.width:
         text = f"{text} {value}".strip()
     canvas.put(cell.x + (cell.width - len(text) + 1) // 2, middle, text, ink)
-    if cell.height > 1 and grid.exit:
+    if cell.height > 1 and value:
         canvas.put(cell.x + (cell.width - len(value) + 1) // 2, middle + 1, value, ink)
     elif cell.height > 1 and cell.width > 3 and letter != FLOOR and tile.reward != grid.step:
         pays = f"{tile.reward:+g}" if tile.reward else "0"

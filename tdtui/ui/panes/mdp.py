@@ -66,7 +66,8 @@ def _bars(canvas: Canvas, slot: Slot) -> int:
     stride = -(-world.n_states // (canvas.width - left - 1))
     states = range(0, world.n_states, stride)
     wide, rows = max(1, (canvas.width - left - 1) // len(states)), canvas.height - 1
-    data = Overlay(slot, states, False).data
+    overlay = Overlay(slot, states, False, "values" if slot.overlay == "plain" else "")
+    data = overlay.data
     heights, what = data.values, data.meaning
     if data.name == "policy" and data.arrows is not None and all(name.isdigit() for name in world.actions):
         heights, what = np.array(world.actions, np.float64)[data.arrows.argmax(1)], "greedy action"
@@ -77,6 +78,8 @@ def _bars(canvas: Canvas, slot: Slot) -> int:
             canvas.bar(Rect(left + place * wide, 0, wide, rows), share, "bad" if data.wrong[place] else "series0")
         canvas.put(0, 0, fitted(high, left - 2).rjust(left - 1), "dim")
         canvas.put(0, rows - 1, fitted(low, left - 2).rjust(left - 1), "dim")
+    else:
+        canvas.message(overlay.missing or f"{counted(world.n_states, 'state')}; nothing to show yet.")
     at = left + slot.focus_state // stride * wide
     key = f"{what} by state" if stride == 1 else f"{what}, 1 state in {stride:,}"
     canvas.put(0 if at > canvas.width // 2 else canvas.width - len(key), rows, key, "dim")

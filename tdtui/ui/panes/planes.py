@@ -31,7 +31,7 @@ def draw_blackjack(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     y, unit = max(0, (canvas.height - 3 - count * tall) // 2), _unit(overlay, wide)
     for side, (ace, title) in enumerate(((1, "usable ace"), (0, "no usable ace"))):
         grid = Rect(side * half + (half - 10 * wide + 3) // 2, y + 1, wide, tall)
-        canvas.put(grid.x - 3, y, "sum" if wide > 1 else "", "dim")
+        canvas.put(grid.x - 3, y, "sum" if wide > 1 and not side else "", "dim")
         canvas.put(grid.x + (10 * wide - len(title)) // 2, y, title, "bold")
         dealer = _DEALER if wide > 2 else (*_DEALER[:-1], "T")
         _plane(canvas, grid, overlay, numbers[sums, 1:, ace], [str(each) for each in sums], dealer, unit)
@@ -42,7 +42,7 @@ def draw_blackjack(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     if canvas.height > count + 2:
         canvas.centre(canvas.height - 1, canvas.first_fitting(canvas.width, across, legend))
     else:
-        canvas.put(0, canvas.height - 1, "" if unit == 1 else f"×{number(unit)}", "key")
+        canvas.centre(0, [(overlay.name, "accent"), ("" if unit == 1 else f" × {number(unit)}", "key")])
 
 
 def draw_parts(canvas: Canvas, slot: Slot, detailed: bool) -> None:

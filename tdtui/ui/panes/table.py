@@ -10,6 +10,7 @@ from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Rect
 from tdtui.worlds.dynamics import Floats
+from tdtui.worlds.gridmap import WALL
 from tdtui.worlds.world import World
 
 NARROWEST = 5
@@ -84,6 +85,13 @@ def _headings(names: list[str], width: int) -> list[str]:
     return next(option for option in (arrowed, names, short, signs) if max(map(len, option)) <= width)
 
 
+def _why_idle(world: World, state: int) -> str:
+    if world.grid and world.grid.cell(state) == WALL:
+        return "wall"
+    # Among all the combinations of a state's parts, there are many that never come about.
+    return "-" if len(world.parts) > 1 else "end"
+
+
 def _mark(touched: Touched, run: Run, state: int, column: int) -> str:
     """A sweep reads the column of values before it, and updates the first."""
     if run.unit == "sweep" and column == 1:
@@ -119,7 +127,7 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
         canvas.put(0, y, "▶" if state == slot.cursor else "@" if state == slot.agent else "", f"{base} trail")
         canvas.put(1, y, world.label(state), f"{base} {'faint' if world.terminal[state] else 'dim'}", left)
         if world.terminal[state]:
-            canvas.put(left + 2, y, "wall" if world.grid and world.grid.cell(state) == "#" else "end", f"{base} faint")
+            canvas.put(left + 2, y, _why_idle(world, state), f"{base} faint")
             continue
         allowed = world.offered(state) if run.has_actions else range(len(row))
         allowed = [column for column in allowed if not run.has_actions or run.table[state, column] > -np.inf]
