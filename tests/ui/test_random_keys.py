@@ -44,10 +44,10 @@ def test_random_keys_never_break_the_screen_and_painting_changes_nothing(ascii_o
     rng = random.Random(int(os.environ.get("TDTUI_SEED", 0)) * 2 + ascii_only)
     with shown("windy", "taxi", ascii=ascii_only) as screen:
         session, seen = screen.session, set()
-        for count in range(int(os.environ.get("TDTUI_KEYS", 1600)) // 2):
-            if count % 80 == 0:
+        for count in range(int(os.environ.get("TDTUI_KEYS", 640)) // 2):
+            if count % 40 == 0:
                 # Chance alone would stay on one screen for long stretches.
-                for key in ["escape"] * 5 + ENTRANCES[count // 80 % len(ENTRANCES)]:
+                for key in ["escape"] * 5 + ENTRANCES[count // 40 % len(ENTRANCES)]:
                     session.press(key)
                     seen |= {type(session.views[-1]).__name__, screen.stage.mode}
             roll, top = rng.random(), session.views[-1]

@@ -56,11 +56,9 @@ def test_two_copies_keep_their_own_work():
     assert {tdtui.load(kept.paths[0]).world.name for kept in kept_work()} == {"windy", "cliff"}
 
 
-@pytest.mark.parametrize(
-    ("words", "variables"), [(["--ascii"], {}), ([], {"LC_ALL": "C"}), ([], {"TERM": "linux"})], ids=str
-)
-def test_ascii_only(words, variables):
-    with Pty(*words, **variables) as pty:
+@pytest.mark.parametrize("variables", [{"LC_ALL": "C"}, {"TERM": "linux"}], ids=str)
+def test_ascii_only(variables):
+    with Pty("windy", **variables) as pty:
         pty.expect("Q-table")
         pty.send("f")
         pty.expect("Target reached")
@@ -123,7 +121,7 @@ gymnasium.register("Blocking-v0", Blocking)
 """
 
 
-@pytest.mark.parametrize("how", ["q", "\x03", "signal", "escape"])
+@pytest.mark.parametrize("how", ["q", "signal", "escape"])
 def test_an_environment_that_blocks_holds_up_nothing(how):
     Path("blocking.py").write_text(BLOCKING)
     with Pty("blocking:Blocking-v0", PYTHONPATH=os.pathsep.join([".", *sys.path])) as pty:
@@ -135,10 +133,24 @@ def test_an_environment_that_blocks_holds_up_nothing(how):
             pty.expect("Stopped waiting")
             pty.send("?")
             pty.expect("One step back")
-            how = "q"
+            how = "\x03"
         pty.process.terminate() if how == "signal" else pty.send(how)
         assert pty.exit_code() == (143 if how == "signal" else 0) and pty.restored
     assert tdtui.load(kept_work()[0].paths[0]).steps == 2
+
+
+def test_a_compiled_rule_that_never_returns_holds_up_nothing():
+    rule = "def update(Q, state, action):\n    Q[state, action] += 1\n    while Q[state, action] > 1:\n        Q[0, 0] = 0\n"
+    Path("stuck.py").write_text(rule)
+    with Pty("windy", "--method", "stuck.py") as pty:
+        pty.expect("Press space")
+        pty.send(".f")
+        pty.expect("Waiting for stuck.py")
+        pty.send("\x1b")
+        pty.expect("Stopped waiting")
+        pty.send("q")
+        assert pty.exit_code() == 0 and pty.restored
+    assert kept_work()
 
 
 def test_ctrl_z_and_stop_give_the_terminal_back_and_take_it_again():

@@ -19,7 +19,7 @@ from tdtui.learning.methods import METHODS
 from tdtui.learning.settings import OPTIONS
 from tdtui.runs.start import differences, start
 from tdtui.ui.panes.comparison import Viewing, draw_comparison
-from tdtui.ui.screens.choices import OTHER_METHOD, OTHER_WORLD, WORLD_CHOICES, method_choices, named_method
+from tdtui.ui.screens.choices import OTHER_METHOD, OTHER_WORLD, WORLD_CHOICES, method_choices, named_method, settable
 from tdtui.ui.screens.readout import LOADING, rate_line
 from tdtui.ui.screens.shell import Page, Shell
 from tdtui.ui.screens.storing import Export, offer_exports
@@ -149,7 +149,7 @@ class Compare(Page):
     def edit_settings(self) -> None:
         def fields() -> list[Field]:
             arms = self.runner.arms
-            values = {name: {arm[name] for arm in arms if name in arm.names()} for name in OPTIONS}
+            values = {name: {arm[name] for arm in arms if name in settable(arm)} for name in OPTIONS}
             used = [
                 Field(OPTIONS[name], self._value(name), "varies" if len(each) > 1 else "")
                 for name, each in values.items()

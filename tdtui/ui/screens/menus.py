@@ -16,7 +16,7 @@ from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run, restart_needed
 from tdtui.runs.start import settings_for, start
 from tdtui.runs.storage.loading import is_saved_run
-from tdtui.ui.screens.choices import OTHER_METHOD, OTHER_WORLD, WORLD_CHOICES, method_choices, named_method
+from tdtui.ui.screens.choices import OTHER_METHOD, OTHER_WORLD, WORLD_CHOICES, method_choices, named_method, settable
 from tdtui.ui.screens.compare import Compare
 from tdtui.ui.screens.shell import StagePage
 from tdtui.ui.screens.storing import show_saved
@@ -118,7 +118,7 @@ def edit_settings(page: StagePage) -> None:
         return Field(OPTIONS[name], value, note, by_one=name in ("seed", "n"))
 
     def fields() -> list[Field]:
-        return [field(name) for name in page.stage.slot.run.settings.names()]
+        return [field(name) for name in settable(page.stage.slot.run.settings)]
 
     def apply(name: str, value: Any) -> None:
         slot, run, page.stage.scripted = page.stage.slot, page.stage.slot.run, False
