@@ -188,7 +188,8 @@ class Session:
                 slot.playback = None  # Closing its environment might wait as well.
                 slot.take_over(slot.run.copy())
             stage.halt()
-        self.say(f"Stopped waiting for {place}. Nothing that was learned is lost.", "warn")
+        step = self.stages[-1].slot.run.steps
+        self.say(f"Stopped waiting for {place}. The run stands at step {step:,}.", "warn")
 
     def show_help(self) -> None:
         self.show_view(Help(self, grouped(self.bindings(self.page))))

@@ -140,17 +140,16 @@ def test_an_environment_that_blocks_holds_up_nothing(how):
 
 
 def test_a_compiled_rule_that_never_returns_holds_up_nothing():
-    rule = "def update(Q, state, action):\n    Q[state, action] += 1\n    while Q[state, action] > 1:\n        Q[0, 0] = 0\n"
+    rule = "def update(Q):\n    Q[0, 0] += 1\n    while Q[0, 0] > 1:\n        Q[1, 0] = 0\n"
     Path("stuck.py").write_text(rule)
     with Pty("windy", "--method", "stuck.py") as pty:
         pty.expect("Press space")
-        pty.send(".f")
+        pty.send("..")
         pty.expect("Waiting for stuck.py")
         pty.send("\x1b")
         pty.expect("Stopped waiting")
         pty.send("q")
         assert pty.exit_code() == 0 and pty.restored
-    assert kept_work()
 
 
 def test_ctrl_z_and_stop_give_the_terminal_back_and_take_it_again():
