@@ -22,14 +22,19 @@ class Diagnosis:
     """In a few words."""
     reason: str
     settings: dict[str, Any] = field(default_factory=dict)
-    """The one thing to try."""
+    """The one thing to try. None stands for leaving a setting at its default."""
     verdict: str = NOT_LEARNED
     failed: bool = True
     """False for a remark on a run that did what its method and settings ask."""
 
     @property
     def advice(self) -> str:
-        return f"Try {' '.join(self._flags())}." if self.settings else ""
+        if not self.settings:
+            return ""
+        if None in self.settings.values():
+            return "Try the default settings."
+        words = ["--method", self.settings["method"]] if "method" in self.settings else as_flags(self.settings)
+        return f"Try {' '.join(words)}."
 
     @property
     def text(self) -> str:
@@ -42,9 +47,6 @@ class Diagnosis:
 
     def as_dict(self) -> dict[str, Any]:
         return {"failed": self.failed, "cause": self.cause, "message": self.text, "try": self.settings}
-
-    def _flags(self) -> list[str]:
-        return ["--method", self.settings["method"]] if "method" in self.settings else as_flags(self.settings)
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,10 @@ class Evidence:
             float(np.mean(recent >= run.settings.max_steps)) if len(recent) else 0.0,
         )
 
-    @property
-    def longer(self) -> dict[str, Any]:
-        """Ten times the training, in the unit that ends it."""
+    def longer(self, times: int = 10) -> dict[str, Any]:
+        """More training, in the unit that ends it."""
         name = "steps" if 0 < self.settings.steps <= self.steps else "episodes"
-        return {name: min(10 * max(self.settings[name], 10), int(OPTIONS[name].high))}
+        return {name: min(times * self.settings[name], int(OPTIONS[name].high))}
 
     @property
     def random_world(self) -> bool:

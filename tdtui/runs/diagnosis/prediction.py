@@ -1,5 +1,6 @@
 """Why a prediction is still far from the policy's true values."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +8,13 @@ import numpy as np
 from tdtui.base.errors import InputError
 from tdtui.base.text import number, percent
 from tdtui.planning.optimum import from_start
-from tdtui.runs.diagnosis.control import SETTLING, falling_alpha
+from tdtui.runs.diagnosis import remedies
 from tdtui.runs.diagnosis.finding import Diagnosis, Evidence
 from tdtui.runs.diagnosis.limits import unsettled
+from tdtui.runs.diagnosis.trials import most_helpful
+from tdtui.runs.run import Run
 from tdtui.runs.truth import truth
+from tdtui.worlds.dynamics import Floats, Ints
 
 CLOSE = 0.15
 """It has converged once its RMS error is below this share of the true values' size, or of a typical reward's."""
@@ -20,7 +24,8 @@ def diagnose(seen: Evidence) -> Diagnosis | None:
     world, settings = seen.world, seen.settings
     if not (seen.due and seen.steps and world.exact):
         return None
-    if settings.algorithm.kind == "planning" and not seen.settled:
+    plans = settings.algorithm.kind == "planning"
+    if plans and not seen.settled:
         return unsettled(seen)
     try:
         exact = truth(world, settings)
@@ -28,43 +33,55 @@ def diagnose(seen: Evidence) -> Diagnosis | None:
         reason = "This policy may go on for ever, and without a discount its values are unbounded."
         return Diagnosis("there is nothing to converge to", reason, {"gamma": 0.99}, "Not converged")
     counted = exact.counted[:, 0] & ~world.terminal
-    true, learned = exact.table[counted, 0], seen.table[counted, 0]
-    size = max(np.sqrt(np.mean(true**2)), np.abs(world.tables.expected_reward).mean() / 2)
-    if np.sqrt(np.mean((learned - true) ** 2)) <= CLOSE * size:
+    true = exact.table[counted, 0]
+    close = CLOSE * max(np.sqrt(np.mean(true**2)), np.abs(world.tables.expected_reward).mean() / 2)
+
+    def error(table: Floats) -> float:
+        return float(np.sqrt(np.mean((table[counted, 0] - true) ** 2)))
+
+    def gain(trial: Run) -> float:
+        return 1.0 if error(trial.table) <= close else 1 - error(trial.table) / error(seen.table)
+
+    if error(seen.table) <= close + 1e-9:
         return None
-    found = _cause(seen, counted, learned - true, true)
+    if not plans:
+        errors = seen.table[counted, 0] - true
+        found = most_helpful(seen, _suspects(seen, seen.visits[counted, 0], errors, true), gain)
+    elif settings.tolerance:
+        found = Diagnosis("the tolerance is loose", "Small changes add up over many sweeps.", {"tolerance": 0})
+    else:
+        found = Diagnosis("the starting values stay", "Where it never finishes, nothing replaces them.", {"q0": 0})
     start = (number(from_start(world, table[:, 0])) for table in (seen.table, exact.table))
-    reason = "At the start it has {}, where the true value is {}. ".format(*start) + found.reason
+    reason = "Its start value is {}, and the true one {}. ".format(*start) + found.reason
     return replace(found, verdict="Not converged", reason=reason)
 
 
-def _cause(seen: Evidence, counted: np.ndarray, errors: np.ndarray, true: np.ndarray) -> Diagnosis:
-    settings = seen.settings
-    if settings.algorithm.kind == "planning":
-        if settings.tolerance:
-            return Diagnosis("the tolerance is loose", "Small changes add up over many sweeps.", {"tolerance": 0})
-        return Diagnosis("the starting values stay", "Where it never finishes, nothing replaces them.", {"q0": 0})
-    if settings.off_policy and settings.policy != "optimal" and settings.epsilon < 1:
-        if settings.algorithm.span == "episode":
-            reason = "A whole episode's ratios multiply, so a few rare episodes carry nearly all the weight."
-            return Diagnosis("importance ratios of huge variance", reason, {"epsilon": 1})
-        reason = "It acts near the optimal policy, and seldom goes where the predicted one spends its time."
-        return Diagnosis("it acts too unlike the policy", reason, {"epsilon": 1})
-    if settings.off_policy and settings.algorithm.span == "episode" and settings.epsilon > 0.1:
-        reason = "One exploring move gives the episode so far a weight of 0, and the rare clean ones a huge weight."
-        return Diagnosis("importance ratios of huge variance", reason, {"epsilon": 0.1})
-    visits = seen.visits[counted, 0]
+def _suspects(seen: Evidence, visits: Ints, errors: Floats, true: Floats) -> Iterator[Diagnosis]:
+    settings, whole_returns = seen.settings, seen.settings.algorithm.span == "episode"
+    if settings.off_policy:
+        # The behaviour is the optimal policy at epsilon 0, and the random one at 1.
+        nearer = 0.1 if settings.policy == "optimal" else 1
+        if whole_returns and settings.epsilon != nearer:
+            reason = "An episode's ratios multiply, so a few rare episodes carry nearly all the weight."
+            yield Diagnosis("importance ratios of huge variance", reason, {"epsilon": nearer})
+            yield Diagnosis("importance ratios of huge variance", f"{reason} TD needs only one.", {"method": "td0"})
+        elif settings.epsilon < nearer == 1:
+            reason = "It keeps near the optimal way, and seldom goes where the predicted policy spends its time."
+            yield Diagnosis("it acts too unlike the policy", reason, {"epsilon": 1})
+    if seen.cut_off > 0.9 and settings.max_steps < seen.world.limit:
+        reason = f"It cut off {percent(seen.cut_off)} of recent episodes, before they reached the later states."
+        yield Diagnosis("the step limit is too short", reason, {"max_steps": seen.world.limit})
     # Noise scatters the errors both ways. Values that are still on their way all lie on the side they started from.
     behind = errors @ np.sign(settings.q0 - true) > 0.8 * np.abs(errors).sum()
-    well_visited = errors**2 @ (visits * seen.alpha >= SETTLING) > 0.5 * errors @ errors
-    long_returns = settings.algorithm.span == "episode"
-    if well_visited and (long_returns or not behind):
+    if behind:
+        yield from remedies.larger_alpha(seen)
+    if errors**2 @ (visits * seen.alpha >= 3) > 0.5 * errors @ errors and (whole_returns or not behind):
         reason = f"With steps of {number(seen.alpha, 2)}, the luck of the latest episodes keeps shaking the values."
-        return Diagnosis("alpha is too large", reason, {"average": "mean"} if long_returns else falling_alpha(seen))
-    if seen.cut_off > 0.5 and long_returns and len(seen.endings.nonzero()[0]):
-        reason = f"The step limit cut off {percent(seen.cut_off)} of recent episodes, so their returns are partial."
-        return Diagnosis("episodes that never end", reason, {"method": "td0"})
-    (unit,) = seen.longer
-    rarely = errors**2 @ (visits < np.max(visits) / 100) > 0.5 * errors @ errors
-    reason = "Most of the error is in states that it seldom visits." if rarely else "The values are still on their way."
-    return Diagnosis(f"too few {unit}", reason, seen.longer)
+        if "average" in settings.names():
+            yield Diagnosis("alpha is too large", f"{reason} A plain mean settles.", {"average": "mean"})
+        yield from remedies.smaller_alpha(seen, reason)
+    rarely = errors**2 @ (visits < visits.max() / 100) > 0.5 * errors @ errors
+    yield from remedies.more_training(seen, "Most of the error is in states that it seldom visits." if rarely else "")
+    if rarely and "exploring_starts" in settings.names() and not settings.exploring_starts:
+        reason = "From the usual start, the policy hardly ever gets to some states."
+        yield Diagnosis("states that it seldom visits", reason, {"exploring_starts": True})
