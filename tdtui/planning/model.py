@@ -89,11 +89,6 @@ class Model:
         """The steps that can be taken with the actions for which `used` is not zero."""
         return Graph.of(self.dynamics, np.flatnonzero(used), backward)
 
-    def chain(self, used: Any) -> Any:
-        from types import SimpleNamespace
-
-        return SimpleNamespace(T=self.graph(used, backward=True))
-
     def visited(self, used: Any) -> Flags:
         """The states in which a policy may have to act."""
         return self.graph(used).reached(self.start > 0)
@@ -183,7 +178,3 @@ def _expect(first: Ints, next_state: Ints, chance: Floats, terminal: Flags, valu
 def weighted(chances: Floats, q: Floats) -> Floats:
     """Σ π(a|s) q(s,a), in which an action that is never taken counts for nothing, even at minus infinity."""
     return (chances * np.where(chances > 0, q, 0.0)).sum(1)
-
-
-def distances(graph: Graph, sources: Any) -> Floats:
-    return graph.distances(sources)

@@ -10,8 +10,7 @@ import numpy as np
 from tdtui.base.errors import InputError
 from tdtui.planning.model import Model, model_of
 from tdtui.planning.optimum import best_within
-from tdtui.planning.ties import PRECISION, route
-from tdtui.planning.ties import near_best as near_best
+from tdtui.planning.ties import PRECISION, near_best, route
 from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
 from tdtui.worlds.world import DEFAULT_LIMIT, World
 

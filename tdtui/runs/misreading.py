@@ -91,8 +91,11 @@ def _residual(world: World, table: Table) -> float:
     model, values = model_of(world.tables), np.where(np.isfinite(table.values), table.values, 0)
     live = model.reachable & ~world.terminal
 
+    q = np.where(world.allowed, values, -np.inf)
+
     def mean_error(gamma: float) -> float:
-        best: Floats = np.where(world.allowed, values, -np.inf).max(1)
-        return float(np.abs(model.backup(best, gamma).max(1) - best)[live].mean())
+        backed_up: Floats = model.backup(q.max(1), gamma)
+        taken = (backed_up if table.kind == "v" else q).argmax(1)
+        return float(np.abs(backed_up[np.arange(len(q)), taken] - q.max(1))[live].mean())
 
     return min(map(mean_error, (0.5, 0.8, 0.9, 0.95, 0.99, 1.0)))

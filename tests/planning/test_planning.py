@@ -1,8 +1,14 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import tdtui
 from tdtui import InputError
+from tdtui.planning import kernels
+from tdtui.planning.model import model_of
+from tdtui.planning.optimum import best_within
 from tdtui.planning.score import score_policy
 from tdtui.runs.truth import target_spread
 from tdtui.worlds.lookup import open_world
@@ -149,3 +155,34 @@ def test_bias_and_spread_of_targets():
 
 def test_the_step_limit_bounds_the_optimum():
     assert tdtui.solve(open_world("windy"), max_steps=5).optimal_return == -5
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("seed", range(20))
+def test_skipping_backups_changes_no_optimum(seed, compiled, monkeypatch):
+    monkeypatch.setattr(kernels, "PLAIN_WORK", 0 if compiled else 10**12)
+    rng = np.random.default_rng(seed)
+    world, steps, gamma = random_world(rng), int(rng.integers(1, 60)), rng.choice([0.9, 1])
+    onward, reward = dense(world)
+    values = np.zeros(world.n_states)
+    for _ in range(steps):
+        values = (reward + gamma * onward @ values).max(1)
+    assert best_within(model_of(world.tables), gamma, steps) == pytest.approx(values, abs=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_ways_for_large_worlds_give_the_same_answer(seed, monkeypatch):
+    small = tdtui.solve(random_world(np.random.default_rng(seed)), 0.95)
+    monkeypatch.setattr("tdtui.planning.model.SMALL", 0)
+    monkeypatch.setattr("tdtui.planning.solve.LARGE", 0)
+    large = tdtui.solve(random_world(np.random.default_rng(seed)), 0.95)
+    assert large.q == pytest.approx(small.q, abs=1e-9)
+    assert large.run.v.tolist() == small.run.v.tolist()
+
+
+def test_a_small_world_is_scored_without_scipy_or_a_kernel():
+    program = (
+        "import sys, tdtui; from tdtui.planning import kernels; kernels.Kernel = None; "
+        "run = tdtui.train('taxi'); print(run.greedy_return, tdtui.diagnose(run), 'scipy.sparse' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["7.93", "None", "False"]

@@ -14,6 +14,7 @@ from tdtui.worlds.dynamics import Flags, Floats
 from tdtui.worlds.world import World
 
 ARROWS = {"up": "↑^", "right": "→>", "down": "↓v", "left": "←<"}
+TAXI_SHAPE = (5, 5, 5, 4)
 COMPASS = {"up": "north", "right": "east", "down": "south", "left": "west"}
 
 
@@ -43,10 +44,10 @@ class Keys:
         name = str(parts[0] if len(parts) == 1 else key).replace(" ", "").lower()
         if (world.state_names or not all(isinstance(part, int) for part in parts)) and name in self.labels:
             return self.labels[name]
+        shape = (world.n_states,) if len(parts) == 1 else TAXI_SHAPE if world.picture == "taxi" else world.shape
+        firsts = [first for first, _ in world.parts] if len(parts) == len(world.parts) else [0] * len(parts)
         with suppress(ValueError, TypeError, OverflowError):
-            if len(parts) == len(world.parts):
-                return world.observed(tuple(parts) if len(parts) > 1 else parts[0])
-            return int(np.ravel_multi_index(parts, world.shape if len(parts) > 1 else (world.n_states,)))
+            return int(np.ravel_multi_index([part - first for part, first in zip(parts, firsts, strict=True)], shape))
         return None
 
     def action(self, key: Any, state: int) -> int | None:
@@ -84,7 +85,7 @@ def from_mapping(given: Mapping[Any, Any], world: World) -> tuple[Any, Flags]:
     if not given:
         raise InputError("the table is empty")
     states = {key: keys.state(key) for key in given}
-    if any(isinstance(value, Mapping) or np.ndim(value) for value in given.values()):
+    if any(_is_row(value) for value in given.values()):
         return _by_state(given, keys, states)
     if None in states.values():
         pairs = {key: keys.pair(key) for key in given}
@@ -103,6 +104,10 @@ def from_mapping(given: Mapping[Any, Any], world: World) -> tuple[Any, Flags]:
     return items, present
 
 
+def _is_row(value: Any) -> bool:
+    return isinstance(value, Mapping | list | tuple) or getattr(value, "ndim", 0) > 0
+
+
 def _by_state(given: Mapping[Any, Any], keys: Keys, states: dict[Any, int | None]) -> tuple[Floats, Flags]:
     world = keys.world
     table, present = _empty(given, world)
@@ -110,6 +115,8 @@ def _by_state(given: Mapping[Any, Any], keys: Keys, states: dict[Any, int | None
         row = given[key]
         if state is None:
             raise _stray(key, "a state", world)
+        if not _is_row(row):
+            raise InputError(f"the entry for {str(key)[:40]} is {str(row)[:60]}, but the others have one for each action")
         if not isinstance(row, Mapping):
             # A row may hold the state's own actions alone.
             actions = world.offered(state) if len(row) == world.allowed[state].sum() else range(world.n_actions)

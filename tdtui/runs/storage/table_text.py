@@ -157,7 +157,7 @@ def _is_key(heading: str, cells: tuple[str, ...], columns: int, world: World) ->
     """Whether a leading column names the rows. In a tiny table, values could pass for state numbers."""
     if heading in KEY_HEADINGS or not any(map(_is_number, filter(None, cells[:100]))):
         return True
-    return (columns > world.n_actions or len(cells) > 4) and bool(_states(cells, world))
+    return len(cells) > (1 if columns > world.n_actions else 4) and bool(_states(cells, world))
 
 
 def _states(cells: tuple[str, ...], world: World) -> list[int]:

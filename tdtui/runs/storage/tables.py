@@ -149,7 +149,12 @@ def _table(given: Any, world: World, kind: str | None) -> Table:
     else:
         table = Table("v", _floats(array)[:, None], ~world.terminal[:, None], "")
     present = table.present if present is None else table.present & present.reshape(world.n_states, -1)
-    return _checked(table.kind, table.values, present, world)
+    values = table.values
+    if world.twins:
+        # A table made on the environment has nothing in the rows of states that it could not tell from others.
+        blank = (values == values[:, :1]).all(1) if table.kind == "q" else ~values.any(1) | (table.kind == "actions")
+        values, present = (np.where(blank[:, None], world.as_observed(each), each) for each in (values, present))
+    return _checked(table.kind, values, present, world)
 
 
 def _shaped(given: Any, world: World) -> Any:
@@ -238,12 +243,3 @@ def _checked(kind: str, values: Floats, present: Flags, world: World) -> Table:
 
 def _named(world: World, state: int) -> str:
     return f"state {world.label(state)}"
-
-
-def read_table(source: Any, world: World) -> Floats:
-    return table_from(source, world).q(world, 1.0).clip(-1e29)
-
-
-checked_table = read_table
-from tdtui.runs.storage.exports import export_history as export_history  # noqa: E402
-from tdtui.runs.storage.exports import export_table as export_table  # noqa: E402
