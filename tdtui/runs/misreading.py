@@ -10,7 +10,7 @@ from tdtui.base.text import number
 from tdtui.planning.model import model_of
 from tdtui.planning.optimum import optimal_return
 from tdtui.planning.solve import solve
-from tdtui.runs.scoring import falls_short, score_table
+from tdtui.runs.scoring import score_table
 from tdtui.runs.storage.tables import Table
 from tdtui.worlds.dynamics import Cause, Dynamics, Floats
 from tdtui.worlds.world import TaxiState, World
@@ -18,7 +18,9 @@ from tdtui.worlds.world import TaxiState, World
 TRIED = 4
 FAR_BETTER = 0.15
 """A reading is named if it leaves at most this share of the way to the optimum."""
-FEWEST_STATES = 6
+AGREES = 0.7
+"""A bare policy must also take a best action in this share of the states."""
+FEWEST_STATES = 10
 """In a smaller world, some reading or other of any table is right by luck."""
 
 
@@ -34,14 +36,15 @@ def misreading(world: World, table: Table, gamma: float, limit: int, shortfall: 
     likeliest: list[tuple[float, str, Table]] = []
     for reading in _renumbered(world, table):
         likeliest = sorted([*likeliest, (agreement(reading), *reading)], key=lambda each: -each[0])[:TRIED]
-    readings = [(how, world, other) for _, how, other in likeliest]
+    has_values = table.kind in ("q", "v")
+    readings = [(how, world, other) for agrees, how, other in likeliest if has_values or agrees >= AGREES]
     for how, its_world, other in [*((how, version, table) for how, version in _versions(world)), *readings]:
-        # Values that belong to a reading also obey the Bellman equation better there.
-        if table.kind in ("q", "v") and _residual(its_world, other) >= _residual(world, table):
+        # Values also obey the Bellman equation better where they belong. Two versions may differ in a few states only.
+        if has_values and _residual(its_world, other) >= (0.6 if its_world is world else 1.1) * _residual(world, table):
             continue
         best = optimal_return(its_world, limit)
         gets = score_table(its_world, other.q(its_world, gamma), limit).greedy_return
-        if best - gets <= FAR_BETTER * shortfall and (its_world is world or not falls_short(its_world, gets, best)):
+        if best - gets <= min(FAR_BETTER * shortfall, abs(best) / 2 + 1e-9):
             of = "" if its_world is world else f", where the optimum is {number(best)}"
             return f"{how} it scores {number(gets)}{of}."
     return ""

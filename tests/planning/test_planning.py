@@ -118,9 +118,7 @@ def test_both_solvers_agree_at_gamma_1(seed):
             answers.append(-1e9)
         else:
             answers.append(solution.start_value)
-            assert score_policy(world, solution.policy, 10**6).greedy_return == pytest.approx(
-                answers[-1], abs=1e-4
-            )
+            assert score_policy(world, solution.policy, 10**6).greedy_return == pytest.approx(answers[-1], abs=1e-4)
     assert answers[0] == pytest.approx(answers[1], abs=1e-7)
 
 

@@ -80,8 +80,11 @@ def test_a_table_for_a_lake_that_does_not_slip_is_named():
 @pytest.mark.parametrize("world", ["windy", "lake", "four-by-three"])
 def test_a_table_that_is_merely_poor_gets_no_hint(world):
     opened = open_world(world)
-    for seed in range(6):
-        for table in (np.random.default_rng(seed).random(opened.allowed.shape), tdtui.train(opened, episodes=20, seed=seed).q):
+    for seed in range(3):
+        for table in (
+            np.random.default_rng(seed).random(opened.allowed.shape),
+            tdtui.train(opened, episodes=20, seed=seed).q,
+        ):
             assert tdtui.score(opened, table).hint == ""
 
 

@@ -6,8 +6,8 @@ from tdtui.runs.diagnosis import Evidence, diagnose
 from tdtui.runs.diagnosis.limits import on_the_optimum
 from tdtui.runs.truth import truth
 from tdtui.worlds.lookup import open_world
-from tests.environments import stepped
 from tests.helpers import run_on, world_of
+from tests.runs.test_scoring import stepped
 
 DECOY = "step = 0\nG = 10\nA = 1 end\nAS..............G"
 

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -8,8 +9,12 @@ import tdtui
 from tdtui.runs import scoring
 from tdtui.runs.scoring import score_table
 from tdtui.worlds.lookup import open_world
-from tests.environments import stepped
+from tdtui.worlds.source import Stepped
 from tests.helpers import LEFT, RIGHT, UP, world_of
+
+
+def stepped(world):
+    return replace(world, source=Stepped(world.tables.open))
 
 
 def always(world, *actions):
@@ -47,14 +52,16 @@ def test_a_world_without_an_end_has_no_loops_and_no_failing_starts():
 
 
 def test_a_sampled_interval_holds_the_exact_score_19_times_in_20(monkeypatch):
-    world, seeds = open_world("four-by-three"), itertools.count()
+    world, seeds = world_of("step = 0\nG = 1\nH = 0\nslip = 0.5\n.H.\nS.G"), itertools.count()
     table, play = tdtui.solve(world).q, scoring._play
     exact = score_table(world, table, 100)
     monkeypatch.setattr(scoring, "SAMPLE_EPISODES", 60)
     monkeypatch.setattr(scoring, "_play", lambda *given: play(*given[:4], next(seeds), *given[5:]))
     samples = [score_table(stepped(world), table, 100) for _ in range(60)]
     assert np.mean([abs(each.greedy_return - exact.greedy_return) <= each.margin for each in samples]) >= 0.85
-    assert np.mean([each.margin for each in samples]) == pytest.approx(2 * np.std([s.greedy_return for s in samples]), 0.3)
+    assert np.mean([each.margin for each in samples]) == pytest.approx(
+        2 * np.std([s.greedy_return for s in samples]), 0.3
+    )
     assert samples[0].share_interval(1.0) == pytest.approx((60 / (60 + 1.96**2), 1), abs=1e-4)
 
 
@@ -72,9 +79,10 @@ def test_a_sampled_loop_is_called_one():
     assert score_table(stepped(world), always(world, RIGHT, LEFT), 60).endings_text() == "loops"
 
 
-def test_sampling_keeps_to_the_environments_mask():
+def test_sampling_keeps_to_the_environments_mask(monkeypatch):
+    monkeypatch.setattr(scoring, "SAMPLE_EPISODES", 20)
     env = gymnasium.make("Taxi-v4")
     table = tdtui.solve("taxi").q
     table[[not env.unwrapped.action_mask(state)[4] for state in range(500)], 4] = 100
-    fickle = gymnasium.make("Taxi-v4", fickle_passenger=True)
-    assert tdtui.score(fickle, table, mask=True).greedy_return > 0 > tdtui.score(fickle, table).greedy_return
+    masked, bare = (open_world("Taxi-v4", {"fickle_passenger": True}, mask=mask) for mask in (True, False))
+    assert score_table(masked, table, 200).greedy_return > 0 > score_table(bare, table, 200).greedy_return

@@ -137,7 +137,9 @@ def _of_the_search(seen: Evidence, unseen: Diagnosis | None) -> Iterator[Diagnos
 def _of_the_method(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
     settings, method = seen.settings, seen.settings.algorithm
     if method.replays and settings.planning and seen.world.exact and seen.random_world:
-        reason = f"{method.title} replays the last outcome of each action as if it were certain, and this world is random."
+        reason = (
+            f"{method.title} replays the last outcome of each action as if it were certain, and this world is random."
+        )
         yield Diagnosis("its model is wrong", reason, {"method": "q-learning"})
     if method.span != "episode":
         return

@@ -125,4 +125,8 @@ def of_planner(seen: Evidence, score: Score) -> Diagnosis | None:
 
 def unsettled(seen: Evidence) -> Diagnosis | None:
     reason = f"After {counted(seen.steps, 'sweep')} the values are still changing."
-    return Diagnosis("too few sweeps", reason, {"episodes": max(100_000, 10 * seen.steps)}, "Not settled") if seen.steps else None
+    return (
+        Diagnosis("too few sweeps", reason, {"episodes": max(100_000, 10 * seen.steps)}, "Not settled")
+        if seen.steps
+        else None
+    )

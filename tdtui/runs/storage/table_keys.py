@@ -116,7 +116,9 @@ def _by_state(given: Mapping[Any, Any], keys: Keys, states: dict[Any, int | None
         if state is None:
             raise _stray(key, "a state", world)
         if not _is_row(row):
-            raise InputError(f"the entry for {str(key)[:40]} is {str(row)[:60]}, but the others have one for each action")
+            raise InputError(
+                f"the entry for {str(key)[:40]} is {str(row)[:60]}, but the others have one for each action"
+            )
         if not isinstance(row, Mapping):
             # A row may hold the state's own actions alone.
             actions = world.offered(state) if len(row) == world.allowed[state].sum() else range(world.n_actions)

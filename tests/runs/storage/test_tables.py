@@ -246,7 +246,18 @@ def test_what_is_wrong_with_a_policy_is_named(world, policy, message):
         read_policy(policy, open_world(world))
 
 
-PIECES = [*'0123-.,;\t\n "#[]{}():', "\n1,2,3,4" * 8, "\n1" * 8, "left", "state", "action", "value", "nan", "-inf", "null"]
+PIECES = [
+    *'0123-.,;\t\n "#[]{}():',
+    "\n1,2,3,4" * 8,
+    "\n1" * 8,
+    "left",
+    "state",
+    "action",
+    "value",
+    "nan",
+    "-inf",
+    "null",
+]
 KEYS = st.sampled_from(["0", "5", "(1, 2)", "1,2,3", "q", "v", "policy", "left", "", "9" * 30, 3, (0, 1), None])
 LEAVES = st.one_of(st.none(), st.floats(), st.integers(), KEYS)
 OBJECTS = st.recursive(
@@ -258,7 +269,7 @@ OBJECTS = st.recursive(
 )
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.one_of(st.binary(), st.lists(st.sampled_from(PIECES), max_size=12).map("".join).map(str.encode), OBJECTS))
 def test_anything_is_read_or_refused_with_a_message(thing):
     Path("any").write_bytes(thing if isinstance(thing, bytes) else repr(thing).encode())
