@@ -35,7 +35,7 @@ def test_blackjack_is_the_book_s_two_grids():
         assert "12 H H H H H H H H H H 12 H H H S S S H H H H" in screen.words
         screen.stage.slot.overlay = "values"
         screen.frame()
-        assert "× 0.1" in screen.text and re.search(r"20 +1 +6 +7 +7 +7 +7 +8 +8 +8 +4 ", screen.text)
+        assert "unit 0.1" in screen.text and re.search(r"20 +1 +6 +7 +7 +7 +7 +8 +8 +8 +4 ", screen.text)
 
 
 def test_bins_are_a_slice_that_the_cursor_moves_through():

@@ -22,6 +22,7 @@ class Viewing(NamedTuple):
     in_lesson: bool
     """A lesson's caption takes the place of the remarks and the command."""
     charts_loaded: bool
+    quoted: tuple[Result, ...]
 
 
 def draw_comparison(canvas: Canvas, viewing: Viewing) -> None:
@@ -43,7 +44,7 @@ def draw_comparison(canvas: Canvas, viewing: Viewing) -> None:
     height = area.height - rows - 3 - len(words)
     top, bottom = area.split_rows(area.height if viewing.in_lesson and height <= LEAST_CHART else max(4, height))
 
-    chart, places = comparison_chart(shown, late, viewing.as_curves)
+    chart, places = comparison_chart(shown, late, viewing.as_curves, viewing.quoted)
     if viewing.charts_loaded:
         seeds = "" if shown.planned else counted(shown.done // len(shown.results), "seed")
         chart_in_frame(canvas, top, chart, note=seeds, whole_legend=True)

@@ -42,7 +42,7 @@ def draw_blackjack(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     if canvas.height > count + 2:
         canvas.centre(canvas.height - 1, canvas.first_fitting(canvas.width, across, legend))
     else:
-        canvas.centre(0, [(overlay.name, "accent"), ("" if unit == 1 else f" × {number(unit)}", "key")])
+        canvas.centre(0, [(overlay.name, "accent"), ("" if unit == 1 else f" unit {number(unit)}", "key")])
 
 
 def draw_parts(canvas: Canvas, slot: Slot, detailed: bool) -> None:
@@ -127,4 +127,4 @@ def _legend(canvas: Canvas, overlay: Overlay, unit: float) -> Line:
         ]
         return [*(span for key in keys for span in key), (" + tie", "dim")]
     legend = overlay.legend(canvas, Rect(0, 0, 1, 1))
-    return legend if unit == 1 else [(f"× {number(unit)}  ", "key"), *legend]
+    return legend if unit == 1 else [(f"unit {number(unit)}  ", "key"), *legend]

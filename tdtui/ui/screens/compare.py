@@ -76,6 +76,8 @@ class Compare(Page):
         self.in_lesson = in_lesson
         self.late = self.as_curves = False
         self.selected = 0
+        self.quoted: tuple[Result, ...] = ()
+        """Those that a caption speaks of, which are always drawn."""
         self.runner = Runner(experiment)
         self.shown = self.latest = self.runner.latest
         self._job: Later[Comparison] = Later(shell.wake)
@@ -215,7 +217,7 @@ class Compare(Page):
         results = self.shown
         if not self.complete:
             raise InputError("the results are not complete yet")
-        shell, sheet = self.shell, partial(comparison_sheet, results, self.late, self.as_curves)
+        shell, sheet = self.shell, partial(comparison_sheet, results, self.late, self.as_curves, self.quoted)
         exports = [
             Export("curves", "a row for each method and episode, as CSV", "compare.csv", results.write_csv),
             Export(
@@ -239,7 +241,9 @@ class Compare(Page):
         self.selected = min(self.selected, len(self.shown.listed(self.late)) - 1)
 
     def paint(self, canvas: Canvas) -> None:
-        viewing = Viewing(self.shown, self.late, self.as_curves, self.selected, self.in_lesson, charts_loaded.is_set())
+        viewing = Viewing(
+            self.shown, self.late, self.as_curves, self.selected, self.in_lesson, charts_loaded.is_set(), self.quoted
+        )
         self._cache.draw(canvas, canvas.rect, lambda pane: draw_comparison(pane, viewing), viewing)
 
     def status(self) -> Status:
