@@ -14,8 +14,8 @@ from tdtui.worlds.world import World
 
 Given = Mapping[str, Any]
 
-MOST_STEPS = 130_000_000
-"""About three seconds of one-step updates."""
+MOST_STEPS = 110_000_000
+"""Two or three seconds of one-step updates."""
 MOST_STEPPED = 400_000
 """Several seconds of an environment written in Python."""
 MOST_EPISODES = 2_000_000
