@@ -41,3 +41,11 @@ def map_text(rows, rewards=STEP_COSTS, slip=0.0):
 def share_of_optimum(run):
     """1 at the optimum, and 0.9 where it falls short by a tenth of the optimum's size."""
     return 1 - (run.optimal_return - run.greedy_return) / abs(run.optimal_return)
+
+
+def has_learned(run):
+    """The promise for a built-in world: within 2% of the optimum, or 10% in a random one. SARSA may shun the cliff."""
+    if (run.world.name, run.settings.method) == ("cliff", "sarsa"):
+        return run.finish_probability == 1
+    margin = (0.02 if run.world.tables.deterministic else 0.1) * abs(run.optimal_return) + 1e-9
+    return run.greedy_return >= run.optimal_return - margin

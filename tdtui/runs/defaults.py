@@ -19,6 +19,7 @@ MOST_STEPS = 110_000_000
 MOST_STEPPED = 400_000
 """Several seconds of an environment written in Python."""
 MOST_EPISODES = 2_000_000
+MOST_STEPPED_EPISODES = 50_000
 UNTIL_STEPS = int(OPTIONS["episodes"].high)
 """The episodes of a run that only its steps end."""
 
@@ -51,8 +52,8 @@ BUILT_IN = {
     "max-bias": Plan(2_000, (0.1, 0.01), (0.1, 0.1), gamma=1),
     "gridworld": Plan(20, (0.5, 0.1), (1, 0.1)),
     "robot": Plan(20, (0.1, 0.001), (0.5, 0.05)),
-    "gambler": Plan(200_000, (0.1, 0.003), (1, 0.1), gamma=1),
-    "blackjack": Plan(500_000, (0.05, 0.001), (1, 0.1), gamma=1),
+    "gambler": Plan(100_000, (0.02, 0.002), (1, 0.3), gamma=1),
+    "blackjack": Plan(500_000, (0.03, 0.002), (0.5, 0.05), gamma=1),
 }
 
 
@@ -77,6 +78,8 @@ def defaults(world: World, method: Method, given: Given) -> dict[str, Any]:
         plan = _changing_plan(world, method, given)
     elif built_in:
         plan = _adapted(built_in, world, method, given)
+        if not world.exact:
+            plan = plan._replace(episodes=min(plan.episodes, MOST_STEPPED_EPISODES))
     else:
         plan = _adapted(_control_plan(world, given.get("q0", q0)), world, method, given)
         plan = _bounded(plan, world, method, given)
@@ -89,8 +92,8 @@ def _gamma(world: World, method: Method, limit: int) -> float:
     if method.kind == "control" and world.defaults.startswith("random-walk"):
         # Undiscounted, a step away from the goal is as good as one toward it, and the greedy policy may never arrive.
         return 0.95
-    if world.defaults in BUILT_IN and (own := BUILT_IN[world.defaults].gamma):
-        return own
+    if (line := BUILT_IN.get(world.defaults)) and (line.gamma or not world.edited):
+        return line.gamma or 1.0
     seen = survey(world)
     if world.recording or (seen.ends and seen.cost):
         return 1.0
@@ -113,7 +116,7 @@ def _control_plan(world: World, q0: float) -> Plan:
     """For a one-step method."""
     seen, size = survey(world), world.n_states * max(1, world.n_actions / 4)
     if not world.exact:
-        return Plan(int(min(max(5_000, 20 * size), 50_000)), (0.2, 0.004), (0.5, 0.01))
+        return Plan(int(max(5_000, 20 * size)), (0.2, 0.004), (0.5, 0.01))
     if seen.luck or not seen.ends:
         steps = int(min(max(200_000, 40_000 * size**1.5), MOST_STEPS))
         episodes = steps // 65 if seen.ends else max(20, steps // world.limit)
@@ -153,7 +156,7 @@ def _adapted(plan: Plan, world: World, method: Method, given: Given) -> Plan:
         return longer(2, 2_000)._replace(epsilon=(1, 0.1))
     if method.replays and survey(world).luck:
         # The model holds only the last outcome of each action, and replays it as if it were certain.
-        return plan._replace(alpha=(0.1 * first, 0.3 * last), epsilon=(1, 0.3))
+        return longer(2, 0)._replace(alpha=(0.1 * first, 0.05 * last), epsilon=(1, 0.5))
     return plan
 
 
@@ -169,10 +172,8 @@ def _prediction_plan(world: World, method: Method, given: Given) -> Plan:
     elif seen.luck or seen.noisy or given.get("off_policy"):
         episodes = max(episodes, min(20 * episodes, 100_000))
     # Off-policy, it acts much like the predicted policy, and more so where the ratios of a whole episode multiply.
-    if given.get("policy") == "optimal":
-        epsilon = 0.1 if whole else 0.5
-    else:
-        epsilon = 0.99 if whole else 0.9
+    like_optimal, like_random = (0.1, 0.99) if whole else (0.5, 0.9)
+    epsilon = like_optimal if given.get("policy") == "optimal" else like_random
     alpha = {"step": (0.2, 0.002), "steps": (0.1, 0.0005), "episode": (0.1, 0.0001)}[method.span]
     return _bounded(Plan(episodes, alpha, (epsilon, epsilon)), world, method, given)
 
@@ -183,7 +184,7 @@ def _bounded(plan: Plan, world: World, method: Method, given: Given) -> Plan:
     if method.replays:
         work += given.get("planning", Settings.planning)
     most = min(plan.steps or MOST_STEPS, MOST_STEPS // work if world.exact else MOST_STEPPED)
-    episodes = min(plan.episodes, MOST_EPISODES)
+    episodes = min(plan.episodes, MOST_EPISODES if world.exact else MOST_STEPPED_EPISODES)
     could_take = episodes * given.get("max_steps", world.limit)
     return plan._replace(episodes=int(_rounded(episodes)), steps=int(_rounded(most)) if could_take > most else 0)
 
@@ -231,7 +232,7 @@ def _in_units(world: World) -> dict[str, Any]:
         "temperature": gap,
         "ucb_c": 2 * seen.cost or seen.unit / 2,
         # Where nothing changes, the bonus has nothing to find, and must stay too small to bend the policy.
-        "kappa": (seen.unit if world.later else gap) / 1_000,
+        "kappa": seen.unit / 2_500 if world.later else gap / 1_000,
         "theta": seen.unit / 10_000,
     }
     return {name: _rounded(size) for name, size in sizes.items()}

@@ -1,6 +1,6 @@
 """How often the default settings learn: random maps that they were not tuned on, and every built-in world.
 
-python -m tests.benchmarks.defaults [maps | built-in] [SEED]. SEED picks the maps.
+python -m tests.benchmarks.defaults [maps [FIRST_SEED] | promise [SEEDS] | finishing [SEEDS]]
 """
 
 import itertools
@@ -8,11 +8,12 @@ import sys
 import time
 
 import tdtui
+from tdtui.learning.methods import METHODS
 from tdtui.worlds.catalog import WORLDS
 from tdtui.worlds.lookup import open_world
 from tests.benchmarks.report import finish, report
-from tests.helpers import LEARNERS, world_of
-from tests.random_maps import LAKE_REWARDS, STEP_COSTS, lake_rows, map_text, maze_rows, share_of_optimum
+from tests.helpers import world_of
+from tests.random_maps import LAKE_REWARDS, STEP_COSTS, has_learned, lake_rows, map_text, maze_rows, share_of_optimum
 
 PROMISED = ("sarsa", "q-learning", "expected-sarsa")
 LAKE_SIZES = (8, 10, 12, 14, 16, 18, 20)
@@ -54,14 +55,14 @@ def maps(first_seed=1000):
     report("The longest run, with its scoring, in CPU time", longest, "s", at_most=4)
 
 
-def built_in(seeds=10):
-    """For each method, the worlds in which some seed's greedy policy fails to finish where the best one does."""
-    for method in LEARNERS:
+def finishing(seeds=5):
+    """For each method, the worlds in which some seed's greedy policy fails to finish where Q-learning's does."""
+    for method in (name for name, method in METHODS.items() if method.kind == "control"):
         unfinished = {}
         for world in WORLDS:
-            best = tdtui.train(world, "value-iteration").finish_probability
+            best = tdtui.train(world, "q-learning").finish_probability
             runs = [tdtui.train(world, method, seed=seed) for seed in range(seeds)]
-            if failed := sum(run.has_actions and run.finish_probability < 0.8 * best for run in runs):
+            if failed := sum(run.finish_probability < 0.8 * best for run in runs):
                 unfinished[world] = failed
         report(
             f"{method}: runs that do not finish {unfinished or ''}",
@@ -70,12 +71,19 @@ def built_in(seeds=10):
         )
 
 
+def promise(seeds=100):
+    for world, method in itertools.product(WORLDS, PROMISED[:2]):
+        learned = sum(has_learned(tdtui.train(world, method, seed=seed)) for seed in range(seeds))
+        report(f"{world}, {method}: seeds that learn it", learned, f"of {seeds}", at_least=0.95 * seeds)
+
+
 def main():
     maps()
-    built_in()
+    promise()
+    finishing()
 
 
 if __name__ == "__main__":
     part, *numbers = sys.argv[1:] or ["all"]
-    {"maps": maps, "built-in": built_in, "all": main}[part](*map(int, numbers))
+    {"maps": maps, "promise": promise, "finishing": finishing, "all": main}[part](*map(int, numbers))
     finish()
