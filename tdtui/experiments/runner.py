@@ -23,8 +23,9 @@ from tdtui.experiments.trials import LOOK_UP_SECONDS, Arm, train
 if TYPE_CHECKING:
     from tdtui.runs.truth import Truth
 
-BLOCKS = 32
-BLOCK_EPISODES = 100_000
+FEWEST_BLOCKS, BLOCKS = 8, 32
+SMALL_BLOCK, LARGEST_BLOCK = 10_000, 100_000
+"""In episodes. Setting a block up takes as long as some thousand of them."""
 Job = tuple[Future[Result], Arm, int, int]
 
 
@@ -57,7 +58,8 @@ class Runner:
     def _blocks(self) -> Iterator[tuple[int, int, int]]:
         """Each block's arm, first run and count of runs. The arms take turns, so that all curves appear early."""
         arms, seeds = self.experiment.arms(), self.experiment.seeds
-        size = min(-(-seeds * len(arms) // BLOCKS), BLOCK_EPISODES // arms[0].budget)
+        finest, coarsest = (-(-seeds * len(arms) // blocks) for blocks in (BLOCKS, FEWEST_BLOCKS))
+        size = min(max(finest, SMALL_BLOCK // arms[0].budget), coarsest, LARGEST_BLOCK // arms[0].budget)
         if self.metric.from_tables:
             size = min(size, MARK_MEMORY // (len(self.marks) * self.experiment.entries))
         size = max(1, size) if all(arm.in_bulk for arm in arms) else 1

@@ -49,6 +49,17 @@ class Overlay:
         return "Size of the error" if self.name == "error" else self.meaning.capitalize()
 
     @property
+    def blank_meaning(self) -> str:
+        """Why a state that the agent can act in shows nothing."""
+        return (
+            "no trace"
+            if self.name == "traces"
+            else "no exact value"
+            if self.name in ("exact", "error")
+            else "not visited"
+        )
+
+    @property
     def title(self) -> str:
         values = _TITLES.get(self.name, "State values")
         return (

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 LONGEST_ROUTE = 2_000
 MOST_ARROWS = 100
+FEW_STATES = 3
 TABLE_ROWS = 24
 TABLE_COLUMNS = 12
 SNAPSHOTS = 3
@@ -88,7 +89,7 @@ def world_panels(run: Run, title: str = "", name: str = "", policy: Ints | None 
     if isinstance(run, LearningRun) and len(world.recording) == 1:
         return [_corrections(run, title)]
     live = np.flatnonzero(~world.terminal)
-    if acts and len(live) <= TABLE_ROWS and world.n_actions <= TABLE_COLUMNS:
+    if len(live) <= (TABLE_ROWS if acts else FEW_STATES) and world.n_actions <= TABLE_COLUMNS:
         return [table_panel(run, title, name, truth=truth)]
     states = np.flatnonzero(overlay.shown) if len(live) > 200 else live
     values = replace(overlay, arrows=None)

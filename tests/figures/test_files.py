@@ -11,6 +11,8 @@ from PIL import Image
 
 import tdtui
 from tdtui import InputError
+from tdtui.checking.report import Finding, Report
+from tdtui.figures.marks import marks_sheet
 from tdtui.figures.paint.style import HEAT, line
 from tdtui.figures.sheets import page_sheet, run_sheet, write_pages
 from tests.helpers import cli_error, cli_json, world_of
@@ -80,3 +82,10 @@ def test_figures_read_without_colour():
 def test_matplotlib_is_loaded_only_to_draw():
     program = "import sys, tdtui.figures.sheets; assert 'matplotlib' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True, cwd=Path(tdtui.__file__).parents[1])
+
+
+def test_a_class_is_drawn_as_its_verdicts_and_mistakes():
+    wrong = Report("ann.py", "wrong", findings=[Finding("argmax for max", "It adds an action's number.", line=18)])
+    marks_sheet([wrong, Report("bo.py", "right")]).plot("class.svg")
+    assert {"2 programs checked", "argmax for max", "unsure"} <= set(texts("class.svg"))
+    assert "ann.py" not in Path("class.svg").read_text()

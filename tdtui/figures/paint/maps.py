@@ -76,7 +76,7 @@ def _fill(axes: Axes, panel: Map, layout: Layout, shown: Ints, points: float) ->
     for states in layout.blocks.values():
         blank[states] = False
     if blank.any() and len(shown):
-        key.append((Patch(facecolor="white", edgecolor=GREY, linewidth=0.5), "not reached"))
+        key.append((Patch(facecolor="white", edgecolor=GREY, linewidth=0.5), overlay.blank_meaning))
     return key
 
 

@@ -74,7 +74,9 @@ def _height(panel: Panel, width: float) -> float:
 
 
 def _wrapped(panel: Words, width: float) -> str:
-    return "\n".join(fill(line, int(12.5 * width)) for line in panel.lines)
+    return "\n".join(
+        fill(line, int(12.5 * width), subsequent_indent=line.removesuffix(line.lstrip())) for line in panel.lines
+    )
 
 
 def _paint(axes: Axes, panel: Panel, width: float) -> None:
