@@ -15,7 +15,7 @@ from tdtui.base.files import user_path
 from tdtui.base.option import Named, Option
 from tdtui.experiments.contenders import checked_sweep, load_rules, parse_method, spelt, spelt_sweep
 from tdtui.experiments.labels import LENGTHS, symbol
-from tdtui.experiments.metrics import METRICS, Metric, is_race, pays_only_at_the_end
+from tdtui.experiments.metrics import METRICS, Metric, is_race, pays_by_the_step, pays_only_at_the_end
 from tdtui.experiments.naming import Naming
 from tdtui.experiments.trials import Arm
 from tdtui.learning.exploration import EXPLORATIONS
@@ -194,14 +194,15 @@ class Experiment:
 
     def _telling_metric(self) -> str:
         """The first that applies and can tell these methods apart."""
-        arms = self.arms()
+        arms, worlds = self.arms(), {arm.world for arm in self.arms()}
         wanted = {
             "mse": bool(self.state),
             "value": all("policy" in arm.settings.names() for arm in arms),
             "rms": all(arm.settings.algorithm.kind == "prediction" for arm in arms),
             "left": True,
-            "reward": self.unit == "step",
-            "length": all(is_race(world) and pays_only_at_the_end(world) for world in {arm.world for arm in arms}),
+            "reward": self.unit == "step" and all(map(pays_by_the_step, worlds)),
+            "episodes": all(map(is_race, worlds)),
+            "length": all(is_race(world) and pays_only_at_the_end(world) for world in worlds),
             "return": True,
             "greedy": True,
         }

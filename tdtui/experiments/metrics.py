@@ -107,6 +107,20 @@ def _short_may_fail(arm: Arm) -> str:
     return _only_predicts(arm) or ("" if is_race(arm.world) else "here a short episode need not be a good one")
 
 
+def _idling_may_pay(arm: Arm) -> str:
+    """In a fixed number of steps, where episodes cost more than they pay, the fewer of them the better."""
+    world = arm.world
+    if arm.unit != "step" or pays_by_the_step(world):
+        return _only_predicts(arm)
+    pays = world.exact and world.tables.reward.max() > 0 and _optimal_return(arm) > 0
+    return _only_predicts(arm) if pays else "in a fixed number of steps, never finishing may cost the least"
+
+
+def pays_by_the_step(world: World) -> bool:
+    """Whether more reward in the same number of steps is plainly better: nothing costs, or nothing ends."""
+    return world.exact and (world.tables.reward.min() >= 0 or not world.tables.terminal.any())
+
+
 def is_race(world: World) -> bool:
     """Whether every way to end an episode reaches a goal and pays the same, with nothing to collect on the way."""
     if not world.exact:
@@ -139,7 +153,7 @@ METRICS = {metric.name: metric for metric in (
     Metric("left", "share of {trap}", False, lambda it: _by_episode(it, it.trials.lengths - 1.0),
            lambda arm: _learns(arm) and arm.world.trap is not None, unfair=_only_predicts, remark=_EXPLORING),
     Metric("reward", "cumulative reward", True, _earned, _learns, cumulative=True,
-           unfair=_only_predicts, remark=_EXPLORING),
+           unfair=_idling_may_pay, remark=_EXPLORING),
     Metric("episodes", "episodes ended", True, _ended, lambda arm: arm.unit == "step", cumulative=True,
            unfair=_short_may_fail, remark=_EXPLORING),
     Metric("value", "start value", True, _start_value, _plans, from_tables=True, alike=("gamma",)),

@@ -24,6 +24,9 @@ from tests.helpers import run_on, world_of
         (open_world("random-walk"), {}, "rms"),
         (open_world("random-walk"), {"state": "A"}, "mse"),
         (open_world("max-bias"), {}, "left"),
+        (open_world("maze"), {"given": {"steps": 9}}, "reward"),
+        (open_world("windy"), {"given": {"steps": 9}}, "episodes"),
+        (open_world("four-by-three"), {"given": {"steps": 9}}, "return"),
         (open_world("lake"), {"methods": ("value-iteration",)}, "greedy"),
         (open_world("lake"), {"methods": ("policy-evaluation",)}, "value"),
     ],
@@ -42,6 +45,7 @@ def test_planning_wins_the_maze_by_default():
     [
         (world_of("HS...G"), ["sarsa:epsilon=1", "sarsa:epsilon=0"], {"metric": "length"}, "short episode"),
         (world_of("A = 9 end\nGS...A"), ["sarsa:epsilon=1", "sarsa:epsilon=0"], {"metric": "length"}, "short episode"),
+        ("cliff", ["sarsa", "q-learning"], {"metric": "reward", "steps": 99, "episodes": None}, "never finishing"),
         ("windy", ["sarsa"], {"sweep": {"max_steps": [5, 500]}}, "max-steps"),
         ("random-walk", ["td0"], {"sweep": {"gamma": [0.1, 1]}}, "different values"),
         ("cliff", ["sarsa", "q-learning"], {"metric": "rms", "epsilon": 0.3}, "different values"),
@@ -49,7 +53,7 @@ def test_planning_wins_the_maze_by_default():
     ],
 )
 def test_no_winner_by_a_measure_that_rewards_failing_or_an_easier_task(world, methods, options, reason):
-    comparison = tdtui.compare(world, methods, 8, episodes=20, **options)
+    comparison = tdtui.compare(world, methods, 8, **{"episodes": 20} | options)
     assert comparison.winner() is None and comparison.winner(late=True) is None
     assert comparison.verdict().startswith("No winner") and reason in comparison.verdict()
     assert comparison.listed() == list(comparison.results)

@@ -34,7 +34,7 @@ def repeated(capsys, comparison):
 
 
 def test_a_budget_of_steps_counts_the_episode_under_way():
-    comparison = tdtui.compare("windy", "sarsa", 3, steps=1000)
+    comparison = tdtui.compare("windy", "sarsa", 3, steps=1000, metric="reward")
     (result,), runs = comparison.results, [tdtui.train("windy", "sarsa", steps=1000, seed=seed) for seed in range(3)]
     assert result.curve.mean.tolist() == list(range(-10, -1001, -10)) and result.summary.mean.tolist() == [-1000, -200]
     finished = min(run.episodes for run in runs)
