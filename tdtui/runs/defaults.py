@@ -73,7 +73,8 @@ def defaults(world: World, method: Method, given: Given) -> dict[str, Any]:
     if method.kind == "prediction":
         return {"gamma": gamma} | _fitted(_prediction_plan(world, method, given), method, given) | _averaging(given)
     built_in = None if world.edited else BUILT_IN.get(world.defaults)
-    q0 = 0.0 if built_in or world.later or "alpha" in given or "epsilon" in given else _optimistic(world, gamma)
+    by_the_book = built_in or world.later or (world.name in BUILT_IN and not world.edited)
+    q0 = 0.0 if by_the_book or "alpha" in given or "epsilon" in given else _optimistic(world, gamma)
     if world.later:
         plan = _changing_plan(world, method, given)
     elif built_in:
@@ -101,7 +102,7 @@ def _gamma(world: World, method: Method, limit: int) -> float:
         return 0.99
     # The table cannot see the clock, so the discount stands in for it: a long, slippery way leaves no time for caution.
     haste = seen.luck * math.sqrt(world.n_states) / (3 * limit)
-    return 1 - _rounded(min(max(haste, 0.0001), 0.1), 1)
+    return round(1 - _rounded(min(max(haste, 0.0001), 0.1), 1), 4)
 
 
 def _optimistic(world: World, gamma: float) -> float:
@@ -153,7 +154,8 @@ def _adapted(plan: Plan, world: World, method: Method, given: Given) -> Plan:
     if method.span == "steps":
         return longer(2, 5_000)._replace(alpha=(0.4 * first, 0.03 * last), epsilon=(0.5, 0.03))
     if method.reads is Reads.OTHER_TABLE:
-        return longer(2, 2_000)._replace(epsilon=(1, 0.1))
+        # Where a plan counts on hardly exploring, random moves would never get far.
+        return longer(4, 2_000) if plan.epsilon[1] < 0.01 else longer(2, 2_000)._replace(epsilon=(1, 0.1))
     if method.replays and survey(world).luck:
         # The model holds only the last outcome of each action, and replays it as if it were certain.
         return longer(2, 0)._replace(alpha=(0.1 * first, 0.05 * last), epsilon=(1, 0.5))
