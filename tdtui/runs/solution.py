@@ -14,6 +14,8 @@ from tdtui.worlds.world import World
 COUNTING_WORK = 1_200_000_000
 """The most outcomes visited only to count sweeps. The answer does not depend on them."""
 SWEEP_OVERHEAD = 30_000
+FEWEST_SWEEPS = 400
+"""A world too large for this many would need more, so its sweeps are not counted at all."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def solution_of(run: PlanningRun) -> Solution:
     """`run` is a planner that has taken no sweep."""
     world, gamma, limit = run.world, run.settings.gamma, run.settings.max_steps
     exact, optimum = solve(world, gamma), optimal_return(world, limit)
-    run.advance(COUNTING_WORK // (len(world.tables.next_state) + run.world.allowed.size + SWEEP_OVERHEAD))
+    affordable = COUNTING_WORK // (len(world.tables.next_state) + world.allowed.size + SWEEP_OVERHEAD)
+    run.advance(affordable if affordable >= FEWEST_SWEEPS else 0)
     v, q, policy = exact.v.copy(), exact.q.copy(), exact.policy.copy()
     return Solution(world, gamma, v, q, policy, from_start(world, v), optimum, score_policy(world, policy, limit), run)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import tdtui
 from tdtui.runs.storage.exports import export_table
 from tdtui.runs.storage.tables import table_from
 from tdtui.worlds.lookup import open_world
-from tests.benchmarks.report import best_time, report
+from tests.benchmarks.report import report
 
 SIZE = 300
 SOLVING = """
@@ -51,5 +52,5 @@ def main():
     np.savetxt("bare.csv", run.q, delimiter=",")
     export_table("labelled.csv", run)
     for name in ("bare.csv", "labelled.csv"):
-        spent = best_time(lambda name=name: table_from(name, world))
+        spent = min(timeit.repeat(lambda name=name: table_from(name, world), "gc.enable()", number=1, repeat=3))
         report(f"Reading a {SIZE}x{SIZE} table from {name}", spent, "s", at_most=0.5)

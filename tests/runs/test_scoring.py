@@ -53,7 +53,7 @@ def test_a_world_without_an_end_has_no_loops_and_no_failing_starts():
 
 def test_a_sampled_interval_holds_the_exact_score_19_times_in_20(monkeypatch):
     world, seeds = world_of("step = 0\nG = 1\nH = 0\nslip = 0.5\n.H.\nS.G"), itertools.count()
-    table, play = tdtui.solve(world).q, scoring._play
+    table, play = always(world, RIGHT), scoring._play
     exact = score_table(world, table, 100)
     monkeypatch.setattr(scoring, "SAMPLE_EPISODES", 60)
     monkeypatch.setattr(scoring, "_play", lambda *given: play(*given[:4], next(seeds), *given[5:]))

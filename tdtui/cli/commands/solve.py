@@ -51,12 +51,14 @@ def _summary(solution: Solution, given: Collection[str], look: Look) -> str:
 
     world, run, score, settings = solution.world, solution.run, solution.score, solution.run.settings
     work = summaries.sweeps_text(run) if solution.settled else f"not settled after {summaries.sweeps_text(run)}"
+    if not run.steps:
+        work = "too large to count the sweeps here; tdtui train counts them"
     lines = [
         f"Start value {number(solution.start_value, 8)}: the best expected return at gamma {shown(solution.gamma)}, "
         "with no step limit.",
         f"Optimal return {number(solution.optimal_return, 6)}: the best undiscounted, within the step limit.",
     ]
-    if settings.tolerance or not solution.settled:
+    if run.steps and (settings.tolerance or not solution.settled):
         reached = f"When the sweeps stopped, the start value stood at {number(run.start_value, 8)}."
         lines.insert(0, f"{reached} What is shown here is exact: it was finished by solving the equations.")
     lines += summaries.ending_lines(world, score, settings.max_steps)

@@ -164,7 +164,7 @@ def _of_the_rates(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
         reason = "Steps are free and nothing is discounted, so wandering is worth as much as heading for the goal."
         yield Diagnosis("gamma 1 gives it no hurry", reason, {"gamma": 0.99})
     if settings.gamma < 0.85:
-        reason = f"At gamma {shown(settings.gamma)}, a reward ten steps off keeps {percent(settings.gamma**10)} of its worth."
+        reason = f"At gamma {shown(settings.gamma)}, a reward ten steps off counts {percent(settings.gamma**10)}."
         yield Diagnosis("the discount hides distant rewards", reason, {"gamma": 0.99})
     yield from remedies.larger_alpha(seen)
     if method.on_policy and "epsilon" in settings.names() and seen.epsilon > 0.25:

@@ -76,7 +76,10 @@ def _atoms(key: Any) -> list[Any]:
         r"[^][(),;:|'\"\s]+", re.sub(r"np\.\w+\(|(?<=\d)_(?=\d)|(?<=np\.True)_|(?<=np\.False)_", " ", key)
     )
     truths = {"true": 1, "false": 0, "np.true": 1, "np.false": 0}
-    return [int(float(w)) if re.fullmatch(r"-?\d{1,15}(\.0*)?", w) else truths.get(w.lower(), w) for w in words]
+    return [
+        int(float(w)) if re.fullmatch(r"-?\d{1,15}(\.0*)?|\d(\.\d+)?[eE]\+0\d", w) else truths.get(w.lower(), w)
+        for w in words
+    ]
 
 
 def from_mapping(given: Mapping[Any, Any], world: World) -> tuple[Any, Flags]:
@@ -143,9 +146,15 @@ def _empty(given: Mapping[Any, Any], world: World) -> tuple[Floats, Flags]:
     return table, np.zeros(table.shape, np.bool_)
 
 
+def nulls_as_barred(values: Any) -> Any:
+    """JSON's null stands for minus infinity."""
+    array: Any = np.asarray(values)
+    return np.where(array == None, -np.inf, array) if array.dtype.kind == "O" else array  # noqa: E711
+
+
 def _numbers(value: Any, key: Any, shape: tuple[int, ...]) -> Floats:
     with suppress(ValueError, TypeError, OverflowError):
-        if (numbers := np.array(value, np.float64)).shape == shape:
+        if (numbers := np.array(nulls_as_barred(value), np.float64)).shape == shape:
             return numbers
     needed = f"{shape[0]} numbers, one for each action" if shape else "a number"
     raise InputError(f"the entry for {str(key)[:40]} is {str(value)[:60]}, but it must be {needed}")

@@ -12,21 +12,24 @@ import numpy as np
 
 from tdtui.base.errors import InputError
 from tdtui.base.text import read_number
-from tdtui.runs.storage.table_keys import action_words
+from tdtui.runs.storage.table_keys import Keys, action_words
 from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.world import World
 
 MAX_PRINTED = 10_000_000
 KEY_HEADINGS = ("state", "label")
-Row = tuple[int, list[str]]
+Row = tuple[int, tuple[str, ...]]
 
-_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|sep=|```)")
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|sep=|```|//)")
 _WRAPPER = re.compile(r"defaultdict\(<.*?>,(?=\s*\{)|\b(?:np\.\w+|array|tensor)\(")
 _NOT_FINITE = {"-inf": -math.inf, "-infinity": -math.inf, "nan": math.nan, "": math.nan}
 
 
 def from_text(text: str, world: World) -> Any:
     """An array, or lists and dicts. A lone column of values or of actions comes under its heading, as in JSON."""
+    # numpy.savetxt puts a # before its header, and Excel may name the separator on a line of its own.
+    if any(mark in text for mark in ("#", "sep=", "```", "//")):
+        text = "\n".join("" if _COMMENT.match(line) else line for line in text.splitlines())
     if text.lstrip().startswith(("[", "{", "array(", "defaultdict(")):
         with suppress(ValueError, RecursionError):
             return json.loads(text)
@@ -36,9 +39,23 @@ def from_text(text: str, world: World) -> Any:
             return _printed(text)
         text = re.sub(r"[][']", " ", re.sub(r"\s+", " ", text).replace("]", "\n"))
     rows = _rows(text, world)
-    if rows and [cell.lower() for cell in rows[0][1][:2]] == ["state", "action"] and len(rows[0][1]) == 3:
-        return {(cells[0], cells[1]): _value(cells[2], line, 2) for line, cells in rows[1:]}
-    return _named_actions(rows, world) or _numbers(rows, world)
+    return _by_headings(rows) or _named_actions(rows, world) or _numbers(rows, world)
+
+
+def _by_headings(rows: list[Row]) -> dict[Any, Any] | None:
+    """Columns headed state and action are a policy; with one headed value too, a row for each entry of Q."""
+    for place, (_, heading) in enumerate(rows[:10]):
+        names = [cell.lower() for cell in heading]
+        if {"state", "action"} <= set(names) and (body := rows[place + 1 :]):
+            state, action = names.index("state"), names.index("action")
+            value = next((names.index(name) for name in ("value", "q", "q_value") if name in names), None)
+            if value is not None:
+                return {(cells[state], cells[action]): _value(cells[value], line, value) for line, cells in body}
+            policy = {cells[state]: cells[action] for _, cells in body}
+            if len(policy) < len(body):
+                raise InputError("a state has two rows. For a table of Q, head its column of numbers 'value'.")
+            return {"policy": policy}
+    return None
 
 
 def _printed(text: str) -> Any:
@@ -58,8 +75,6 @@ def _rows(text: str, world: World) -> list[Row]:
     lines = text.splitlines()
     if len(lines) > 2 * world.allowed.size + 10_000:
         raise InputError(f"it has far more rows than {world.name} has states ({world.n_states:,})")
-    # numpy.savetxt puts a # before its header, and Excel may name the separator on a line of its own.
-    lines = ["" if _COMMENT.match(line) else line for line in lines]
     filled = [line for line in lines[-10_000:] if line.strip()]
     last = next((line for line in reversed(filled) if re.search(r"\d", line)), "".join(filled[-1:]))
     separator = next((each for each in ";\t|," if each in re.sub(r"\(.*?\)", "", last.strip())), None)
@@ -68,16 +83,13 @@ def _rows(text: str, world: World) -> list[Row]:
     reader = csv.reader(lines, delimiter=separator or " ", skipinitialspace=True)
     try:
         split = ((reader.line_num, cells) for cells in reader) if separator else enumerate(map(str.split, lines), 1)
-        rows = [(line, list(map(str.strip, cells))) for line, cells in split if "".join(cells).strip()]
+        rows = [(line, tuple(map(str.strip, cells))) for line, cells in split if "".join(cells).strip()]
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
     width = max((len(cells) for _, cells in rows), default=0)
-    for _, cells in rows:
-        cells += [""] * (width - len(cells))
-    while rows and not any(cells[-1] for _, cells in rows):
-        for _, cells in rows:
-            cells.pop()
-    return rows
+    while width and not any(any(cells[width - 1 : width]) for _, cells in rows):
+        width -= 1
+    return [row if len(row[1]) == width else (row[0], (*row[1], *[""] * width)[:width]) for row in rows]
 
 
 def _named_actions(rows: list[Row], world: World) -> dict[str, Any] | None:
@@ -92,17 +104,17 @@ def _named_actions(rows: list[Row], world: World) -> dict[str, Any] | None:
         return {"policy": [cell for (cell,) in cells[-world.n_states :]]}
     if (len(cells), len(cells[0])) in (world.shape, (1, world.n_states)):
         return {"policy": cells}
-    first = next(at for at, row in enumerate(cells) if row[-1].lower() in words)
+    first = next((at for at, row in enumerate(cells[:10]) if Keys(world).state(row[0]) is not None), 0)
     return {"policy": {row[0]: row[-1] for row in cells[first:]}}
 
 
 def _numbers(rows: list[Row], world: World) -> Any:
-    header: list[str] = []
+    header: tuple[str, ...] = ()
     while rows and _is_heading(rows[0][1], len(rows) - world.n_states, world.n_actions, sum(map(bool, rows[-1][1]))):
         header = max(rows.pop(0)[1], header, key=lambda cells: sum(map(bool, cells)))
     if not rows:
         raise InputError("there are no rows of numbers in it")
-    by_column = list(zip(*(cells for _, cells in rows), strict=True))
+    by_column = [[cells[at] for _, cells in rows] for at in range(len(rows[0][1]))]
     names = [name.lower().removeprefix("'") for name in header] or [""] * len(by_column)
     # A column that is empty all the way down is padding, unless it has a heading.
     columns = [at for at, cells in enumerate(by_column) if any(cells) or names[at]]
@@ -111,6 +123,10 @@ def _numbers(rows: list[Row], world: World) -> Any:
         # Named columns may come in any order, among any others.
         keys = [at for at in columns if names[at] not in actions]
         columns = [names.index(action) for action in actions]
+    elif "value" in names:
+        keys, columns = [at for at in columns if names[at] != "value"], [names.index("value")]
+    elif set(names) <= set(KEY_HEADINGS):
+        raise InputError("it has a column of states, and none of values or actions")
     else:
         keys = []
         while len(columns) > 1 and _is_key(names[columns[0]], by_column[columns[0]], len(columns), world):
@@ -127,13 +143,13 @@ def _numbers(rows: list[Row], world: World) -> Any:
     return {names[columns[0]]: table} if len(columns) == 1 and names[columns[0]] in ("value", "action") else table
 
 
-def _column(cells: tuple[str, ...], rows: list[Row], at: int) -> Floats:
+def _column(cells: list[str], rows: list[Row], at: int) -> Floats:
     with suppress(ValueError):  # Plain numbers are read in one go. Otherwise each cell is looked at.
         return np.fromiter(map(float, cells), np.float64)
     return np.array([_value(cell, line, at) for cell, (line, _) in zip(cells, rows, strict=True)])
 
 
-def _is_heading(cells: list[str], surplus_rows: int, actions: int, width: int) -> bool:
+def _is_heading(cells: tuple[str, ...], surplus_rows: int, actions: int, width: int) -> bool:
     named = [cell for cell in cells if cell]
     if not any(map(_is_number, named)):
         return True
@@ -153,14 +169,14 @@ def _is_number(cell: str) -> bool:
     return True
 
 
-def _is_key(heading: str, cells: tuple[str, ...], columns: int, world: World) -> bool:
+def _is_key(heading: str, cells: list[str], columns: int, world: World) -> bool:
     """Whether a leading column names the rows. In a tiny table, values could pass for state numbers."""
     if heading in KEY_HEADINGS or not any(map(_is_number, filter(None, cells[:100]))):
         return True
     return len(cells) > (1 if columns > world.n_actions else 4) and bool(_states(cells, world))
 
 
-def _states(cells: tuple[str, ...], world: World) -> list[int]:
+def _states(cells: list[str], world: World) -> list[int]:
     """The states that a column stands for, by label or counted from 0 or 1, in any order; else nothing."""
     try:
         numbers = np.fromiter(map(float, cells), np.float64)

@@ -16,7 +16,7 @@ from tdtui.base.files import decode, read_bytes
 from tdtui.base.text import counted
 from tdtui.planning.model import model_of
 from tdtui.runs.run import Run
-from tdtui.runs.storage.table_keys import Keys, from_mapping
+from tdtui.runs.storage.table_keys import Keys, from_mapping, nulls_as_barred
 from tdtui.runs.storage.table_text import from_text
 from tdtui.worlds.dynamics import Flags, Floats
 from tdtui.worlds.world import World
@@ -153,7 +153,9 @@ def _table(given: Any, world: World, kind: str | None) -> Table:
     if world.twins:
         # A table made on the environment has nothing in the rows of states that it could not tell from others.
         blank = (values == values[:, :1]).all(1) if table.kind == "q" else ~values.any(1) | (table.kind == "actions")
-        values, present = (np.where(blank[:, None], world.as_observed(each), each) for each in (values, present))
+        values, present = (
+            np.where(np.reshape(blank, (-1, 1)), world.as_observed(each), each) for each in (values, present)
+        )
     return _checked(table.kind, values, present, world)
 
 
@@ -176,10 +178,9 @@ def _shaped(given: Any, world: World) -> Any:
 
 
 def _floats(array: Any) -> Floats:
-    """JSON's null stands for minus infinity."""
     try:
         if array.dtype.kind in "biufOU":
-            return np.where(np.equal(array, None), -np.inf, array).astype(np.float64)  # type: ignore[call-overload]
+            return nulls_as_barred(array).astype(np.float64)
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(f"the table must hold numbers: {str(error)[:100]}") from None
     raise InputError(f"the table holds {array.dtype}, not real numbers")
