@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, SymLogNorm, to_rgba
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from tdtui.base.text import fitted, number
@@ -195,6 +196,8 @@ def paint_route(axes: Axes, layout: Layout, route: Route, points: float) -> Any:
         "linewidth": np.clip(points / 6, 1.5, 6),
         "alpha": np.clip(1 - points / 48, 0.5, 1),
     }
+    # In grey print the line alone would be lost on the darker cells.
+    style["path_effects"] = [withStroke(linewidth=1.6 * style["linewidth"], foreground="white", alpha=0.85)]
     return axes.plot(columns, rows, solid_capstyle="round", solid_joinstyle="round", zorder=3, **style)[0]
 
 
