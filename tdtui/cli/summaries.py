@@ -163,11 +163,13 @@ def _while_training(run: Run) -> str:
     if not count:
         return "No episode has ended yet."
     cut = int((run.history.lengths[-count:] >= run.settings.max_steps).sum()) if run.history.kept == run.episodes else 0
+    under_way = run.steps - int(run.history.folded[3].sum())
+    stuck = f" Since then, one episode has gone on for {under_way:,} steps." if under_way > 10 * mean_length else ""
     exploring = ", exploring included" if run.settings.explores else ""
     at_limit = f"; {cut:,} ran to the step limit" if cut else ""
     return (
         f"Last {counted(count, 'training episode')}{exploring}: "
-        f"mean return {number(mean_return)}, mean length {number(mean_length)}{at_limit}."
+        f"mean return {number(mean_return)}, mean length {number(mean_length)}{at_limit}.{stuck}"
     )
 
 

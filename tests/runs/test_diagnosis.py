@@ -41,6 +41,8 @@ def shortfall(run):
         ("random-walk-19", {"method": "q-learning", "gamma": 1, "alpha": 1}, "gamma 1 gives it no hurry"),
         ("lake", {"method": "dyna-q", "episodes": 5000, "planning": 5}, "its model is wrong"),
         ("windy", {"method": "monte-carlo", "alpha": 0.5, "episodes": 300}, "episodes that never end"),
+        ("small-grid", {"method": "monte-carlo", "off_policy": True}, "untried actions keep looking best"),
+        ("blocking-maze", {"method": "prioritized-sweeping"}, "the map changed"),
         ("random-walk", {"method": "td0", "alpha": 0.9}, "alpha is too large"),
         ("small-grid", {"method": "td0", "episodes": 30}, "too few episodes"),
         (

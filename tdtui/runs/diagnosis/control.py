@@ -8,6 +8,7 @@ import numpy as np
 from tdtui.base.errors import InputError
 from tdtui.base.option import shown
 from tdtui.base.text import counted, number, percent
+from tdtui.learning.definition import Aim
 from tdtui.planning.model import model_of
 from tdtui.planning.optimum import from_start, optimal_return
 from tdtui.planning.score import LOOP, Score, expected_visits, score_policy
@@ -18,6 +19,7 @@ from tdtui.runs.diagnosis.trials import helps, most_helpful
 from tdtui.runs.run import Run
 from tdtui.runs.scoring import falls_short, greedy_policy
 from tdtui.runs.truth import truth
+from tdtui.worlds.world import DEFAULT_LIMIT
 
 SETTLING = 10
 """An entry whose updates' step sizes add up to this has long forgotten where it started."""
@@ -56,7 +58,7 @@ def diagnose(seen: Evidence, score: Score | None) -> Diagnosis | None:
         return Diagnosis("the table falls short", "Training can go on from it.", verdict="Not optimal")
     first = [replace(limit, verdict=NOT_LEARNED, failed=True)] if limit and limit.settings else []
     suspects = [*first, *_of_the_search(seen, unseen), *_of_the_method(seen, score), *_of_the_rates(seen, score)]
-    return _under(unseen, most_helpful(seen, [*suspects, *remedies.more_training(seen)], gain))
+    return _under(unseen, most_helpful(seen, [*suspects, *remedies.more_training(seen), *_of_the_choice(seen)], gain))
 
 
 def _under(unseen: Diagnosis | None, found: Diagnosis) -> Diagnosis:
@@ -67,7 +69,7 @@ def _under(unseen: Diagnosis | None, found: Diagnosis) -> Diagnosis:
 def _allows_for_exploring(seen: Evidence, score: Score, planned: float) -> Diagnosis | None:
     """An on-policy method is right to prefer a policy that does better while it explores."""
     world, settings, model = seen.world, seen.settings, model_of(seen.world.tables)
-    if not (settings.algorithm.on_policy and settings.exploration.in_the_end(settings)):
+    if settings.algorithm.converges_to is Aim.OPTIMAL or not settings.exploration.in_the_end(settings):
         return None
     if "epsilon" in settings.names():
         policies = greedy_policy(world, seen.table, settings), solve(world, settings.gamma).policy
@@ -115,6 +117,10 @@ def _of_the_search(seen: Evidence, unseen: Diagnosis | None) -> Iterator[Diagnos
     if seen.cut_off > 0.5 and settings.max_steps < world.limit:
         reason = f"It cut off {percent(seen.cut_off)} of recent episodes, at {counted(settings.max_steps, 'step')}."
         yield Diagnosis("the step limit is too short", reason, {"max_steps": world.limit})
+    optimum = optimal_return(world, settings.max_steps)
+    if settings.max_steps < DEFAULT_LIMIT and 0 < 20 * optimum < optimal_return(world, DEFAULT_LIMIT):
+        reason = f"Even the best policy seldom gets there within {counted(settings.max_steps, 'step')}."
+        yield Diagnosis("the step limit is too short", reason, {"max_steps": 10 * settings.max_steps})
     # Values that start too high make it try everything, whatever epsilon is.
     exact = solve(world, settings.gamma)
     start_value = from_start(world, exact.v)
@@ -141,9 +147,15 @@ def _of_the_method(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
             f"{method.title} replays the last outcome of each action as if it were certain, and this world is random."
         )
         yield Diagnosis("its model is wrong", reason, {"method": "q-learning"})
+    if method.replays and "kappa" not in method.options and seen.world is not seen.first_world:
+        reason = "Its model and its values still lead the old way, and nothing draws it to look for a new one."
+        yield Diagnosis("the map changed", reason, {"method": "dyna-q-plus"})
     if method.span != "episode":
         return
     if settings.off_policy:
+        if seen.world.exact and seen.world.tables.reward.min() < 0 <= settings.q0:
+            reason = "It learns only from the greedy end of an episode, which a move that leads nowhere is never in."
+            yield Diagnosis("untried actions keep looking best", reason, {"q0": -settings.max_steps})
         reason = "An exploring move gives all that came before it a weight of 0, so only the ends of episodes teach it."
         yield Diagnosis("importance sampling wastes most steps", reason, {"method": "q-learning"})
     elif seen.cut_off > 0.1 or score.finish_probability < 0.5:
@@ -175,6 +187,19 @@ def _of_the_rates(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
         luck = "chance in this world" if seen.random_world else "its own exploring"
         reason = f"With steps of {number(seen.alpha, 2)}, {luck} keeps shaking the values, and the best action changes."
         yield from remedies.smaller_alpha(seen, reason)
+
+
+def _of_the_choice(seen: Evidence) -> Iterator[Diagnosis]:
+    """Where neither its rates nor more training are seen to help."""
+    settings, method = seen.settings, seen.settings.algorithm
+    if "epsilon" not in settings.names():
+        reason = (
+            f"How much {settings.explore} explores depends on the size of the values, which suits this world badly."
+        )
+        yield Diagnosis("its way of exploring", reason, {"explore": "epsilon"})
+    if method.span != "step":
+        reason = f"{method.title} sums many rewards, and the luck in them hides which action is better."
+        yield Diagnosis("its targets are too noisy here", reason, {"method": "q-learning"})
 
 
 def _usual_visits(seen: Evidence, policy: np.ndarray) -> float:

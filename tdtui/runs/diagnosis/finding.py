@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tdtui.learning.settings import OPTIONS, Settings, as_flags
+from tdtui.runs.history import MOST_KEPT
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run
 from tdtui.worlds.dynamics import Floats, Ints
@@ -54,6 +55,8 @@ class Evidence:
     """A run as it stood at one moment, so that another thread can study it."""
 
     world: World
+    first_world: World
+    """Another, once a map has changed by itself."""
     settings: Settings
     table: Floats
     steps: int
@@ -74,7 +77,7 @@ class Evidence:
     @classmethod
     def of(cls, run: Run) -> "Evidence":
         due = run.reached_target or run.finished or _is_loaded(run) or _stands_still(run)
-        common = run.world, run.settings, run.table.copy(), run.steps, run.episodes, due, run.finished
+        common = run.world, run.first_world, run.settings, run.table.copy(), run.steps, run.episodes, due, run.finished
         if not isinstance(run, LearningRun):
             return cls(*common, np.zeros(0, np.int64), np.zeros(0, np.int64))
         _, lowest, highest, _ = run.history.folded
@@ -92,7 +95,7 @@ class Evidence:
     def longer(self, times: int = 10) -> dict[str, Any]:
         """More training, in the unit that ends it."""
         name = "steps" if 0 < self.settings.steps <= self.steps else "episodes"
-        return {name: min(times * self.settings[name], int(OPTIONS[name].high))}
+        return {name: min(times * self.settings[name], MOST_KEPT if name == "episodes" else int(OPTIONS[name].high))}
 
     @property
     def random_world(self) -> bool:

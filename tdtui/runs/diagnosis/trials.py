@@ -57,7 +57,7 @@ def _and_the_defaults(
 class _Trials:
     def __init__(self, seen: Evidence, gain: Gain) -> None:
         self.seen, self.gain, self.work = seen, gain, WORK
-        self.given = differences(seen.world, seen.settings) | {"method": seen.settings.method}
+        self.given = differences(seen.first_world, seen.settings) | {"method": seen.settings.method}
 
     def mean_gain(self, change: dict[str, Any]) -> float | None:
         """With the run's own seed and then others, while there is work to spare. None if one would take too long."""
@@ -76,7 +76,7 @@ class _Trials:
         return sum(gains) / len(gains) if gains else None
 
     def _trial(self, given: dict[str, Any], allowance: int) -> float | None:
-        world, seen = self.seen.world, self.seen
+        world, seen = self.seen.first_world, self.seen
         try:
             settings = settings_for(world, given)
         except InputError:
