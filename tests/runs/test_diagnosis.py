@@ -39,7 +39,11 @@ def shortfall(run):
         ("windy", {"max_steps": 10}, "the step limit is too short"),
         ("lake", {"epsilon": 0, "alpha": 0.1}, "no exploration"),
         ("random-walk-19", {"method": "q-learning", "gamma": 1, "alpha": 1}, "gamma 1 gives it no hurry"),
-        ("lake", {"method": "dyna-q", "episodes": 5000, "planning": 5}, "its model is wrong"),
+        (
+            "lake",
+            {"method": "dyna-q", "alpha": 0.1, "epsilon": 0.3, "episodes": 5000, "planning": 5},
+            "its model is wrong",
+        ),
         ("windy", {"method": "monte-carlo", "alpha": 0.5, "episodes": 300}, "episodes that never end"),
         ("small-grid", {"method": "monte-carlo", "off_policy": True}, "untried actions keep looking best"),
         ("blocking-maze", {"method": "prioritized-sweeping"}, "the map changed"),
