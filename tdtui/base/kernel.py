@@ -144,15 +144,9 @@ def _load(function: Callable[..., None], arguments: tuple[Any, ...]) -> Any:
     if not engine.get_function_address(name):
         code = _cached(path)
         if not code:
-            from tdtui.base.machine_code import translated
+            from tdtui.base.machine_code import assembled
 
-            routine, text = translated(function, arguments, helpers)
-            module = llvm.parse_assembly(text)
-            for defined in (*module.functions, *module.global_variables):
-                if not defined.is_declaration:
-                    defined.linkage = "external" if defined.name == routine else "internal"
-            module.get_function(routine).name = name
-            code = target.emit_object(module)
+            code = assembled(name, function, arguments, helpers, target)
             with suppress(OSError, InputError):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with replacing(path) as file:

@@ -2,23 +2,60 @@
 
 # mypy: allow-untyped-decorators, allow-subclassing-any
 
+import gc
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
-from types import FunctionType
+from pathlib import Path
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import binding as llvm
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model
 
-# Kernels allocate nothing, so reference counting is left out of them.
-_LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 _registered: set[Callable[..., Any]] = set()
+
+
+class _Draft(JITCodeLibrary):
+    """A function's LLVM code, only collected. Numba would optimise and assemble every helper on its own."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self.texts: dict[str, None] = {}
+
+    def add_ir_module(self, module: Any) -> None:
+        self.texts[cgutils.normalize_ir_text(str(module))] = None
+
+    def add_linking_library(self, library: Any) -> None:
+        self.texts |= library.texts if isinstance(library, _Draft) else {library.get_llvm_str(): None}
+
+    def finalize(self) -> None:
+        pass
+
+    def get_pointer_to_function(self, _name: str) -> int:
+        return 0
+
+
+class _Drafter(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _Draft(self.state.targetctx.codegen(), "draft")
+        return super().define_pipelines()
+
+
+# Kernels allocate nothing, so reference counting is left out of them.
+_LEAN: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+_LEAN |= {"pipeline_class": _Drafter, "no_rewrites": True}
 
 
 class Span(types.Type):
@@ -43,8 +80,13 @@ def _typed(operation: Any, signature: Callable[..., Any]) -> None:
     infer_global(operation)(type("SpanTemplate", (AbstractTemplate,), {"generic": generic}))
 
 
+def _widened(item: Any) -> Any:
+    """Whole numbers are all of one kind once read, so that no helper is compiled twice."""
+    return types.intp if isinstance(item, types.Integer) and item.bitwidth < 64 else item
+
+
 _typed(len, lambda span: types.intp(span))
-_typed(operator.getitem, lambda span: span.item(span, types.intp))
+_typed(operator.getitem, lambda span: _widened(span.item)(span, types.intp))
 _typed(operator.setitem, lambda span: types.none(span, types.intp, span.item))
 
 
@@ -61,7 +103,9 @@ def _length(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any
 
 @lower_builtin(operator.getitem, Span, types.Integer)
 def _get(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return context.unpack_value(builder, signature.return_type, _address(context, builder, *arguments))
+    item = signature.args[0].item
+    stored = context.unpack_value(builder, item, _address(context, builder, *arguments))
+    return context.cast(builder, stored, item, signature.return_type)
 
 
 @lower_builtin(operator.setitem, Span, types.Integer, types.Any)
@@ -94,8 +138,17 @@ def _unpacked(context: Any, builder: Any, kind: Any, value: Any, words: Iterator
     return loaded
 
 
-def translated(function: Any, arguments: tuple[Any, ...], helpers: Iterable[Callable[..., Any]]) -> tuple[str, str]:
-    """The name and LLVM code of a routine that calls `function` on packed arguments like these."""
+def in_brief(error: Exception) -> str:
+    """The cause and the place, out of the pages of types that numba prints."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    place = re.search(r'File "([^<].*)", line (\d+)', text)
+    innermost = re.split(r"Failed in nopython mode pipeline.*\n", text[: place.start()] if place else text)[-1]
+    where = f"{Path(place[1]).name}, line {place[2]}" if place else "it"
+    return f"numba cannot compile {where} ({innermost.strip().partition(chr(10))[0].rstrip(':.')[:100]})"
+
+
+def assembled(name: str, function: Any, arguments: tuple[Any, ...], helpers: Iterable[Any], target: Any) -> bytes:
+    """An object file with a routine `name`, which calls `function` on packed arguments like these."""
     for helper in set(helpers) - _registered:
         register_jitable(forceinline=True, **_LEAN)(helper)
         _registered.add(helper)
@@ -113,13 +166,28 @@ def translated(function: Any, arguments: tuple[Any, ...], helpers: Iterable[Call
     def routine(address: int) -> None:
         function(*unpacked(address))
 
-    # Loops over a handful of actions only lose by being vectorised.
-    vectorise, numba.config.LOOP_VECTORIZE = numba.config.LOOP_VECTORIZE, False
+    collecting = gc.isenabled()
+    gc.disable()  # It would take a sixth of the time, looking through numba's objects.
     try:
         (result,) = numba.njit(types.none(types.intp), **_LEAN)(routine).overloads.values()
+    except numba.core.errors.NumbaError as error:
+        raise TypeError(in_brief(error)) from None
     finally:
-        numba.config.LOOP_VECTORIZE = vectorise
-    return result.fndesc.llvm_func_name, result.library.get_llvm_str()
+        if collecting:
+            gc.enable()
+    module = llvm.parse_assembly(f'target triple = "{target.triple}"\ntarget datalayout = "{target.target_data}"')
+    for text in result.library.texts:
+        module.link_in(llvm.parse_assembly(text))
+    module.get_function(result.fndesc.llvm_func_name).name = name
+    for defined in (*module.functions, *module.global_variables):
+        if not defined.is_declaration:
+            defined.linkage = "external" if defined.name == name else "internal"
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    # Loops over a handful of actions only lose by being vectorised.
+    tuning.loop_vectorization = tuning.slp_vectorization = False
+    passes = llvm.create_pass_builder(target, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return bytes(target.emit_object(module))
 
 
 def _as_pointer(_typing: Any, address: Any) -> Any:

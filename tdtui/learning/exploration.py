@@ -18,7 +18,7 @@ _GREEDY, _TIE, _EXPLORED = int(Why.GREEDY), int(Why.TIE), int(Why.EXPLORED)
 
 def expectation(Q: Agent, state: int) -> float:
     total = 0.0
-    for action in range(Q.now.actions):
+    for action in range(Q.actions):
         if allowed(Q, state, action):
             total += Q.chance(Q, state, action) * preference(Q, state, action)
     return total
@@ -40,7 +40,7 @@ class Exploration:
 
 
 def preference(Q: Agent, state: int, action: int) -> float:
-    return Q.preferences[state * Q.now.actions + action]
+    return Q.preferences[state * Q.actions + action]
 
 
 def allowed(Q: Agent, state: int, action: int) -> bool:
@@ -50,15 +50,15 @@ def allowed(Q: Agent, state: int, action: int) -> bool:
 def any_action(Q: Agent, state: int, bits: int) -> int:
     choices = Q.ranks[state].choices
     pick = below(choices, bits)
-    return pick if choices == Q.now.actions else nth_action(Q, state, pick, -TOO_LARGE)
+    return pick if choices == Q.actions else nth_action(Q, state, pick, -TOO_LARGE)
 
 
 def visits_to(Q: Agent, state: int) -> int:
-    if Q.predicts:
+    if Q.uses.predicts:
         return Q.visits[state]
     total = 0
-    for action in range(Q.now.actions):
-        total += Q.visits[state * Q.now.actions + action]
+    for action in range(Q.actions):
+        total += Q.visits[state * Q.actions + action]
     return total
 
 
@@ -72,8 +72,9 @@ def _greedy_or_tied(report: Any, settings: Any) -> str:
 
 
 def epsilon_in(Q: Agent, state: int) -> float:
-    now = Q.now
-    return max(1 / (visits_to(Q, state) + 1), now.epsilon_min) if now.epsilon_schedule_visits else now.epsilon
+    if Q.uses.epsilon_by_visits:
+        return max(1 / (visits_to(Q, state) + 1), Q.now.epsilon_min)
+    return Q.now.epsilon
 
 
 def epsilon_choose(Q: Agent, state: int, stream: Any) -> Choice:
@@ -81,7 +82,7 @@ def epsilon_choose(Q: Agent, state: int, stream: Any) -> Choice:
     if coin < epsilon_in(Q, state) * 2.0**32:
         return any_action(Q, state, pick), _EXPLORED, 0.0, stream
     ties = Q.ranks[state].ties
-    return favourite(Q, state, below(ties, 0 if Q.now.ties_first else pick)), _TIE if ties > 1 else _GREEDY, 0.0, stream
+    return favourite(Q, state, below(ties, 0 if Q.uses.first_tie else pick)), _TIE if ties > 1 else _GREEDY, 0.0, stream
 
 
 def epsilon_chance(Q: Agent, state: int, action: int) -> float:
@@ -92,7 +93,7 @@ def epsilon_chance(Q: Agent, state: int, action: int) -> float:
 def epsilon_expect(Q: Agent, state: int) -> float:
     """The same sum as `expectation`, several times faster."""
     total, action = 0.0, 0
-    while action < Q.now.actions:
+    while action < Q.actions:
         total += preference(Q, state, action) if allowed(Q, state, action) else 0.0
         action += 1
     epsilon, best, mean = epsilon_in(Q, state), Q.ranks[state].best, total / Q.ranks[state].choices
@@ -124,7 +125,7 @@ def weight(Q: Agent, state: int, action: int) -> float:
 
 def total_weight(Q: Agent, state: int) -> float:
     total = 0.0
-    for action in range(Q.now.actions):
+    for action in range(Q.actions):
         total += weight(Q, state, action)
     return total
 
@@ -158,7 +159,7 @@ SOFTMAX = Exploration(
 
 
 def bonus(Q: Agent, state: int, action: int, log_visits: float) -> float:
-    tries = Q.visits[state * Q.now.actions + action]
+    tries = Q.visits[state * Q.actions + action]
     return Q.now.ucb_c * math.sqrt(log_visits / tries) if tries else TOO_LARGE
 
 
@@ -169,10 +170,10 @@ def bound(Q: Agent, state: int, action: int, log_visits: float) -> float:
 def highest_bound(Q: Agent, state: int, bits: int) -> tuple[int, int, float]:
     """One of the actions with the highest bound, how many there are, and ln N(s)."""
     log_visits, highest, ties = math.log(visits_to(Q, state) + 1), -math.inf, 0
-    for action in range(Q.now.actions):
+    for action in range(Q.actions):
         upper = bound(Q, state, action, log_visits)
         highest, ties = max(highest, upper), 1 if upper > highest else ties + (upper == highest)
-    ties = 1 if Q.now.ties_first else ties
+    ties = 1 if Q.uses.first_tie else ties
     action, skip = -1, below(ties, bits)
     while skip >= 0:
         action += 1
@@ -211,4 +212,4 @@ EXPLORATIONS = {each.name: each for each in (EPSILON, SOFTMAX, UCB)}
 
 def write_chances(Q: Agent, chances: Any) -> None:
     for pair in range(len(chances)):
-        chances[pair] = Q.chance(Q, pair // Q.now.actions, pair % Q.now.actions)
+        chances[pair] = Q.chance(Q, pair // Q.actions, pair % Q.actions)

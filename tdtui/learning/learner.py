@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tdtui.base.kernel import Kernel, is_compiling
 from tdtui.learning import chance
-from tdtui.learning.loop import train, unasked
+from tdtui.learning.loop import train
 from tdtui.learning.mind import Mind
 from tdtui.learning.routine import RuleError
 from tdtui.learning.settings import Settings
@@ -29,16 +29,13 @@ class Learner(Mind):
     def fit(self, world: World, settings: Settings) -> None:
         """Takes up a world with the same states and actions as before, or a user's rule that has been edited."""
         self.world, self.method, self.task = world, settings.algorithm, task_of(world, settings.exploring_starts)
-        self._behaviour = self.agent.chance if settings.off_policy else unasked
         self.loop, self._pointer = self._kernel(self.log, Series()), None
 
     def _kernel(self, log: Log, series: Series) -> Kernel:
-        method, agent = self.method, self.agent
-        if method.own:
-            agent = agent._replace(outside=method.own.handle(agent))
-        return Kernel(
-            train, method.rule, method.looks_ahead, self._behaviour, self.task, agent, log, series, self.order
-        )
+        method = self.method
+        uses = self.agent.uses._replace(next_action=method.looks_ahead)
+        agent = self.agent._replace(uses=uses, outside=method.own.handle(self.agent) if method.own else ())
+        return Kernel(train, method.rule, self.task, agent, log, series, self.order)
 
     @property
     def compiled(self) -> bool:

@@ -12,9 +12,7 @@ from tdtui.learning.table import entry_of, rerank
 _DRIVEN, _STARTED = int(Why.DRIVEN), int(Why.STARTED)
 
 
-def train(
-    rule: Any, looks_ahead: bool, behaviour: Any, task: Task, Q: Agent, log: Log, series: Series, order: Any
-) -> None:
+def train(rule: Any, task: Task, Q: Agent, log: Log, series: Series, order: Any) -> None:
     """Takes as many more steps or episodes as are ordered, for one agent or each run of a series."""
     now = Q.now
     logged = copied = 0
@@ -32,15 +30,15 @@ def train(
                 action, why, evidence, stream = act(Q, state, length, stream)
             if now.steps == last_step or now.episodes == last_episode or now.halt or log.cancelled[0]:
                 break
-            outcome, reward, stream = sample_outcome(task, state, state * now.actions + action, stream)
+            outcome, reward, stream = sample_outcome(task, state, state * Q.actions + action, stream)
             next_state, terminal = task.next_state[outcome], task.terminal[outcome] != 0
             now.steps, length, total = now.steps + 1, length + 1, total + reward
             ended = terminal or length >= now.max_steps
-            chance = behaviour(Q, state, action)
+            chance = Q.chance(Q, state, action) if Q.uses.off_policy else 1.0
             Q.visits[entry_of(Q, state, action)] += 1
 
             next_action, next_why, next_evidence = 0, 0, 0.0
-            if looks_ahead and not terminal:
+            if Q.uses.next_action and not terminal:
                 next_action, next_why, next_evidence, stream = act(Q, next_state, length, stream)
                 if now.driven >= 0:
                     next_action, next_why, now.driven = now.driven, _DRIVEN, -1
@@ -50,7 +48,7 @@ def train(
                 watch(Q, step, why, evidence, outcome, length, total)
             rule(Q, step)
 
-            state, action, why, evidence = next_state, next_action if looks_ahead else -1, next_why, next_evidence
+            state, action, why, evidence = next_state, next_action if Q.uses.next_action else -1, next_why, next_evidence
             if ended:
                 log.returns[logged], log.lengths[logged] = total, length
                 Q.endings[next_state] += terminal
@@ -70,15 +68,10 @@ def train(
             break
 
 
-def unasked(_Q: Agent, _state: int, _action: int) -> float:
-    """Stands for the behaviour's chance of an action where no rule asks for it."""
-    return 1.0
-
-
 def act(Q: Agent, state: int, length: int, stream: Any) -> Choice:
     if len(Q.outside):
         rerank(Q, state)  # A user's rule may have written anywhere.
-    if length == 0 and Q.now.exploring_starts and not Q.predicts:
+    if length == 0 and Q.uses.exploring_starts:
         stream, bits, _ = draw(stream)
         return any_action(Q, state, bits), _STARTED, 0.0, stream
     return Q.choose(Q, state, stream)

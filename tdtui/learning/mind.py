@@ -10,7 +10,7 @@ from tdtui.base.kernel import Kernel
 from tdtui.learning.exploration import write_chances
 from tdtui.learning.memory.layout import Sizes, enter_all
 from tdtui.learning.settings import OPTIONS, RATES, Settings
-from tdtui.learning.state import CHANGE, FOREVER, PROGRESS, RANK, REPORT, TOO_LARGE, Agent
+from tdtui.learning.state import CHANGE, FOREVER, PROGRESS, RANK, REPORT, TOO_LARGE, Agent, Uses
 from tdtui.learning.table import PACKED
 from tdtui.worlds.dynamics import Flags, Floats
 
@@ -32,14 +32,29 @@ def _as_numbers(settings: Settings) -> dict[str, Any]:
         numbers["first_epsilon"] = 0.0
     if settings.algorithm.span == "episode":
         numbers["n"] = FOREVER
-    return numbers | {"averages": settings.averages}
+    return numbers
+
+
+def uses_of(settings: Settings, actions: int) -> Uses:
+    method, numbers = settings.algorithm, _as_numbers(settings)
+    return Uses(
+        predicts=method.kind == "prediction",
+        next_action=method.looks_ahead,
+        off_policy=settings.off_policy,
+        averages=settings.averages,
+        weights=numbers["average_weighted"],
+        first_tie=numbers["ties_first"],
+        epsilon_by_visits=numbers["epsilon_schedule_visits"],
+        exploring_starts=settings.exploring_starts and method.kind == "control",
+        many_actions=actions > PACKED,
+    )
 
 
 NOW = np.dtype(
     [
         *PROGRESS.descr,
         # A person's choice for the action after this one, or -1; whether this step is recorded; its changes.
-        *((name, np.int64) for name in ("actions", "driven", "watched", "changed")),
+        *((name, np.int64) for name in ("driven", "watched", "changed")),
         *((name, np.float64 if type(value) is float else np.int64) for name, value in _as_numbers(_USUAL).items()),
     ]
 )
@@ -59,8 +74,7 @@ class Mind:
         self.shape = (len(allowed), 1) if self.predicts else allowed.shape
         self._q0 = settings.q0
         self._allocate(settings, *allowed.shape)
-        now = self.now
-        now["actions"], now["action"], now["driven"] = allowed.shape[1], -1, -1
+        self.now["action"] = self.now["driven"] = -1
         self.preferences[:] = np.where(allowed, 0.0, -np.inf)
         self.tune(settings)
         self.load(np.where(idle[:, None], 0.0, np.full(self.shape, settings.q0)))
@@ -96,9 +110,9 @@ class Mind:
         views["index"] = _index_type(*index)(*(views.pop(f"index.{name}") for name in index))
         views["now"], views["report"] = views["now"][0], views["report"][0]
         views["preferences"] = views["preferences" if self.predicts else "values"]
-        way = settings.exploration
+        way, uses = settings.exploration, uses_of(settings, actions)
         self.agent = Agent(
-            **views, predicts=self.predicts, choose=way.choose, chance=way.chance, expect=way.expect, outside=()
+            **views, actions=actions, uses=uses, choose=way.choose, chance=way.chance, expect=way.expect, outside=()
         )
         self.now, self.table = self.agent.now, self.agent.values.reshape(self.shape)
         self.preferences = self.agent.preferences.reshape(states, actions)

@@ -148,6 +148,6 @@ def _beside(nearest: Any) -> Callable[[Agent, Step], None]:
 
 def call(Q: Agent, step: Step, alpha: float) -> bool:
     routine, table = Q.outside
-    where = table, len(Q.ranks), Q.now.actions
+    where = table, len(Q.ranks), Q.actions
     moved = step.state, step.action, step.reward, step.next_state, step.next_action, int(step.terminal)
     return routine(*(where + moved + (alpha, Q.now.gamma, epsilon_in(Q, step.next_state)))) == 1

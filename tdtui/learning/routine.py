@@ -1,7 +1,6 @@
 """A user's function as something that the compiled loop can call: machine code if numba takes it, else plain Python."""
 
 import ctypes
-import re
 import sys
 import traceback
 import warnings
@@ -73,11 +72,13 @@ class Routine:
             )
         with compiling:
             if not self.prepared:
+                from tdtui.base.machine_code import in_brief
+
                 try:
                     self._compiled = self._compile()
                     self.pointer = _KIND(self._compiled.address)
                 except Exception as error:  # Numba raises many kinds.
-                    self.why_plain = _in_brief(error)
+                    self.why_plain = in_brief(error)
                 self.prepared = True
 
     def _compile(self) -> Any:
@@ -104,7 +105,7 @@ class Routine:
                 report[name].item() for name in ("state", "action", "reward", "next_state", "next_action", "terminal")
             ]
             rates = [now[name].item() for name in ("alpha", "gamma", "epsilon")]
-            self._plain(table.ctypes.data, len(agent.ranks), int(now["actions"]), *step, *rates)
+            self._plain(table.ctypes.data, len(agent.ranks), agent.actions, *step, *rates)
             error = self._errors.pop(table.ctypes.data, RuntimeError("it failed when compiled, but not in Python"))
         if isinstance(error, KeyboardInterrupt):
             return error
@@ -132,11 +133,3 @@ def _jitted(function: Any, made: dict[Any, Any]) -> Any:
         if isinstance(helper := scope.get(name), FunctionType) and helper.__globals__ is function.__globals__:
             scope[name] = made.get(helper) or _jitted(helper, made)
     return made[function]
-
-
-def _in_brief(error: Exception) -> str:
-    """The first line of one of numba's long messages that says anything, and the user's line."""
-    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    said = next((line for line in text.splitlines() if line.strip() and not line.startswith("Failed in")), "")
-    place = re.search(r'File "[^<].*", line (\d+)', text)
-    return f"numba cannot compile {f'line {place[1]}' if place else 'it'} ({said.strip().rstrip(':.')[:100]})"

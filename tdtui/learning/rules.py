@@ -123,6 +123,8 @@ def off_policy_monte_carlo(Q: Agent, step: Step) -> None:
     for time in range(times.stop - 1, times.start - 1, -1):
         learn_return(Q, time, W)
         W *= greedy_chance(Q, at(Q, time).state, at(Q, time).action) / at(Q, time).weight
+        if W == 0 and Q.uses.weights:
+            break
 
 
 @method("dyna-q", "Dyna-Q", "8.2", "Q-learning, plus replayed memories", memory=MODEL, options=("planning",),

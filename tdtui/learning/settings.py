@@ -53,7 +53,7 @@ class Settings:
     epsilon_min: float = setting(0.0, "epsilon falls no lower than this")
     temperature: float = setting(1.0, "softmax: higher is more random", 0, LARGEST_REWARD, above_low=True)
     ucb_c: float = setting(2.0, "UCB: the weight of the bonus for actions seldom tried", 0, LARGEST_REWARD)
-    ties: str = setting("random", "which of equally good actions is taken", choices=("random", "first"))
+    ties: str = setting("random", "which of equally good actions is taken", choices=("random", "first"), live=False)
     n: int = setting(4, "rewards in an n-step return", 1, 10**9, live=False)
     lambda_: float = setting(0.8, "how slowly traces fade")
     traces: str = setting("replacing", "what a revisit does to a trace", choices=("replacing", "accumulating"))

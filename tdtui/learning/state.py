@@ -82,6 +82,20 @@ class Step(NamedTuple):
     """Off-policy: b(A|S), the chance with which the action was chosen."""
 
 
+class Uses(NamedTuple):
+    """These are compiled in, so that what a run does not use costs it nothing."""
+
+    predicts: bool
+    next_action: bool
+    off_policy: bool
+    averages: bool
+    weights: bool
+    first_tie: bool
+    epsilon_by_visits: bool
+    exploring_starts: bool
+    many_actions: bool
+
+
 class Agent(NamedTuple):
     """What a rule calls Q, or V: the table, and all that goes with it."""
 
@@ -105,7 +119,8 @@ class Agent(NamedTuple):
     memory: Any
     """These three are the method's `Memory`."""
     changes: Any
-    predicts: bool
+    actions: int
+    uses: Uses
     choose: Any
     chance: Any
     expect: Any

@@ -33,9 +33,9 @@ def expected_value(Q: Agent, state: int) -> float:
 def greedy_chance(Q: Agent, state: int, action: int) -> float:
     """π(a|s), where π is greedy"""
     rank = Q.ranks[state]
-    if Q.now.ties_first:
+    if Q.uses.first_tie:
         return 1.0 if action == favourite(Q, state, 0) else 0.0
-    return 1 / rank.ties if Q.preferences[state * Q.now.actions + action] == rank.best else 0.0
+    return 1 / rank.ties if Q.preferences[state * Q.actions + action] == rank.best else 0.0
 
 
 def is_greedy(Q: Agent, state: int, action: int) -> bool:
@@ -44,9 +44,9 @@ def is_greedy(Q: Agent, state: int, action: int) -> bool:
 
 def importance(V: Agent, step: Step) -> float:
     """ρ = π(A|S) / b(A|S): how much likelier the predicted policy is to take this action than the behaviour was."""
-    if not V.now.off_policy:
+    if not V.uses.off_policy:
         return 1.0
-    ratio = V.target_policy[step.state * V.now.actions + step.action] / step.chance if step.chance > 0 else 0.0
+    ratio = V.target_policy[step.state * V.actions + step.action] / step.chance if step.chance > 0 else 0.0
     if V.now.watched:
         V.report.ratio = ratio
     return ratio
@@ -60,7 +60,7 @@ def learn(Q: Agent, step: Any, target: float) -> None:
 def learn_weighted(Q: Agent, step: Any, target: float, weight: float) -> None:
     """Q(S,A) ← Q(S,A) + α weight [target − Q(S,A)]"""
     entry = entry_of(Q, step.state, step.action)
-    old, rate = Q.values[entry], step_size(Q, entry, weight if Q.now.average_weighted else 1.0)
+    old, rate = Q.values[entry], step_size(Q, entry, weight if Q.uses.weights else 1.0)
     if Q.now.watched:
         note(Q, entry, old, target, target - old, rate, weight)
     store(Q, step.state, entry, old + rate * (target - old) * weight)
@@ -68,14 +68,14 @@ def learn_weighted(Q: Agent, step: Any, target: float, weight: float) -> None:
 
 def step_size(Q: Agent, entry: int, samples: float) -> float:
     """α; or 1/N, once `samples` more are counted in N."""
-    if not Q.now.averages:
+    if not Q.uses.averages:
         return Q.now.alpha
     Q.samples[entry] += samples
     return max(1 / Q.samples[entry], Q.now.alpha_min) if Q.samples[entry] > 0 else 0.0
 
 
 def entry_of(Q: Agent, state: int, action: int) -> int:
-    return state if Q.predicts else state * Q.now.actions + action
+    return state if Q.uses.predicts else state * Q.actions + action
 
 
 def read(Q: Agent, estimate: float) -> float:
@@ -103,7 +103,7 @@ def store(Q: Agent, state: int, entry: int, new: float) -> None:
         Q.now.halt = _DIVERGED
         return
     Q.values[entry] = new
-    if Q.predicts:
+    if Q.uses.predicts:
         return
     rank = Q.ranks[state]
     if old < rank.best and new < rank.best:
@@ -120,7 +120,7 @@ def larger(one: float, other: float) -> float:
 
 
 def rerank(Q: Agent, state: int) -> None:
-    actions = Q.now.actions
+    actions = Q.actions
     row, best, rival, action = state * actions, -math.inf, -math.inf, 0
     while action < actions:
         preference = Q.preferences[row + action]
@@ -138,7 +138,7 @@ def rerank(Q: Agent, state: int) -> None:
 
 def favourite(Q: Agent, state: int, skip: int) -> int:
     """The best action in a state, after `skip` others that are as good."""
-    if Q.now.actions > PACKED:
+    if Q.uses.many_actions:
         return nth_action(Q, state, skip, Q.ranks[state].best)
     return Q.ranks[state].favourites >> 4 * (skip & 15) & 15
 
@@ -148,5 +148,5 @@ def nth_action(Q: Agent, state: int, skip: int, least: float) -> int:
     action = -1
     while skip >= 0:
         action += 1
-        skip -= Q.preferences[state * Q.now.actions + action] >= least
+        skip -= Q.preferences[state * Q.actions + action] >= least
     return action

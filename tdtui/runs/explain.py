@@ -101,8 +101,10 @@ def _learning(run: LearningRun, report: Any) -> list[Line]:
         return _own_rule(run, report)
     if not len(changes):
         until = method.memory.waits_for.format(n=run.settings.n)
-        return [row("", (f"No update until {until}: {counted(int(report['length']), 'step')} so far.", "dim"))]
+        so_far = "" if method.replays else f": {counted(int(report['length']), 'step')} so far"
+        return [row("", (f"No update until {until}{so_far}.", "dim"))]
     entry, old, target, error, _, _, new = changes[0].tolist()
+    error = 0.0 if math.isclose(old, target, rel_tol=1e-12) else error  # Rounding leaves dust.
     kind = "TD error" if method.span != "episode" and not run.settings.batch else "error"
     result = row("result", ("target ", "dim"), (number(target), "bold"), (f"  {kind} ", "dim"), (number(error), "bold"))
     result += [(f"  {entry_name(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", "key")]

@@ -13,7 +13,7 @@ from tdtui.base.files import PathLike
 from tdtui.base.plottable import Plottable
 from tdtui.base.text import counted, number
 from tdtui.learning.routine import RuleError
-from tdtui.learning.settings import OPTIONS, Settings
+from tdtui.learning.settings import OPTIONS, RATES, Settings
 from tdtui.learning.state import FOREVER
 from tdtui.planning.score import Score
 from tdtui.runs.archive.saving import pack, write
@@ -398,8 +398,10 @@ class Run(Plottable, ABC):
 def restart_needed(before: Settings, after: Settings) -> str:
     """The first changed setting that a run cannot take on midway, if there is one."""
     fixed = ["method", *(name for name, option in OPTIONS.items() if not option.live)]
-    counts_anew = "alpha_schedule" if before.averages != after.averages else ""
-    return next((name for name in fixed if before[name] != after[name]), counts_anew)
+    # Counts of visits must go back to the start.
+    schedules = [f"{rate}_schedule" for rate in RATES]
+    fixed += [name for name in schedules if "visits" in (before[name], after[name])]
+    return next((name for name in fixed if before[name] != after[name]), "")
 
 
 def _planned_episodes(settings: Settings) -> int:

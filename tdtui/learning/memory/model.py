@@ -41,7 +41,7 @@ def remember(Q: Agent, step: Step) -> None:
 
 def imagine_the_untried(Q: Agent, state: int) -> None:
     if Q.index.tried[state] < Q.ranks[state].choices:
-        for action in range(Q.now.actions):
+        for action in range(Q.actions):
             if allowed(Q, state, action):
                 place_of(Q, state, action)
 

@@ -26,13 +26,13 @@ def value_in(Q: Agent, table: int, state: int, action: int) -> float:
 
 def argmax_in(Q: Agent, table: int, state: int) -> int:
     row, best, ties, action = place_in(Q, table, state, 0), -math.inf, 0, 0
-    while action < Q.now.actions:
+    while action < Q.actions:
         estimate = Q.tables[row + 2 * action]
         best, ties, action = larger(best, estimate), 1 if estimate > best else ties + (estimate == best), action + 1
     Q.now.rule_stream, pick, _ = draw(Q.now.rule_stream)
-    skip, seen, chosen = 0 if Q.now.ties_first else below(ties, pick), 0, 0
+    skip, seen, chosen = 0 if Q.uses.first_tie else below(ties, pick), 0, 0
     # With no early exit, the processor has no branch to guess.
-    for action in range(Q.now.actions):
+    for action in range(Q.actions):
         seen += Q.tables[row + 2 * action] == best
         chosen += seen <= skip
     return chosen

@@ -63,7 +63,7 @@ def learn_return(Q: Agent, time: int, ratio: float) -> None:
     if not Q.now.visits_first or Q.index.first_visit[entry_of(Q, visit.state, visit.action)] == time:
         if Q.now.watched and not Q.now.changed:
             Q.report.ratio = ratio
-        weighted = Q.now.average_weighted
+        weighted = Q.uses.weights
         learn_weighted(Q, visit, visit.G if weighted else ratio * visit.G, ratio if weighted else 1.0)
 
 
