@@ -22,7 +22,8 @@ from platformdirs import user_cache_path
 from tdtui.base.errors import InputError
 from tdtui.base.files import replacing
 
-# Numba's routines take places for a result and an exception, and return 0 unless they raised one.
+# Numba's routines take places for a result and an exception, and say whether they returned or raised.
+_RETURNED = (0, -2)
 _ROUTINE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _routines: dict[object, Any] = {}
 compiling = threading.RLock()
@@ -33,27 +34,28 @@ class Kernel:
 
     def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
         self._function, self._arguments = function, arguments
-        self._key = function, _shape(arguments)
         self._words = np.array([0, 0, *pack(arguments)], np.int64)
-        self._addresses = [self._words.ctypes.data + 8 * word for word in range(3)]
+        self._key = function, _shape(arguments)
+        self._call: Callable[[], None] | None = None
 
     @property
     def compiled(self) -> bool:
-        return self._key in _routines
+        return self._call is not None or self._key in _routines
 
     def compile(self) -> Callable[[], None]:
         """The quickest way to call it."""
-        if not self.compiled:
-            with compiling:
-                if not self.compiled:
+        if self._call is None:
+            if not self.compiled:
+                with compiling:
                     _routines[self._key] = _load(self._function, self._arguments)
-        routine, (result, exception, words) = _routines[self._key], self._addresses
+            routine, name, first = _routines[self._key], self._function.__name__, self._words.ctypes.data
 
-        def call() -> None:
-            if routine(result, exception, words) not in (0, -2):
-                raise IndexError(f"an index is out of range in {self._function.__name__}, or in what it calls")
+            def call() -> None:
+                if routine(first, first + 8, first + 16) not in _RETURNED:
+                    raise IndexError(f"an index is out of range in {name}, or in what it calls")
 
-        return call
+            self._call = call
+        return self._call
 
     def __call__(self) -> None:
         self.compile()()

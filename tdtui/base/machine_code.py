@@ -20,9 +20,11 @@ from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
-_registered: set[Callable[..., Any]] = set()
+from tdtui.base.hints import seldom
+
+_registered: set[Callable[..., Any]] = {seldom}
 
 
 class _Draft(JITCodeLibrary):
@@ -112,6 +114,16 @@ def _get(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _set(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     context.pack_value(builder, signature.args[2], arguments[2], _address(context, builder, *arguments[:2]))
     return context.get_dummy_value()
+
+
+type_callable(seldom)(lambda _context: lambda holds: types.boolean)
+
+
+@lower_builtin(seldom, types.Boolean)
+def _seldom(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    flag = ir.IntType(1)
+    expect = builder.module.declare_intrinsic("llvm.expect", [flag], ir.FunctionType(flag, [flag, flag]))
+    return builder.call(expect, [arguments[0], flag(0)])
 
 
 def _type_of(typing: Any, value: Any) -> Any:

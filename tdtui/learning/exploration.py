@@ -82,7 +82,9 @@ def epsilon_choose(Q: Agent, state: int, stream: Any) -> Choice:
     if coin < epsilon_in(Q, state) * 2.0**32:
         return any_action(Q, state, pick), _EXPLORED, 0.0, stream
     ties = Q.ranks[state].ties
-    return favourite(Q, state, below(ties, 0 if Q.uses.first_tie else pick)), _TIE if ties > 1 else _GREEDY, 0.0, stream
+    if ties == 1:
+        return favourite(Q, state, 0), _GREEDY, 0.0, stream
+    return favourite(Q, state, 0 if Q.uses.first_tie else below(ties, pick)), _TIE, 0.0, stream
 
 
 def epsilon_chance(Q: Agent, state: int, action: int) -> float:

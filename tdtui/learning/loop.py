@@ -3,12 +3,15 @@
 import math
 from typing import Any
 
+from tdtui.base.hints import seldom
 from tdtui.learning.chance import below, draw, mix
 from tdtui.learning.exploration import Choice, any_action
 from tdtui.learning.schedules import lower_rates
 from tdtui.learning.state import Agent, Log, Series, Step, Task, Why
 from tdtui.learning.table import entry_of, rerank
 
+STRETCH = 512
+"""The most steps between two looks at whether the work has been cancelled."""
 _DRIVEN, _STARTED = int(Why.DRIVEN), int(Why.STARTED)
 
 
@@ -21,51 +24,69 @@ def train(rule: Any, task: Task, Q: Agent, log: Log, series: Series, order: Any)
             for word in range(len(series.blank)):
                 series.words[word] = series.blank[word]
             now.state, now.stream, now.rule_stream = series.states[run], series.streams[run], mix(series.streams[run])
-        state, action, why, evidence, stream = now.state, now.action, now.why, now.evidence, now.stream
-        length, total, mark = now.length, now.total, 0
-        last_step, last_episode, now.watched = now.steps + order.steps, now.episodes + order.episodes, 0
-
+        last_step, last_episode, mark, now.watched = now.steps + order.steps, now.episodes + order.episodes, 0, 0
         while True:
-            if action < 0:
-                action, why, evidence, stream = act(Q, state, length, stream)
+            if now.action < 0:
+                now.action, now.why, now.evidence, now.stream = act(Q, now.state, now.length, now.stream)
             if now.steps == last_step or now.episodes == last_episode or now.halt or log.cancelled[0]:
                 break
-            outcome, reward, stream = sample_outcome(task, state, state * Q.actions + action, stream)
-            next_state, terminal = task.next_state[outcome], task.terminal[outcome] != 0
-            now.steps, length, total = now.steps + 1, length + 1, total + reward
-            ended = terminal or length >= now.max_steps
-            chance = Q.chance(Q, state, action) if Q.uses.off_policy else 1.0
-            Q.visits[entry_of(Q, state, action)] += 1
-
-            next_action, next_why, next_evidence = 0, 0, 0.0
-            if Q.uses.next_action and not terminal:
-                next_action, next_why, next_evidence, stream = act(Q, next_state, length, stream)
-                if now.driven >= 0:
-                    next_action, next_why, now.driven = now.driven, _DRIVEN, -1
-            discount = 0.0 if terminal else now.gamma
-            step = Step(state, action, reward, next_state, next_action, discount, terminal, ended, chance)
-            if (now.steps == last_step or (ended and now.episodes + 1 == last_episode)) and order.watch:
-                watch(Q, step, why, evidence, outcome, length, total)
-            rule(Q, step)
-
-            state, action, why, evidence = next_state, next_action if Q.uses.next_action else -1, next_why, next_evidence
-            if ended:
-                log.returns[logged], log.lengths[logged] = total, length
-                Q.endings[next_state] += terminal
-                now.episodes, logged, action, length, total = now.episodes + 1, logged + 1, -1, 0, 0.0
+            step = stretch(rule, task, Q, last_step, order.watch, now.episodes + 1 == last_episode)
+            if step.ended:
+                log.returns[logged], log.lengths[logged] = now.total, now.length
+                Q.endings[step.next_state] += step.terminal
+                now.episodes, logged, now.action, now.length, now.total = now.episodes + 1, logged + 1, -1, 0, 0.0
                 lower_rates(now)
-                state, stream = sample_start(task, stream)
+                now.state, now.stream = sample_start(task, now.stream)
                 if now.episodes == log.marks[mark]:
                     for entry in range(len(Q.values)):
                         log.tables[copied + entry] = Q.values[entry]
                     copied, mark = copied + len(Q.values), mark + 1
-
-        now.state, now.action, now.why, now.evidence, now.stream = state, action, why, evidence, stream
-        now.length, now.total = length, total
         if len(series.streams):
             series.steps[run] = now.steps
         if now.halt or log.cancelled[0]:
             break
+
+
+def stretch(rule: Any, task: Task, Q: Agent, last_step: int, watching: int, last_episode: bool) -> Step:
+    """Acts and learns, to the end of the episode at most. Returns the last step."""
+    now = Q.now
+    state, action, why, evidence, stream, total = now.state, now.action, now.why, now.evidence, now.stream, now.total
+    steps, began = now.steps, now.steps - now.length
+    stop = min(last_step, began + now.max_steps, steps + STRETCH)
+    while True:
+        outcome, reward, stream = sample_outcome(task, state, state * Q.actions + action, stream)
+        next_state, terminal = task.next_state[outcome], task.terminal[outcome] != 0
+        now.steps = steps = steps + 1
+        total += reward
+        chance = Q.chance(Q, state, action) if Q.uses.off_policy else 1.0
+        Q.visits[entry_of(Q, state, action)] += 1
+        next_action, next_why, next_evidence = 0, 0, 0.0
+        if Q.uses.next_action and not terminal:
+            next_action, next_why, next_evidence, stream = act(Q, next_state, 1, stream)
+            if seldom(now.driven >= 0):
+                next_action, next_why, now.driven = now.driven, _DRIVEN, -1
+
+        if seldom(terminal or steps == stop):
+            discount, ended = 0.0 if terminal else now.gamma, terminal or steps - began == now.max_steps
+            step = Step(state, action, reward, next_state, next_action, discount, terminal, ended, chance)
+            if watching and (steps == last_step or (ended and last_episode)):
+                watch(Q, step, why, evidence, outcome, steps - began, total)
+            rule(Q, step)
+            break
+        # All but the last step of a stretch come this way, where less is left to decide.
+        step, now.watched = Step(state, action, reward, next_state, next_action, now.gamma, False, False, chance), 0
+        rule(Q, step)
+        if seldom(now.halt != 0):
+            break
+        if Q.uses.next_action:
+            state, action, why, evidence = next_state, next_action, next_why, next_evidence
+        else:
+            state = next_state
+            action, why, evidence, stream = act(Q, state, 1, stream)
+
+    now.state, now.action = next_state, next_action if Q.uses.next_action else -1
+    now.why, now.evidence, now.stream, now.length, now.total = next_why, next_evidence, stream, steps - began, total
+    return step
 
 
 def act(Q: Agent, state: int, length: int, stream: Any) -> Choice:
@@ -80,7 +101,7 @@ def act(Q: Agent, state: int, length: int, stream: Any) -> Choice:
 def sample_outcome(task: Task, state: int, pair: int, stream: Any) -> tuple[int, float, Any]:
     outcome = pair
     if task.branching:
-        if task.fed:
+        if seldom(task.fed != 0):
             return 0, task.reward[0], stream
         stream, bits, _ = draw(stream)
         outcome = candidate = task.first[pair]
@@ -89,7 +110,7 @@ def sample_outcome(task: Task, state: int, pair: int, stream: Any) -> tuple[int,
             outcome += bits > task.thresholds[candidate]
             candidate += 1
     reward = task.reward[outcome]
-    if len(task.noise) and task.noise[state] > 0:
+    if seldom(len(task.noise) > 0) and task.noise[state] > 0:
         stream, radius, angle = draw(stream)
         normal = math.sqrt(-2 * math.log((radius + 0.5) / 2**32)) * math.cos(angle * (math.tau / 2**32))
         reward += task.noise[state] * normal

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from tdtui.base.hints import seldom
 from tdtui.learning.state import TOO_LARGE, Agent, Halt, Step
 
 PACKED = 16
@@ -61,7 +62,7 @@ def learn_weighted(Q: Agent, step: Any, target: float, weight: float) -> None:
     """Q(S,A) ← Q(S,A) + α weight [target − Q(S,A)]"""
     entry = entry_of(Q, step.state, step.action)
     old, rate = Q.values[entry], step_size(Q, entry, weight if Q.uses.weights else 1.0)
-    if Q.now.watched:
+    if seldom(Q.now.watched != 0):
         note(Q, entry, old, target, target - old, rate, weight)
     store(Q, step.state, entry, old + rate * (target - old) * weight)
 
@@ -80,7 +81,7 @@ def entry_of(Q: Agent, state: int, action: int) -> int:
 
 def read(Q: Agent, estimate: float) -> float:
     """Records the first estimate that a rule reads, for the screen."""
-    if Q.now.watched and not Q.report.reads:
+    if seldom(Q.now.watched != 0) and not Q.report.reads:
         Q.report.estimate, Q.report.reads = estimate, 1
     return estimate
 
@@ -99,7 +100,7 @@ def store(Q: Agent, state: int, entry: int, new: float) -> None:
     old = Q.values[entry]
     if new == old:
         return
-    if not abs(new) < TOO_LARGE:
+    if seldom(not abs(new) < TOO_LARGE):
         Q.now.halt = _DIVERGED
         return
     Q.values[entry] = new

@@ -171,7 +171,7 @@ class Run(Plottable, ABC):
 
     @property
     def policy(self) -> Ints:
-        """The greedy action in each state: the lowest among ties."""
+        """The greedy action in each state. Among ties a learner takes the lowest, and a planner one that finishes."""
         return greedy_policy(self.world, self.table, self.settings)
 
     @property
