@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from tdtui.base.errors import InputError, unknown
@@ -17,9 +18,10 @@ from tdtui.base.option import Named
 from tdtui.learning.exploration import epsilon_in
 from tdtui.learning.memory.layout import Memory
 from tdtui.learning.methods import METHODS, Method
-from tdtui.learning.routine import GIVEN, Routine, blame
+from tdtui.learning.routine import GIVEN, Routine
 from tdtui.learning.state import TOO_LARGE, Agent, Halt, Step
 from tdtui.learning.table import entry_of, note, rerank, step_size
+from tdtui.worlds.blame import blaming
 
 MAX_BYTES = 1_000_000
 _DIVERGED, _FAILED = int(Halt.DIVERGED), int(Halt.RULE_FAILED)
@@ -40,7 +42,7 @@ class OwnRule(Routine):
     def note(self) -> str:
         """What the user should know of how it runs, once it is prepared."""
         notes = [f"{self.name} runs as plain Python, which is far slower: {self.why_plain}."] if self.why_plain else []
-        if "random" in names_in(getattr(self.update, "__code__", _saved_at.__code__)):
+        if isinstance(self.update, FunctionType) and "random" in names_in(self.update.__code__):
             notes.append(f"{self.name} draws random numbers of its own, which the seed and rewinding do not repeat.")
         return " ".join(notes)
 
@@ -85,10 +87,8 @@ def _update_in(name: str, path: Path) -> Any:
     source, scope = read_bytes(name, MAX_BYTES), {"__name__": path.stem, "__file__": str(path)}
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
-    try:
-        exec(compile(source, str(path), "exec"), scope)
-    except (Exception, SystemExit) as error:
-        raise blame(name, str(path), error) from error
+    with blaming(f"{name} cannot be loaded"):
+        exec(compile(source, name, "exec"), scope)
     if not callable(scope.get("update")):
         raise InputError(f"{name} has no function called update. Define update(Q, state, action, reward, ...) in it.")
     return scope["update"]

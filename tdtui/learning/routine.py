@@ -2,7 +2,6 @@
 
 import ctypes
 import sys
-import traceback
 import warnings
 from functools import lru_cache
 from types import FunctionType
@@ -13,6 +12,7 @@ import numpy as np
 from tdtui.base.errors import InputError
 from tdtui.base.kernel import compiling, names_in
 from tdtui.learning.state import Agent
+from tdtui.worlds.blame import blamed
 
 _WHOLE, _REAL = ctypes.c_int64, ctypes.c_double
 GIVEN: dict[str, Any] = {"state": _WHOLE, "action": _WHOLE, "reward": _REAL, "next_state": _WHOLE}
@@ -38,14 +38,6 @@ class RuleError(InputError):
     """False where it was noticed only after some more steps."""
 
 
-def blame(name: str, file: str, error: BaseException, when: str = "") -> RuleError:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-    if isinstance(error, SyntaxError) and error.filename == file:
-        lines, error = [error.lineno], SyntaxError(error.msg)
-    place = f", line {lines[-1]}" if lines else ""
-    return RuleError(f"{name}{place}{when}: {type(error).__name__}: {str(error)[:300]}")
-
-
 class Routine:
     def __init__(self, name: str, update: Any, wanted: list[str]) -> None:
         self.name, self.update, self.wanted = name, update, wanted
@@ -58,7 +50,8 @@ class Routine:
 
     def _caller(self, update: Any, **scope: Any) -> Any:
         wanted = ", ".join(f"{name}={name}" for name in self.wanted)
-        exec(_CALLER.format(given=", ".join(GIVEN), wanted=wanted), scope := scope | {"update": update})
+        code = compile(_CALLER.format(given=", ".join(GIVEN), wanted=wanted), __file__, "exec")
+        exec(code, scope := scope | {"update": update})
         return scope["call"]
 
     def _keep_error(self, address: int) -> None:
@@ -109,8 +102,7 @@ class Routine:
             error = self._errors.pop(table.ctypes.data, RuntimeError("it failed when compiled, but not in Python"))
         if isinstance(error, KeyboardInterrupt):
             return error
-        file = getattr(getattr(self.update, "__code__", None), "co_filename", "")
-        return blame(self.name, file, error, f", at step {now['steps']:,}")
+        return RuleError(blamed(f"{self.name} failed at step {now['steps']:,}", error))
 
 
 @lru_cache(maxsize=64)

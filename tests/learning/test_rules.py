@@ -105,6 +105,90 @@ def test_dyna_replays_what_it_remembers():
     assert moved(driven("dyna-q", [RIGHT], planning=2)) == {(0, RIGHT): 6.2 + (2 - 6.2) * 0.5**3}
 
 
+def test_double_q_breaks_ties_evenly():
+    run, picks = run_on(CORRIDOR, "double-q", alpha=1e-300, epsilon=1), []
+    for _ in range(3000):
+        run.learner.load(np.tile([0.0, 5, 5, 0], (4, 1)))
+        run.advance(1)
+        picks.append(int(run.report["next_action"]))
+    assert np.bincount(picks, minlength=4) == pytest.approx([0, 1500, 1500, 0], abs=90)
+
+
+def test_dyna_picks_a_state_and_then_an_action_taken_there():
+    run = driven("dyna-q", [UP, DOWN, RIGHT, UP], planning=6000)
+    entries, counts = np.unique(run.changes["entry"][1:], return_counts=True)
+    assert entries.tolist() == [UP, RIGHT, DOWN, 4 + UP]
+    assert counts == pytest.approx([1000, 1000, 1000, 3000], rel=0.1)
+
+
+def test_tree_backup_follows_greedy_actions_and_stops_at_others():
+    # In state 1 RIGHT is not greedy, and in state 2 it is.
+    assert moved(driven("tree-backup", [RIGHT] * 3, n=3)) == {
+        (0, RIGHT): 2 + 0.5 * (-1 + 0.9 * 8 - 2),
+        (1, RIGHT): 4 + 0.5 * (-1 + 0.9 * 10 - 4),
+        (2, RIGHT): 6 + 0.5 * (10 - 6),
+    }
+    tied = [TABLE[0], [0, 4, 4, 0], *TABLE[2:]]
+    run = driven("tree-backup", [RIGHT] * 2, tied, n=2)
+    assert moved(run, tied) == {(0, RIGHT): 2 + 0.5 * (-1 + 0.9 * (0.5 * 4 + 0.5 * (-1 + 0.9 * 6)) - 2)}
+
+
+def test_dyna_q_plus_adds_its_bonus_in_replays_alone_and_imagines_untried_actions():
+    run = driven("dyna-q-plus", [RIGHT, UP, UP, UP], planning=200, kappa=0.5, gamma=0)
+    real, *replays = run.changes[["entry", "target"]].tolist()
+    assert real == (4 + UP, -1)
+    untried = dict.fromkeys([0, 2, 3, 5, 6, 7], 0.5 * 4**0.5)
+    assert dict(replays) == pytest.approx({RIGHT: -1 + 0.5 * 3**0.5, 4 + UP: -1} | untried)
+
+
+def test_prioritized_sweeping_works_backward_from_a_surprise():
+    run = run_on("step = 0\nG = 10\nS..G", "prioritized-sweeping", alpha=0.5, gamma=0.9, planning=3, theta=0.01)
+    for _ in range(3):
+        run.drive(RIGHT)
+    assert run.changes["entry"].tolist() == [8 + RIGHT, 4 + RIGHT, RIGHT]
+    assert run.table[:3, RIGHT] == pytest.approx([5 * 0.45**2, 5 * 0.45, 5])
+
+
+def test_prioritized_sweeping_takes_the_largest_error_first():
+    run = run_on("windy", "prioritized-sweeping", alpha=0.5, epsilon=0.5, planning=1)
+    for _ in range(400):
+        run.advance(3)
+        waiting = run.memory["priority"].max()
+        slots, heap = run.learner.agent.index.queued[0], run.learner.agent.index.heap
+        assert slots == np.count_nonzero(run.memory["priority"])
+        assert not slots or run.memory["priority"][heap[1] - 1] == waiting
+    assert slots > 20
+
+
+def test_prioritized_sweeping_with_nothing_to_pass_back_is_q_learning():
+    same = {"alpha": 1, "gamma": 0, "epsilon": 0.3, "max_steps": 50}
+    runs = run_on("cliff", "q-learning", **same), run_on("cliff", "prioritized-sweeping", theta=0, **same)
+    for run in runs:
+        run.train(100)
+    assert fingerprint(runs[0]) == fingerprint(runs[1])
+
+
+@pytest.mark.parametrize(("average", "first"), [("weighted", 6.2), ("mean", 6.2 / 0.85**2)])
+def test_off_policy_monte_carlo_control(average, first):
+    table = [[0, 1, 0, 0], [0, 1, 0, 0], [0, 1, 0, 0], [0] * 4]
+    runs = [driven("monte-carlo", [], table, off_policy=True, average=average, seed=seed) for seed in range(9)]
+    for run in runs:
+        run.advance(episodes=1)
+    assert next(run for run in runs if run.steps == 3).table[0, RIGHT] == pytest.approx(first)
+
+
+def test_weighted_importance_sampling_gives_a_return_that_was_seen():
+    run = driven("mc-prediction", [], VALUES, off_policy=True, policy="optimal", average="weighted", visits="first")
+    run.advance(episodes=50)
+    assert run.table[:3, 0] == pytest.approx([6.2, 8, 10])
+
+
+def test_exploring_starts_try_every_pair_evenly():
+    run = run_on(CORRIDOR, "monte-carlo", exploring_starts=True, epsilon=0, max_steps=1)
+    run.advance(12_000)
+    assert run.visits[:3] == pytest.approx(np.full((3, 4), 1000), rel=0.12)
+
+
 VALUES = [1, 2, 4, 0]
 
 
@@ -159,6 +243,7 @@ def test_a_terminal_step_does_not_bootstrap():
         "double-q",
         "n-step-sarsa",
         "n-step-q",
+        "tree-backup",
         "sarsa-lambda",
         "q-lambda",
         "monte-carlo",
@@ -208,6 +293,9 @@ def test_q_learning_picks_its_next_action_after_its_update():
         ({"method": "q-learning"}, {"method": "n-step-q", "n": 1}),
         ({"method": "q-learning"}, {"method": "q-lambda", "lambda_": 0}),
         ({"method": "q-learning"}, {"method": "dyna-q", "planning": 0}),
+        ({"method": "q-learning"}, {"method": "tree-backup", "n": 1}),
+        ({"method": "dyna-q"}, {"method": "dyna-q-plus", "kappa": 0}),
+        ({"method": "monte-carlo", "average": "mean"}, {"method": "monte-carlo", "alpha_schedule": "visits"}),
         ({"method": "td0"}, {"method": "n-step-td", "n": 1}),
         ({"method": "td0"}, {"method": "td-lambda", "lambda_": 0}),
         ({"method": "monte-carlo"}, {"method": "n-step-sarsa", "n": 10**9}),

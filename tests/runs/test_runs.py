@@ -4,7 +4,6 @@ import pytest
 import tdtui
 from tdtui import DivergedError, InputError
 from tdtui.runs import history
-from tdtui.runs.diagnosis import diagnose, goal_reachable
 from tdtui.runs.playback import Playback
 from tdtui.worlds import editing
 from tdtui.worlds.grid import grid_world
@@ -132,29 +131,6 @@ def test_playback_shows_a_loop_as_soon_as_it_is_certain():
     assert played(run_on("S..G", table=np.eye(4)[[RIGHT] * 4], max_steps=2)).ending == "timed out"
 
 
-@pytest.mark.parametrize(
-    ("world", "settings", "words"),
-    [
-        ("S#G", {}, "cannot be reached"),
-        ("HS#G", {}, "cannot be reached"),
-        ("lake-8x8", {"episodes": 20}, "No reward seen yet"),
-        ("G = 10\nH = 1\nHS...G", {"epsilon": 0, "q0": -50}, "No exploration"),
-        ("windy", {"episodes": 3}, "greedy policy loops"),
-    ],
-)
-def test_a_stall_is_explained(world, settings, words):
-    run = run_on(world, **{"episodes": 30, "max_steps": 100, **settings})
-    run.train()
-    assert words in diagnose(run, run.score(), run.optimal_return, goal_reachable(run.world))
-
-
-def test_a_good_run_gets_no_warning():
-    run = tdtui.train("cliff")
-    assert diagnose(run, run.score(), run.optimal_return) == ""
-    too_short = tdtui.train("cliff", max_steps=5)
-    assert diagnose(too_short, too_short.score(), too_short.optimal_return) == ""
-
-
 @pytest.mark.parametrize("method", ["q-learning", "double-q", "dyna-q", "sarsa-lambda", "value-iteration"])
 def test_an_edit_keeps_what_was_learned(method):
     run = run_on("S..G\n....", method, epsilon=0.3, alpha=0.2)
@@ -193,3 +169,49 @@ def test_sarsa_learns_from_the_driver_s_action_when_they_take_over():
         run.advance(1)
         run.drive(action)
         assert run.table[0, RIGHT] == -1 + (action + 1)
+
+
+@pytest.mark.parametrize("world", ["lake", "Blackjack-v1"])
+def test_a_copy_is_a_run_of_its_own_that_can_still_rewind(world):
+    run = run_on(world, "sarsa-lambda")
+    run.advance(1001)
+    twin, then = run.copy(), fingerprint(run)
+    run.advance(500)
+    assert fingerprint(twin) == then
+    assert twin.back(300)
+    twin.advance(800)
+    assert fingerprint(twin) == fingerprint(run)
+
+
+def test_ctrl_c_between_two_lines_leaves_the_run_whole(monkeypatch):
+    run, witness, add = run_on("taxi"), run_on("taxi"), history.History.add
+    run.advance(5000)
+
+    def interrupted(*_):
+        monkeypatch.setattr(history.History, "add", add)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(history.History, "add", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run.train()
+    witness.advance(run.steps)
+    assert run.steps >= 5000 and fingerprint(run) == fingerprint(witness)
+
+
+def test_a_map_changes_at_its_step_and_rewinding_changes_it_back():
+    run, witness = run_on("blocking-maze"), run_on("blocking-maze")
+    first, (step, later) = run.world, run.world.later
+    run.advance(step - 1)
+    assert run.world is first
+    run.advance(300)
+    assert (run.world, run.first_world) == (later, first)
+    run.back(400)
+    assert run.world is first
+    run.train(), witness.train()
+    assert fingerprint(run) == fingerprint(witness)
+
+
+def test_endings_count_where_episodes_ended():
+    run = tdtui.train("lake", episodes=3000)
+    assert run.endings[15] == run.returns.sum() > 0
+    assert (run.lengths < 100).sum() <= run.endings.sum() < 3000

@@ -12,7 +12,8 @@ from tdtui import InputError
 from tdtui.runs.storage import loading
 from tests.helpers import VARIANTS, fingerprint, run_on, variant_name
 
-FIXTURE = Path(__file__).parents[2] / "fixtures" / "format-1.npz"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+FIXTURE = FIXTURES / "format-2.npz"
 
 
 @pytest.mark.parametrize("world", ["four-by-three", "lake", "max-bias"])
@@ -43,13 +44,37 @@ def test_numpy_opens_it_and_it_holds_its_own_map():
     assert tdtui.load("run.npz").greedy_return == -3
 
 
-def test_format_1_still_opens():
-    run = tdtui.load(FIXTURE)
-    fresh = run_on("four-by-three", "sarsa-lambda", **{name: run.settings[name] for name in run.settings.names()})
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_opens_and_goes_on_as_a_new_run_would(version):
+    run = tdtui.load(FIXTURES / f"format-{version}.npz")
+    fresh = run_on("four-by-three", run.settings.method, **{name: run.settings[name] for name in run.settings.names()})
     assert (run.steps, len(run.memory) > 0) == (105, True)
     run.advance(1000)
     fresh.advance(1105)
     assert fingerprint(run) == fingerprint(fresh)
+
+
+@pytest.mark.parametrize("name", ["n-step", "monte-carlo", "batch", "off-policy", "masked", "stepped"])
+def test_a_run_in_format_1_goes_on_as_it_did_in_that_release(name):
+    run = tdtui.load(FIXTURES / "format-1" / f"{name}.npz")
+    run.advance(200)
+    run.save("run.npz")
+    run = tdtui.load("run.npz")
+    run.advance(300)
+    then = np.load(FIXTURES / "format-1" / "tables-500-steps-later.npz")[name]
+    assert (run.table == np.where(np.isfinite(run.table), then, -np.inf)).all()
+
+
+def test_the_rules_that_have_changed_since_format_1_keep_their_memory():
+    double, dyna = (tdtui.load(FIXTURES / "format-1" / f"{name}.npz") for name in ("double-q", "dyna-q"))
+    first, second = double.learner.own_tables
+    assert ((first + second) / 2 == double.table).all() and (first != second).any()
+    remembered = set(dyna.memory[["state", "action"]].tolist())
+    assert remembered == set(map(tuple, np.argwhere(dyna.visits).tolist()))
+    dyna.advance(1)
+    assert {divmod(entry, 4) for entry in dyna.changes["entry"][1:].tolist()} <= remembered | {
+        dyna.memory[-1].item()[3:5]
+    }
 
 
 def rewritten(change):
@@ -67,7 +92,7 @@ def rewritten(change):
         (lambda arrays, _: arrays.pop("format_version"), "not a run saved by tdtui"),
         (lambda arrays, _: arrays.update(q=np.zeros((3, 3))), "damaged"),
         (lambda arrays, _: arrays["q"].fill(np.nan), "damaged"),
-        (lambda arrays, _: arrays["memory"]["entry"].fill(10**6), "damaged"),
+        (lambda arrays, _: arrays["memory"]["state"].fill(10**6), "damaged"),
         (lambda arrays, _: arrays.update(q=np.array([{}])), "damaged"),
         (lambda _, about: about["now"].update(state=99), "damaged"),
         (lambda _, about: about["now"].update(remembered=10**6), "damaged"),
