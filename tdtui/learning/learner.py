@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from tdtui.base.kernel import Kernel, is_compiling
+from tdtui.base.kernel import Kernel
 from tdtui.learning import chance
 from tdtui.learning.loop import train
 from tdtui.learning.mind import Mind
@@ -29,7 +29,8 @@ class Learner(Mind):
     def fit(self, world: World, settings: Settings) -> None:
         """Takes up a world with the same states and actions as before, or a user's rule that has been edited."""
         self.world, self.method, self.task = world, settings.algorithm, task_of(world, settings.exploring_starts)
-        self.loop, self._pointer = self._kernel(self.log, Series()), None
+        self.now["needs_an_end"] = bool(world.recording) and self.method.span == "episode"
+        self._loop: Kernel | None = None
 
     def _kernel(self, log: Log, series: Series) -> Kernel:
         method = self.method
@@ -39,14 +40,17 @@ class Learner(Mind):
 
     @property
     def compiled(self) -> bool:
-        return self.loop.compiled and (not self.method.own or self.method.own.prepared)
+        return (not self.method.own or self.method.own.prepared) and self._bound().compiled
+
+    def _bound(self) -> Kernel:
+        self._loop = self._loop or self._kernel(self.log, Series())
+        return self._loop
 
     def compile(self) -> Callable[[], None]:
         """The loop, which goes as far as `order` says."""
-        if (own := self.method.own) and (self._pointer is not own.pointer or not own.prepared):
-            own.prepare()
-            self.loop, self._pointer = self._kernel(self.log, Series()), own.pointer
-        return self.loop.compile()
+        if self.method.own:
+            self.method.own.prepare()
+        return self._bound().compile()
 
     def beginnings(self, seed: int, count: int) -> tuple[NDArray[np.uint64], Ints]:
         """The random stream and the first state of `count` seeds in a row."""
@@ -61,7 +65,8 @@ class Learner(Mind):
 
     def run_seeds(self, log: Log, seed: int, runs: int, episodes: int) -> int:
         """Trains this untrained agent afresh for each of `runs` seeds. Returns the steps taken."""
-        self.compile()
+        if self.method.own:
+            self.method.own.prepare()
         steps, order = np.zeros(runs, np.int64), self.order
         order["steps"], order["episodes"], order["watch"] = FOREVER, episodes, False
         self._kernel(log, Series(self.words, self.blank(), *self.beginnings(seed, runs), steps))()
@@ -86,16 +91,13 @@ class Learner(Mind):
     def problem(self) -> str:
         """Why the loop will not go on, if it will not."""
         now = self.now
+        if not now["halt"]:
+            return ""
         if now["halt"] == Halt.MEMORY_FULL:
             return f"The batch is full: it holds {len(self.agent.memory):,} different transitions."
-        if now["halt"] == Halt.DIVERGED:
-            remedy = "use replacing traces" if now["traces_accumulating"] else "raise epsilon"
-            return f"The values diverged at step {now['steps']:,}. Lower alpha, or {remedy}."
-        return ""
-
-
-def is_compiled(_settings: Settings) -> bool:
-    return not is_compiling()
+        remedies = {"traces_accumulating": ", or use replacing traces", "off_policy": ", or raise epsilon"}
+        remedy = next((words for name, words in remedies.items() if now[name]), "")
+        return f"The values diverged at step {now['steps']:,}. Lower alpha{remedy}."
 
 
 def task_of(world: World, exploring_starts: bool = False) -> Task:

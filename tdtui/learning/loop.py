@@ -8,7 +8,7 @@ from tdtui.learning.chance import below, draw, mix
 from tdtui.learning.exploration import Choice, any_action
 from tdtui.learning.schedules import lower_rates
 from tdtui.learning.state import Agent, Log, Series, Step, Task, Why
-from tdtui.learning.table import entry_of, rerank
+from tdtui.learning.table import entry_of, favourite, rerank
 
 STRETCH = 512
 """The most steps between two looks at whether the work has been cancelled."""
@@ -68,6 +68,8 @@ def stretch(rule: Any, task: Task, Q: Agent, last_step: int, watching: int, last
 
         if seldom(terminal or steps == stop):
             discount, ended = 0.0 if terminal else now.gamma, terminal or steps - began == now.max_steps
+            if Q.uses.next_action and terminal:
+                next_action = favourite(Q, next_state, 0)  # It counts for nothing, but must be one that is allowed.
             step = Step(state, action, reward, next_state, next_action, discount, terminal, ended, chance)
             if watching and (steps == last_step or (ended and last_episode)):
                 watch(Q, step, why, evidence, outcome, steps - began, total)

@@ -1,7 +1,7 @@
 """An agent's memory, set up for a method and its settings."""
 
 from collections import namedtuple
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ MOST_CHANGES = 10_001
 _USUAL = Settings()
 
 
+@lru_cache(maxsize=16)
 def _as_numbers(settings: Settings) -> dict[str, Any]:
     """The settings as rules see them in `Q.now`: `ties = first` is the flag `ties_first`. Unused ones are as usual."""
     numbers: dict[str, Any] = {}
@@ -55,6 +56,8 @@ NOW = np.dtype(
         *PROGRESS.descr,
         # A person's choice for the action after this one, or -1; whether this step is recorded; its changes.
         *((name, np.int64) for name in ("driven", "watched", "changed")),
+        # Whether an episode that is cut off has no return at all, as when its record stops.
+        ("needs_an_end", np.int64),
         *((name, np.float64 if type(value) is float else np.int64) for name, value in _as_numbers(_USUAL).items()),
     ]
 )

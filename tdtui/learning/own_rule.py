@@ -85,10 +85,12 @@ def _as_method(own: OwnRule) -> Method:
 
 def _update_in(name: str, path: Path) -> Any:
     source, scope = read_bytes(name, MAX_BYTES), {"__name__": path.stem, "__file__": str(path)}
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    with blaming(f"{name} cannot be loaded"):
-        exec(compile(source, name, "exec"), scope)
+    sys.path.append(str(path.parent))
+    try:
+        with blaming(f"{name} cannot be loaded"):
+            exec(compile(source, name, "exec"), scope)
+    finally:
+        sys.path.remove(str(path.parent))
     if not callable(scope.get("update")):
         raise InputError(f"{name} has no function called update. Define update(Q, state, action, reward, ...) in it.")
     return scope["update"]

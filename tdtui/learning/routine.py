@@ -44,6 +44,7 @@ class Routine:
         self.prepared = False
         self.why_plain = ""
         """Why it could not be compiled."""
+        self._compiled: Any = None
         self._errors: dict[int, BaseException] = {}
         self._plain = self._caller(update, table_at=_table_at, Failure=BaseException, failed=self._keep_error)
         self.pointer: Any = _KIND(self._plain)
@@ -63,16 +64,17 @@ class Routine:
                 f"this run learned by {self.name}, which is code that a saved run never opens by itself. "
                 "To go on, name it with --method, or pass it to tdtui.load."
             )
+        if self.prepared:
+            return
         with compiling:
-            if not self.prepared:
-                from tdtui.base.machine_code import in_brief
+            from tdtui.base.machine_code import in_brief
 
-                try:
-                    self._compiled = self._compile()
-                    self.pointer = _KIND(self._compiled.address)
-                except Exception as error:  # Numba raises many kinds.
-                    self.why_plain = in_brief(error)
-                self.prepared = True
+            try:
+                self._compiled = self._compiled or self._compile()
+                self.pointer = _KIND(self._compiled.address)
+            except Exception as error:  # Numba raises many kinds.
+                self.why_plain = in_brief(error)
+            self.prepared = True
 
     def _compile(self) -> Any:
         import numba

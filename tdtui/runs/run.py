@@ -266,7 +266,9 @@ class Run(Plottable, ABC):
 
     def _leave_checkpoint(self) -> None:
         timeline, began = self.timeline, time.perf_counter()
-        if self._unsaved_work > CHECKPOINT_SECONDS + 20 * self._capture_cost:
+        # If a user's rule gets stuck, the latest checkpoint is all that can be kept.
+        eager = self.settings.algorithm.own and self._capture_cost < CHECKPOINT_SECONDS / 8
+        if self._unsaved_work > (0 if eager else CHECKPOINT_SECONDS + 20 * self._capture_cost):
             timeline.add(self.steps, self._checkpoint())
             self._unsaved_work, self._capture_cost = 0.0, time.perf_counter() - began
 

@@ -11,11 +11,11 @@ from tests.helpers import RIGHT, run_on
 
 ROW = np.array([1.0, 3, 3, 0])
 SOFT = np.exp(ROW / 2) / np.exp(ROW / 2).sum()
-# State 0 lacks the first action, and every action that it has loses something.
+# States 0 and 2 lack the first action, and every step loses something.
 MASKED = {
     0: {1: [(1.0, 1, -1.0, False)], 2: [(1.0, 0, -2.0, False)]},
     1: {0: [(1.0, 2, -1.0, True)], 2: [(1.0, 0, -1.0, False)]},
-    2: {0: [(1.0, 2, 0.0, True)]},
+    2: {1: [(1.0, 2, 0.0, True)]},
 }
 
 

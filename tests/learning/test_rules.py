@@ -229,6 +229,13 @@ def test_batch_forms_on_the_eight_episodes(method, value_of_a):
     assert run.v[:2] == pytest.approx([value_of_a, 0.75])
 
 
+@pytest.mark.parametrize(("method", "first"), [("td0", 7.5), ("mc-prediction", 8)])
+def test_a_record_that_stops_unfinished_has_no_return(method, first):
+    run = run_on(recorded_world("trip", ("S", "H"), (((0, 3.0), (1, None)),)), method, [8, 4.5, 0], alpha=1)
+    run.advance(1)
+    assert (run.table[0, 0], run.episodes, len(run.memory)) == (first, 1, 0)
+
+
 def test_a_terminal_step_does_not_bootstrap():
     run = driven("q-learning", [RIGHT] * 3, [*TABLE[:3], [99] * 4])
     assert run.table[2, RIGHT] == 6 + 0.5 * (10 - 6)

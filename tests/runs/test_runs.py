@@ -145,7 +145,7 @@ def test_an_edit_keeps_what_was_learned(method):
 def test_editing_a_lake_renumbers_its_actions():
     run = tdtui.train("lake")
     before = run.greedy_return
-    run.move_to(grid_world(run.world.grid, "lake"))
+    run.move_to(world_of(f"step = 0\nG = 1\nH = 0\nslip = {2 / 3}\nS...\n.H.H\n...H\nH..G"))
     assert run.world.actions[0] == "up"
     assert run.greedy_return == pytest.approx(before)
 

@@ -34,6 +34,8 @@ def latest_time(Q: Agent, times: range) -> int:
 def returns_due(Q: Agent, step: Step, estimate: float) -> range:
     """As `due`, with G = R1 + γ R2 + ... + γ^(n-1) Rn + γ^n estimate worked out for each. An end is worth nothing."""
     times, now = due(Q, step), Q.now
+    if now.needs_an_end and not step.terminal:
+        return range(times.stop, times.stop)
     if len(times):
         G, time = 0.0 if step.terminal else estimate, latest_time(Q, times)
         while time >= times.start:

@@ -21,7 +21,7 @@ FIXTURE = FIXTURES / "format-2.npz"
 def test_a_saved_run_goes_on_as_if_it_had_never_stopped(world, settings):
     run = run_on(world, **settings, seed=2)
     run.advance(13 if run.unit == "sweep" else 333)
-    while run.unit == "episode" and not run.now["length"]:
+    while run.unit == "episode" and not run.now["length"] and run.steps < 400:
         run.advance(1)
     run.save("run.npz")
     opened = tdtui.load("run.npz")
@@ -72,9 +72,8 @@ def test_the_rules_that_have_changed_since_format_1_keep_their_memory():
     remembered = set(dyna.memory[["state", "action"]].tolist())
     assert remembered == set(map(tuple, np.argwhere(dyna.visits).tolist()))
     dyna.advance(1)
-    assert {divmod(entry, 4) for entry in dyna.changes["entry"][1:].tolist()} <= remembered | {
-        dyna.memory[-1].item()[3:5]
-    }
+    replayed = {divmod(entry, 4) for entry in dyna.changes["entry"].tolist()}
+    assert len(replayed) > 3 and replayed <= set(dyna.memory[["state", "action"]].tolist())
 
 
 def rewritten(change):
