@@ -18,16 +18,22 @@ def methods(kind):
 
 def settings():
     for option in OPTIONS.values():
-        allowed = "a switch" if option.kind is bool else option.allowed.replace("1e+09", "1,000,000,000")
-        meaning = option.help if option.help.startswith(("alpha", "epsilon")) else option.help[0].upper() + option.help[1:]
+        allowed = "a switch" if option.kind is bool else option.allowed
+        meaning = (
+            option.help if option.help.startswith(("alpha", "epsilon")) else option.help[0].upper() + option.help[1:]
+        )
         yield f"| `{option.flag[2:]}` | {meaning} | {allowed.removeprefix('a whole number ').removeprefix('from ')} |"
 
 
 def renewed(text):
-    tables = {kind.capitalize(): methods(kind) for kind in ("control", "prediction", "planning")} | {"Setting": settings()}
+    tables = {kind.capitalize(): methods(kind) for kind in ("control", "prediction", "planning")} | {
+        "Setting": settings()
+    }
     for heading, rows in tables.items():
         body = "\n".join(rows)
-        text, count = re.subn(rf"(?m)^(\| {heading} \|.*\n\| -.*\n)(\|.*\n)*", lambda old, new=body: f"{old[1]}{new}\n", text)
+        text, count = re.subn(
+            rf"(?m)^(\| {heading} \|.*\n\| -.*\n)(\|.*\n)*", lambda old, new=body: f"{old[1]}{new}\n", text
+        )
         assert count == 1
     return text
 

@@ -32,11 +32,11 @@ class Option:
     @property
     def allowed(self) -> str:
         if self.choices:
-            return " or ".join(self.choices)
+            return f"{', '.join(self.choices[:-1])} or {self.choices[-1]}".removeprefix(" or ")
         if self.kind is bool:
             return "true or false"
         if self.above_low:
-            return f"above {self.low:g} and at most {self.high:g}"
+            return f"above {self.low:g} and at most {int(self.high):,}"
         return f"{'a whole number ' if self.kind is int else ''}from {int(self.low):,} to {int(self.high):,}"
 
     def check(self, given: object) -> Any:

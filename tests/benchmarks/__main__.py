@@ -1,6 +1,6 @@
 """python -m tests.benchmarks [PART ...]
 
-Each figure is printed beside its goal. `endurance` takes ten minutes and runs only when named.
+Each figure is printed beside its goal. `endurance` and `defaults` take ten minutes each, and run only when named.
 """
 
 import os
@@ -8,7 +8,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from tests.benchmarks import baselines, engine, screen
+from tests.benchmarks import baselines, defaults, engine, exact, screen
 from tests.benchmarks.report import finish, report
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -18,17 +18,21 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
     parts = {
         "learning": lambda: engine.learning(numpy),
         "methods": engine.methods,
+        "own": lambda: engine.own_code(numpy),
         "experiments": engine.experiments,
         "planning": engine.planning,
+        "exact": exact.main,
         "files": engine.files,
         "commands": engine.commands,
         "starting": screen.starting,
         "training": lambda: screen.training(numpy),
         "ssh": screen.over_ssh,
+        "held": screen.held_keys,
         "comparing": screen.comparing,
         "large": screen.large_map,
         "endurance": screen.endurance,
+        "defaults": defaults.main,
     }
-    for name in sys.argv[1:] or list(parts)[:-1]:
+    for name in sys.argv[1:] or list(parts)[:-2]:
         parts[name]()
 finish()

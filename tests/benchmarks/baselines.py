@@ -1,6 +1,7 @@
 """What tdtui is measured against: the usual numpy loop, and JAX over the same tables."""
 
 import time
+from collections import defaultdict
 
 import gymnasium
 import numpy as np
@@ -70,3 +71,32 @@ def jax_speed(world, steps, seeds=1):
     keys = jax.random.key(0) if seeds == 1 else jax.random.split(jax.random.key(0), seeds)
     compiled(keys).block_until_ready()
     return steps * seeds / best_time(lambda: compiled(keys).block_until_ready())
+
+
+class Corridor(gymnasium.Env):
+    """An environment that costs next to nothing, so that the loop round it is all that is timed."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(12), gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.at = 0
+        return 0, {}
+
+    def step(self, action):
+        self.at = max(0, self.at + (1 if action else -1))
+        return self.at, -1, self.at == 11, False, {}
+
+
+def student_speed(env, steps=50_000):
+    """Q-learning as it is written for any environment: on a defaultdict of rows."""
+
+    def loop():
+        table, (state, _) = defaultdict(lambda: np.zeros(env.action_space.n)), env.reset(seed=0)
+        for _ in range(steps):
+            action = env.action_space.sample() if np.random.random() < EPSILON else int(np.argmax(table[state]))
+            next_state, reward, terminal, truncated, _ = env.step(action)
+            target = reward if terminal else reward + GAMMA * np.max(table[next_state])
+            table[state][action] += ALPHA * (target - table[state][action])
+            state = env.reset()[0] if terminal or truncated else next_state
+
+    return steps / best_time(loop)

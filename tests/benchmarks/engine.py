@@ -1,5 +1,6 @@
 """The Python API and the command line."""
 
+import functools
 import importlib.util
 import os
 import subprocess
@@ -7,13 +8,14 @@ import tempfile
 import time
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 
 import tdtui
 from tdtui.api import new_run
 from tdtui.learning.methods import METHODS
 from tdtui.worlds.lookup import open_world
-from tests.benchmarks.baselines import ALPHA, EPSILON, GAMMA, best_time, jax_speed
+from tests.benchmarks.baselines import ALPHA, EPSILON, GAMMA, Corridor, best_time, jax_speed, student_speed
 from tests.benchmarks.report import report
 from tests.terminal import TDTUI
 
@@ -59,11 +61,11 @@ def learning(numpy):
             world = open_world(name)
             peer = jax_speed(world, 5_000_000)
             report(f"JAX lax.scan, {name}", peer / 1e6, "M/s")
-            report("  one tdtui run against it", run_speed(world) / peer, "times", at_least=2)
+            report("  one tdtui run against it", run_speed(world) / peer, "times", at_least=4)
             ours, steps = compare_speed(world, runs=100, episodes=episodes)
             peer = jax_speed(world, min(steps // 100, 200_000), 100)
             report(f"JAX vmap of 100 seeds, {name}", peer / 1e6, "M/s")
-            report("  tdtui.compare against it", ours / peer, "times", at_least=4)
+            report("  tdtui.compare against it", ours / peer, "times", at_least=10)
     else:
         print('JAX is not installed: pip install ".[benchmark]"')
     for world in ("lake-8x8", "windy-gusts", grid_file(300, 0.2), "Blackjack-v1"):
@@ -81,6 +83,26 @@ def methods():
                 "times",
                 at_most=2 if one_step else None,
             )
+
+
+def q_learning(Q, state, action, reward, next_state, done, alpha, gamma):
+    target = reward if done else reward + gamma * Q[next_state].max()
+    Q[state, action] += alpha * (target - Q[state, action])
+
+
+def own_code(numpy):
+    report(
+        "A rule of one's own, compiled, against the numpy loop",
+        run_speed("taxi", q_learning) / numpy,
+        "times",
+        at_least=200,
+    )
+    plain = run_speed("taxi", functools.partial(q_learning))
+    report("  as plain Python", plain / numpy, "times", at_least=1)
+    for name, make in (("Blackjack-v1", lambda: gymnasium.make("Blackjack-v1")), ("a corridor", Corridor)):
+        ours = run_speed(name if name.endswith("v1") else make(), seconds=1)
+        report(f"Stepping {name}", ours / 1e3, "k/s")
+        report("  against a student's own loop", ours / student_speed(make()), "times", at_least=1)
 
 
 def experiments():
@@ -131,9 +153,11 @@ def commands():
         )
 
     report("tdtui --help", seconds("--help"), "s", at_most=0.2)
-    for words in ("list", "train taxi", "train taxi --json", "solve taxi", "compare cliff", "lesson n-step --json"):
+    seconds("train taxi", 1)
+    report("tdtui train taxi", seconds("train taxi"), "s", at_most=0.7)
+    for words in ("list", "train taxi --json", "solve taxi", "compare cliff", "lesson n-step --json"):
         report(f"tdtui {words}", seconds(words), "s")
     with tempfile.TemporaryDirectory() as cache:
         began = time.perf_counter()
-        seconds("train taxi --json", 1, NUMBA_CACHE_DIR=cache)
-        report("tdtui train taxi --json, with nothing compiled yet", time.perf_counter() - began, "s", at_most=5)
+        seconds("train taxi", 1, NUMBA_CACHE_DIR=cache)
+        report("tdtui train taxi, with nothing compiled yet", time.perf_counter() - began, "s", at_most=2.5)
