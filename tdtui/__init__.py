@@ -8,16 +8,30 @@ from tdtui.worlds.registering import register
 
 if TYPE_CHECKING:
     from tdtui.api import compare, diagnose, load, mdp, score, solve, train
+    from tdtui.checking.marking import check
 
 __version__ = "0.1.0"
-__all__ = ["DivergedError", "InputError", "Remark", "compare", "diagnose", "load", "mdp", "score", "solve", "train"]
+__all__ = [
+    "DivergedError",
+    "InputError",
+    "Remark",
+    "check",
+    "compare",
+    "diagnose",
+    "load",
+    "mdp",
+    "score",
+    "solve",
+    "train",
+]
 
 register()
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(import_module("tdtui.api"), name)
+        api = import_module("tdtui.api")  # This also gives every result its plot().
+        return getattr(import_module("tdtui.checking.marking") if name == "check" else api, name)
     raise AttributeError(f"module 'tdtui' has no attribute {name!r}")
 
 

@@ -13,6 +13,7 @@ import tdtui
 from tdtui.cli.main import main
 from tdtui.cli.parser import COMMANDS, parse
 from tdtui.runs.storage.keeping import keep_runs
+from tests.checking.programs import program
 
 
 class OpenedError(Exception):
@@ -28,6 +29,9 @@ def test_every_example_runs_and_is_shown(capsys, monkeypatch, name):
     if name == "score":
         np.save("q.npy", tdtui.solve("taxi").q)
         tdtui.train("taxi").save("taxi.npz")
+    Path("submissions").mkdir()
+    for path in ("my_sarsa.py", "submissions/one.py"):
+        Path(path).write_text(program("sarsa", changes=[("2000", "60")]))
     with pytest.raises(SystemExit):
         main(["help", name])
     shown = capsys.readouterr().out
@@ -60,7 +64,7 @@ def test_options_go_before_or_after_the_command(line, command, world):
 
 
 def test_help_and_the_api_import_only_what_they_need():
-    program = """
+    script = """
 import sys, contextlib, tdtui
 from tdtui.cli.main import main
 with contextlib.suppress(SystemExit):
@@ -69,7 +73,7 @@ assert not {"numpy", "rich", "argcomplete"} & set(sys.modules)
 tdtui.train("windy", episodes=1).greedy_return
 assert not {"textual", "plotext", "matplotlib"} & set(sys.modules)
 """
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr == ""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
 
 
 @pytest.mark.parametrize(
