@@ -20,6 +20,7 @@ _models: WeakKeyDictionary[Dynamics, "Model"] = WeakKeyDictionary()
 
 
 def model_of(dynamics: Dynamics) -> "Model":
+    """It lasts as long as the dynamics do, and does not keep them in memory itself."""
     if dynamics not in _models:
         _models[dynamics] = Model(proxy(dynamics))
     return _models[dynamics]

@@ -123,3 +123,15 @@ def test_what_the_limit_does_to_the_optimum():
     assert "cuts costs short" in on_the_optimum(open_world("windy"), 5)
     assert "has no end" in on_the_optimum(open_world("robot"), 100)
     assert on_the_optimum(open_world("taxi"), 200) == ""
+
+
+def test_policy_iteration_is_told_when_never_ending_is_better():
+    world = world_of("step = 0\nslip = 0.3\nH = -2\nC = -4\nS.CC..\n..H..#\nH.....\n#.....\n.#H..H")
+    run = trained(world, method="policy-iteration", gamma=1)
+    assert run.greedy_return == pytest.approx(-2)
+    assert trained(world, **found(run).settings, gamma=1).greedy_return == 0
+
+
+def test_without_the_dynamics_running_out_of_time_is_remarked_on():
+    finding = found(trained(stepped(open_world("windy-gusts")), episodes=2, max_steps=6))
+    assert (finding.cause, finding.failed) == ("no episode has finished", False)

@@ -11,7 +11,7 @@ from tdtui.base.text import counted, number, percent
 from tdtui.learning.definition import Aim
 from tdtui.planning.model import model_of
 from tdtui.planning.optimum import from_start, optimal_return
-from tdtui.planning.score import LOOP, Score, expected_visits, score_policy
+from tdtui.planning.score import LOOP, TIME_LIMIT, Score, expected_visits, score_policy
 from tdtui.planning.solve import solve
 from tdtui.runs.diagnosis import limits, remedies
 from tdtui.runs.diagnosis.finding import NOT_LEARNED, PATIENCE, Diagnosis, Evidence
@@ -37,7 +37,12 @@ def diagnose(seen: Evidence, score: Score | None) -> Diagnosis | None:
     if not world.exact:
         failing = not seen.rewarded or score.share(LOOP) > 0.5 or (score.has_goal and score.share("goal") < 0.05)
         suspect = next(_of_the_method(seen, score), None) or next(remedies.more_training(seen))
-        return _under(unseen, suspect) if failing and seen.steps else None
+        # Lasting to the limit is success where steps pay, and unavoidable where the world has no end.
+        slow = score.share(TIME_LIMIT) > 0.5 and score.greedy_return < 0
+        if slow and seen.steps and not seen.endings.any():
+            reason = "Every one ran to the step limit. If this world has an end, it has not found it."
+            return Diagnosis("no episode has finished", reason, seen.longer(), "Perhaps not learned", failed=False)
+        return _under(unseen, suspect) if (failing or slow) and seen.steps else None
 
     optimum, got = optimal_return(world, settings.max_steps), score.greedy_return
     if not falls_short(world, got, optimum):

@@ -115,6 +115,11 @@ def of_planner(seen: Evidence, score: Score) -> Diagnosis | None:
         if settings.gamma == 1 and settings.q0:
             reason = "Without a discount, a starting value that is too high is passed round for ever by free moves."
             return replace(wrong, cause="the starting values stay", reason=reason, settings={"q0": 0})
+        if settings.gamma == 1 and settings.algorithm.improves:
+            reason = (
+                "Never ending is free here, and better. Without a discount, one step of look-ahead cannot see that."
+            )
+            return replace(wrong, cause="it settled too soon", reason=reason, settings={"method": "value-iteration"})
         if settings.gamma < 1:
             reason = "Far from a reward, the discount leaves the actions' values too close for the sweeps to part."
             return replace(
