@@ -80,7 +80,7 @@ def test_the_example_of_a_built_in_world(capsys, monkeypatch):
     Path("bridge.map").write_text(example("extending", "text"))
     entry = eval(examples("extending", "python")[2], vars(catalog))
     monkeypatch.setitem(WORLDS, entry.name, entry)
-    monkeypatch.setattr(files, "FOLDER", Path.cwd())
+    monkeypatch.setattr(files, "BUILT_IN", Path.cwd())
     built_in, from_file = (cli_json(capsys, "solve", name) for name in ("bridge", "bridge.map"))
     assert built_in["optimal_return"] == from_file["optimal_return"] < 0
 

@@ -24,7 +24,7 @@ from tdtui.base.files import replacing
 
 # Numba's routines take places for a result and an exception, and say whether they returned or raised.
 _RETURNED = (0, -2)
-_ROUTINE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_ROUTINE = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
 _routines: dict[object, Any] = {}
 compiling = threading.RLock()
 
@@ -48,10 +48,11 @@ class Kernel:
             if not self.compiled:
                 with compiling:
                     _routines[self._key] = _load(self._function, self._arguments)
-            routine, name, first = _routines[self._key], self._function.__name__, self._words.ctypes.data
+            routine, name = _routines[self._key], self._function.__name__
+            result, exception, words = (ctypes.c_void_p(self._words.ctypes.data + 8 * word) for word in range(3))
 
             def call() -> None:
-                if routine(first, first + 8, first + 16) not in _RETURNED:
+                if routine(result, exception, words) not in _RETURNED:
                     raise IndexError(f"an index is out of range in {name}, or in what it calls")
 
             self._call = call

@@ -122,7 +122,7 @@ def _jitted(function: Any, made: dict[Any, Any]) -> Any:
     if unchecked := {"flat", "ctypes", "as_strided", "item", "put", "take"}.intersection(names):
         raise TypeError(f"the indices of {min(unchecked)} would not be checked")
     copy = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
-    made[function] = numba.njit(copy, boundscheck=True)
+    made[function] = numba.njit(copy, boundscheck=True, forceinline=True)
     for name in names:
         if isinstance(helper := scope.get(name), FunctionType) and helper.__globals__ is function.__globals__:
             scope[name] = made.get(helper) or _jitted(helper, made)

@@ -1,7 +1,7 @@
 """Steps an environment whose dynamics are not known, and remembers what it did so that it can be rewound."""
 
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +12,9 @@ SEED_GAP = 200
 """Seeding takes an environment longer than a step does, so an episode is seeded only this long after the last was."""
 
 
-class Transition(NamedTuple):
-    state: int
-    action: int
-    next_state: int
-    reward: float
-    terminal: bool
-    truncated: bool
-    next_start: int
-    masks: Any = None
-    """The actions allowed in the next state and in the next start, where the environment says."""
+Transition = tuple[int, int, int, float, bool, bool, int, Any]
+"""State, action, next state, reward, terminal, truncated, the next episode's first state, and, where the environment
+gives them, the actions allowed in those two states. A named tuple would slow a quick environment by a tenth."""
 
 
 class Feed:
@@ -61,7 +54,7 @@ class Feed:
             if at < len(self.tape) and self.tape[at][:2] == (state, action):
                 return self.tape[at]
             self._come_to(step, state)
-        stepper, self._stands_at = self.stepper, -1
+        stepper, self._stands_at = self._stepper or self.stepper, -1
         next_state, reward, terminal, truncated = stepper.step(action)
         mask, next_start = stepper.mask is not None and _flags(stepper.mask), 0
         truncated = truncated or length + 1 >= self._limit
@@ -69,7 +62,7 @@ class Feed:
             due = step + 1 - next(reversed(self.seeded)) >= self.gap
             next_start = self.begin(step + 1, episode + 1) if due else stepper.reset()
         masks = mask and (mask, _flags(stepper.mask))
-        self.tape.append(seen := Transition(state, action, next_state, reward, terminal, truncated, next_start, masks))
+        self.tape.append(seen := (state, action, next_state, reward, terminal, truncated, next_start, masks))
         self._stands_at = step + 1
         return seen
 
@@ -78,11 +71,11 @@ class Feed:
         self.seeded = {at: episode for at, episode in self.seeded.items() if at <= step}
         start, episode, taken = self.since_seed(step)
         reached, self._stands_at = self.begin(start, episode), -1
-        for each in taken:
-            reached, _, terminal, _ = self.stepper.step(each.action)
-            if (reached, terminal) != (each.next_state, each.terminal):
+        for _, action, next_state, _, terminal, truncated, *_ in taken:
+            reached, _, ends, _ = self.stepper.step(action)
+            if (reached, ends) != (next_state, terminal):
                 raise UnrepeatableError
-            if each.terminal or each.truncated:
+            if terminal or truncated:
                 reached = self.stepper.reset()
         if reached != state:
             raise UnrepeatableError

@@ -204,21 +204,23 @@ class LearningRun(Run):
             learner.advance(0, 1)
             take_one, order[0] = learner.compile(), 1
             episode, length, last = self.episodes, int(self.now["length"]), self.steps + steps - 1
+            last_episode = episode + episodes
             for step in range(self.steps, last + 1):
                 seen = feed.outcome(step, episode, length, now[_STATE], now[_ACTION])
-                _, _, next_state[0], reward[0], terminal[0], truncated, start[0], masks = seen
-                length, ends = length + 1, truncated or seen.terminal
+                _, _, next_state[0], reward[0], ends, truncated, start[0], masks = seen
+                terminal[0], length = ends, length + 1
                 if masks:
                     self._obey(seen)
-                if truncated:
-                    now[_LIMIT] = length
-                order[2] = step == last or (ends and len(returns) + 1 == episodes)
-                take_one()
-                if ends:
+                if not (ends or truncated):
+                    order[2] = step == last
+                    take_one()
+                else:
+                    order[2], now[_LIMIT] = step == last or episode + 1 == last_episode, length
+                    take_one()
                     returns.append(logged[0])
                     lengths.append(length)
                     episode, length, now[_LIMIT] = episode + 1, 0, limit
-                if len(returns) == episodes or now[_HALT]:
+                if episode == last_episode or now[_HALT]:
                     break
         except UnrepeatableError:
             feed.resume(self.steps, self.episodes, [])
@@ -237,10 +239,11 @@ class LearningRun(Run):
             self._restrict(state, np.asarray(feed.stepper.mask, np.bool_).tobytes())
 
     def _obey(self, seen: Transition) -> None:
-        if not seen.terminal:
-            self._restrict(seen.next_state, seen.masks[0])
-        if seen.terminal or seen.truncated:
-            self._restrict(seen.next_start, seen.masks[1])
+        _, _, next_state, _, terminal, truncated, next_start, masks = seen
+        if not terminal:
+            self._restrict(next_state, masks[0])
+        if terminal or truncated:
+            self._restrict(next_start, masks[1])
 
     def _restrict(self, state: int, mask: bytes) -> None:
         if self._masks.get(state) != mask and any(mask):

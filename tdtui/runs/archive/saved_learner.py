@@ -7,7 +7,7 @@ import numpy as np
 from tdtui.base.errors import require
 from tdtui.learning.learner import Learner
 from tdtui.learning.state import PROGRESS, Halt, Why
-from tdtui.runs.feed import Feed, Transition
+from tdtui.runs.feed import Feed
 
 Arrays = dict[str, Any]
 PLAIN = ("visits", "samples", "endings", "tables")
@@ -58,7 +58,7 @@ def unpack_learner(learner: Learner, feed: Feed | None, saved: dict[str, Any], a
     if feed is not None:
         tape = arrays["tape"].reshape(-1, 5).astype(np.int64)
         require(_within(tape[:, 1], actions) and length <= len(tape) <= now["steps"], "tape")
-        taken = [Transition(*step, 0.0, bool(ends), bool(cut), 0) for *step, ends, cut in tape.tolist()]  # type: ignore[call-arg]
+        taken: list[Any] = [(*step, 0.0, bool(ends), bool(cut), 0, None) for *step, ends, cut in tape.tolist()]
         feed.resume(int(now["steps"]) - len(tape), int(saved["seeded_episode"]), taken)
         feed.gap = int(saved["seed_gap"])
 
