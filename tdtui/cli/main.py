@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _status(words: Sequence[str]) -> int:
     def report(message: str, error: BaseException) -> None:
-        lines = [printable(line) for line in (message, *getattr(error, "__notes__", ()))]
+        lines = [printable(line) for line in (*message.split("\n"), *getattr(error, "__notes__", ()))]
         text = "tdtui: " + "\n".join(lines)
         with suppress(OSError):
             print(text.encode("ascii", "backslashreplace").decode() if "--ascii" in words else text, file=sys.stderr)

@@ -154,6 +154,7 @@ def test_a_state_folder_that_cannot_be_written_has_a_stand_in(monkeypatch):
     monkeypatch.setenv("TMPDIR", str(Path.cwd() / "spare"))
     monkeypatch.setattr("tempfile.tempdir", None)
     _, _, err = finish(start_unprivileged("train", *hall("1 / 0"), "--episodes", 50))
+    assert "?" not in err and "ZeroDivisionError" in err
     assert "Permission denied" in err and "/spare/" in err and kept_run(err).episodes >= 15
 
 
