@@ -80,7 +80,7 @@ def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
 
 
 def _header(line: str, separator: str) -> list[str] | None:
-    if separator == _BLANKS:
+    if separator == _BLANKS and line.lower().count("state") > 1:
         line = re.sub(r"(?i)\b(next|new|current) (?=state\b)", r"\1", line)
     titles = [re.sub(r"[^\w']|_", "", field.lower().replace("′", "'")) for field in next(_split([line], separator))]
     names = [_TITLES.get(title, title) for title in titles]

@@ -1,6 +1,10 @@
+import subprocess
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium import spaces
 
 import tdtui
 from tdtui import InputError
@@ -54,7 +58,7 @@ def test_stepping_the_environment_uses_the_same_rules(method):
     def lake():
         return gymnasium.make("FrozenLake-v1", is_slippery=False)
 
-    given = {"episodes": 150, "q0": 0, "max_steps": 12, "alpha": 0.5, "epsilon": 0.3, "gamma": 0.9}
+    given = {"episodes": 150, "q0": 0, "max_steps": 12, "alpha": 0.5, "gamma": 0.9}
     runs = [tdtui.train(world, method, **given) for world in (lake(), stepped(open_world(lake())))]
     assert [run.world.exact for run in runs] == [True, False]
     assert fingerprint(runs[0]) == fingerprint(runs[1])
@@ -96,7 +100,7 @@ def test_ids_from_tutorials_open_the_current_version(old, new):
 
 
 def test_cartpole_is_explained():
-    with pytest.raises(InputError, match="no Q-table: its observations are continuous"):
+    with pytest.raises(InputError, match="no Q-table: its observations are continuous.*--bins 6"):
         open_world("CartPole-v1")
 
 
@@ -124,3 +128,94 @@ def test_many_actions_and_ties_among_them():
     tdtui.train(env, q0=2, alpha=1, epsilon=0, episodes=140)
     assert sorted(env.taken[:40]) == list(range(40))
     assert set(env.taken[40:]) == {3, 37}
+
+
+class Echo(gymnasium.Env):
+    """Observes its last action."""
+
+    def __init__(self, space):
+        self.observation_space = self.action_space = space
+
+    def reset(self, *, seed=None, options=None):
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return action, 0, False, False, {}
+
+
+@pytest.mark.parametrize(
+    ("space", "shape"),
+    [
+        (spaces.MultiDiscrete([[2, 3], [1, 2]], start=[[5, 0], [0, -1]]), (2, 3, 1, 2)),
+        (spaces.MultiBinary(3), (2, 2, 2)),
+        (spaces.Box(-1, 1, (2,), np.int8), (3, 3)),
+        (spaces.Dict(row=spaces.Discrete(3), key=spaces.MultiBinary(1)), (2, 3)),
+        (spaces.Tuple((spaces.Tuple((spaces.Discrete(2), spaces.Discrete(3))), spaces.Discrete(4))), (2, 3, 4)),
+    ],
+)
+def test_any_finite_space_is_numbered_one_to_one(space, shape):
+    world = open_world(Echo(space))
+    with world.open() as stepper:
+        stepper.reset(0)
+        assert [stepper.step(action)[0] for action in range(world.n_actions)] == list(range(np.prod(shape)))
+    assert world.shape == shape
+
+
+def test_bins_divide_each_number_evenly_and_the_outermost_take_the_rest():
+    car = open_world("MountainCar-v0", bins="3,2")
+    observations = ([-9, -9], [-0.61, 0.01], [-0.59, -0.01], [0.6, 0.07])
+    assert [car.observed(np.array(each)) for each in observations] == [0, 1, 2, 5]
+    assert (car.label(0), car.part_names, car.limit) == ("(-0.9,-0.035)", ("position", "speed"), 200)
+
+
+def test_a_box_without_bounds_is_bounded_by_what_it_shows():
+    env = Echo(spaces.Discrete(3))
+    env.observation_space, env.reset = spaces.Box(-np.inf, np.inf, ()), lambda seed=None: (1.0, {})
+    assert open_world(env, bins=2).edges == ((0, 1, 2),)
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, gymnasium.Wrapper])
+def test_the_best_masked_taxi_scores_the_optimum(wrap):
+    world = open_world(wrap(gymnasium.make("Taxi-v4")), mask=True)
+    table = np.where(world.allowed, tdtui.solve(world, gamma=0.99).q - 100, 0)
+    assert tdtui.score(world, table).greedy_return == pytest.approx(7.93)
+
+
+def test_a_stepped_run_takes_only_what_the_mask_allows():
+    run = tdtui.train(stepped(open_world("taxi", mask=True)), episodes=5)
+    assert (run.returns >= -run.lengths).all()  # An action that is not allowed would cost 10.
+
+
+def test_two_runs_on_one_object_are_each_as_they_would_be_alone():
+    shared = Corridor(slip=0.3)
+    runs = [new_run(env, {"seed": seed}) for env, seed in ((shared, 1), (shared, 2), (Corridor(slip=0.3), 1))]
+    for _ in range(40):
+        for run in runs:
+            run.advance(7)
+    assert fingerprint(runs[0]) == fingerprint(runs[2])
+
+
+def test_environments_that_tdtui_makes_are_closed_and_the_user_s_are_not():
+    still_open = []
+
+    class Counted(Corridor):
+        def __init__(self, **_):
+            super().__init__()
+            still_open.append(self)
+
+        def close(self):
+            still_open.remove(self)
+
+    run = tdtui.train(Counted, episodes=3)
+    assert run.score().sampled
+    run.close()
+    assert still_open == []
+    tdtui.train(own := Counted(), episodes=3).close()
+    assert still_open == [own]
+
+
+@pytest.mark.parametrize("imports", ["tdtui, gymnasium", "gymnasium, tdtui", "gymnasium"])
+def test_our_environments_are_registered_in_any_order(imports):
+    program = f"import {imports}; print(gymnasium.make('tdtui:tdtui/Windy-v0').reset()[0])"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "30\n"

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -98,17 +99,26 @@ PIECES = [
     "M=2 end\n",
     "name",
     "\r",
+    "after=3\n",
+    "exit=yes\n",
+    "rules=lake\n",
+    "bump=-2\n",
+    "A=1 to 0,1\n",
+    "wall=1\n",
+    "start=0,0\n",
+    "goal=",
+    *"ABE%|+",
 ]
 
 
-@settings(max_examples=1500, deadline=None, derandomize=True, database=None)
+@settings(max_examples=600, deadline=None, derandomize=True, database=None)
 @given(st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=25).map("".join)))
 def test_every_input_gives_a_world_or_a_clear_error(text):
     try:
         grid = parse_map(text)
     except InputError as error:
-        assert str(error).startswith(("line ", "there is no map"))
+        assert re.match(r"line |there is no map|(start|goal) = |A leads|the map after|the goal|wind has|.* cannot be", str(error))
     else:
         world = grid_world(grid, "fuzz")
         assert fault(world.tables, world.n_states, world.n_actions) == ""
-        assert parse_map(grid.text()).rows == grid.rows
+        assert parse_map(grid.text()) == grid

@@ -13,6 +13,7 @@ from tdtui.worlds.gridmap import Tile
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.mapfile import parse_map
 from tdtui.worlds.registering import IDS
+from tdtui.worlds.recorded import recorded_world
 from tests.helpers import DOWN, LEFT, RIGHT, UP, run_on, world_of
 
 
@@ -108,3 +109,38 @@ def test_edits_keep_the_map_valid():
     edited = editing.resized(editing.blown(editing.rewarded(grid, 0, 1, Tile(-5, False)), 1, 2), 2, 4)
     assert (edited.rows, edited.wind, edited.declared) == (("SAG.", "...."), (0, 2, 0, 0), {"A": Tile(-5, False)})
     assert parse_map(edited.text()) == edited
+
+
+def test_a_bump_pays_in_place_of_a_step():
+    world = world_of("bump = -7\nslip = 0.2\nS#\n.G")
+    assert outcomes(world, 0, DOWN) == {(2, -1, False): 0.8, (0, -7, False): 0.2}
+    assert outcomes(world_of("bump = -7\nmoves = 9\nSG"), 0, 8) == {(0, -1, False): 1}
+
+
+def test_the_wind_may_rest():
+    world = world_of("wind = 1 0\nwind chance = 1/4\n.G\nS.")
+    assert outcomes(world, 2, RIGHT) == {(1, -1, True): 0.25, (3, -1, False): 0.75}
+
+
+def test_a_teleport_pays_when_it_is_left_whatever_the_slip():
+    world = world_of("slip = 1\nA = 10 to 0,2\nSAG")
+    assert outcomes(world, 0, UP) == {(0, -1, False): 0.5, (1, -1, False): 0.5}
+    assert outcomes(world, 1, LEFT) == {(2, 10, True): 1}
+    with pytest.raises(InputError, match="A leads to 0,2, which is a wall"):
+        editing.painted(world.grid, 0, 2, "#")
+
+
+def test_a_later_map_keeps_what_it_does_not_change():
+    grid = parse_map("step = -2\nS.G\nafter = 10 steps\nslip = 0.5\nafter: 20\nG.S")
+    (first, second), (last, third) = grid.later, grid.later[1].later
+    assert (first, second.rows, second.slip, second.step) == (10, ("S.G",), 0.5, -2)
+    assert (last, third.rows, third.slip) == (20, ("G.S",), 0.5)
+    assert parse_map(grid.text()) == grid
+    with pytest.raises(InputError, match="same size"):
+        parse_map("S.G\nafter = 5\nSG")
+
+
+def test_a_record_that_stops_unfinished_is_cut_off():
+    with recorded_world("trip", ("a", "b"), (((0, 3.0), (1, None)), ((1, 4.0),))).open() as trip:
+        assert (trip.reset(0), trip.step(0)) == (0, (1, 3, False, True))
+        assert (trip.reset(), trip.step(0)) == (1, (2, 4, True, False))
