@@ -104,10 +104,6 @@ class Dynamics:
         return self.per_pair(self.probability * self.reward)
 
     @property
-    def choices(self) -> Ints:
-        return self.allowed.sum(1).astype(np.int32)
-
-    @property
     def masked(self) -> bool:
         """Whether some state lacks some action."""
         return not self.allowed.all()

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -27,11 +28,12 @@ def file_world(name: str, path: str, wanted: str, env_args: Mapping[str, Any], *
     source, file = read_bytes(path, MAX_BYTES), user_path(path)
     folder = file.resolve().parent
     running = partial(old_gym, Dialect.of(source, folder))
-    # It is not `__main__`, so a script's own training under that guard does not run.
-    module = sys.modules[f"_tdtui_{file.stem}"] = ModuleType(f"_tdtui_{file.stem}")
-    module.__file__ = str(file)
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+    # It is not `__main__`, so a script's own training under that guard does not run. Its folder is its package.
+    package = ModuleType(f"_tdtui_{abs(hash(folder))}")
+    module = ModuleType(f"{package.__name__}.{file.stem}")
+    package.__path__, module.__package__, module.__file__ = [str(folder)], package.__name__, str(file)
+    sys.modules.update({package.__name__: package, module.__name__: module})
+    sys.path += [each for each in dict.fromkeys(map(str, (folder, Path.cwd()))) if each not in sys.path]
     before = dict(gymnasium.registry)
     with blaming(f"{path} failed"), running():
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))

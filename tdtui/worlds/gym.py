@@ -81,8 +81,11 @@ def made_world(name: str, make: Callable[..., Any], env_args: Mapping[str, Any],
         world = _env_world(env, name, lambda reading: EnvStepper(drawable(), reading), limit, **options)
     finally:
         close_quietly(env)
-    picture = "ansi" if draws and world.picture in ("none", "parts") else world.picture
-    return replace(world, picture=picture, env_args=dict(env_args), variables=tuple(takes))
+    if draws and world.picture in ("none", "parts"):
+        with world.open() as probe:
+            probe.reset(0)
+            world = replace(world, picture="ansi") if probe.render().strip() else world
+    return replace(world, env_args=dict(env_args), variables=tuple(takes))
 
 
 def object_world(env: Any, name: str = "", **options: Any) -> World:

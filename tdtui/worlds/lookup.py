@@ -7,11 +7,14 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from tdtui.base.errors import InputError, unknown
 from tdtui.base.files import user_path
 from tdtui.worlds import editing
 from tdtui.worlds.builtin import MAKERS
 from tdtui.worlds.catalog import WORLDS
+from tdtui.worlds.dynamics import Dynamics
 from tdtui.worlds.files import BUILT_IN, map_world, read_world
 from tdtui.worlds.grid import edited_world
 from tdtui.worlds.gridmap import GAMMA
@@ -21,6 +24,7 @@ from tdtui.worlds.mapfile import is_setting, parse_map
 from tdtui.worlds.world import World
 
 Values = Mapping[str, Any]
+_OF_ANY_WORLD = ("gamma", "start")
 
 
 def open_world(
@@ -102,17 +106,33 @@ def _with_settings(world: World, settings: Values, **facts: Any) -> World:
     if world.grid is not None and world.exact:
         _refuse_env_arguments(world, [key for key in settings if not is_setting(key)])
         return edited_world(world, parse_map(world.grid.text(), settings))
-    rest = {key: value for key, value in settings.items() if key != "gamma"}
-    if "gamma" in settings:
-        facts["gamma"] = GAMMA.check(settings["gamma"])
+    rest = {key: value for key, value in settings.items() if key not in _OF_ANY_WORLD}
     if rest and world.defaults == world.name and world.name in WORLDS and not WORLDS[world.name].env_id:
-        earlier = {**world.env_args, **world.opened_with.get("settings", {})}
-        made = _remade(world.name, {key: value for key, value in (earlier | rest).items() if key != "gamma"})
+        settings = {**world.env_args, **world.opened_with.get("settings", {}), **settings}
+        made = _remade(world.name, {key: value for key, value in settings.items() if key not in _OF_ANY_WORLD})
         world = replace(made, defaults=world.defaults, edited=True)
     elif rest:
         _refuse_env_arguments(world, list(rest))
-        raise InputError(f"{world.name} is not a map or an MDP file, so --set can give it only gamma")
+        raise InputError(f"{world.name} is not a map or an MDP file, so --set can give it only gamma or start")
+    if "gamma" in settings:
+        facts["gamma"] = GAMMA.check(settings["gamma"])
+    if "start" in settings:
+        facts |= {"source": _starting_in(world, settings["start"]), "edited": True}
     return replace(world, **facts)
+
+
+def _starting_in(world: World, names: str) -> Dynamics:
+    """Each name is a state's label or number."""
+    tables = world.tables
+    live = np.flatnonzero(~world.terminal).tolist()
+    states = {str(state): state for state in live} | {re.sub(r"[()\s]", "", world.label(state)): state for state in live}
+    whole = re.sub(r"[()\s]", "", names)
+    start = np.zeros(world.n_states)
+    for name in [whole] if whole in states else re.split(r"[\s,]+", names.strip()):
+        if name not in states:
+            raise InputError(f"{world.name} has no state {names[:60]!r} to start in. One that it has is {world.label(live[-1])}.")
+        start[states[name]] = 1
+    return replace(tables, start=start / start.sum(), known_idle=tables.idle)
 
 
 def _refuse_env_arguments(world: World, keys: list[str]) -> None:
@@ -126,7 +146,7 @@ def _remade(name: str, settings: Values) -> World:
         return replace(read_world(BUILT_IN / f"{name}.mdp", name, settings), task=WORLDS[name].task)
     make, options = MAKERS[name][0], {option.name: option for option in MAKERS[name][1]}
     if stranger := next((key for key in settings if key not in options), None):
-        raise unknown(f"setting of {name}", stranger, [*options, "gamma"])
+        raise unknown(f"setting of {name}", stranger, [*options, *_OF_ANY_WORLD])
     return make(**{key: options[key].check(value) for key, value in settings.items()})
 
 

@@ -1,7 +1,7 @@
 """Reads MDP files."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from tdtui.base.errors import InputError
 from tdtui.base.text import printable
-from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.gridmap import GAMMA
 from tdtui.worlds.lines import text_lines, typed
 from tdtui.worlds.mdprows import SETTINGS, Table, known_setting, number_in, read_table
@@ -19,7 +18,6 @@ from tdtui.worlds.world import World, check_size, names_of
 MAX_LINES = 2_000_000
 MAX_BYTES = 200_000_000
 _ENDS = ("end", "terminal")
-_TRUTH = {"true": 1.0, "yes": 1.0, "1": 1.0, "false": 0.0, "no": 0.0, "0": 0.0, "": 0.0}
 
 
 def parse_mdp(text: str, name: str, overrides: Mapping[str, Any] | None = None, title: str = "") -> World:
@@ -27,11 +25,10 @@ def parse_mdp(text: str, name: str, overrides: Mapping[str, Any] | None = None, 
         raise InputError(f"it has more than the limit of {MAX_LINES:,} lines")
     table = read_table(text_lines(text))
     table.settings.update({known_setting(key): (typed(value), "--set") for key, value in (overrides or {}).items()})
-    states, state = _named(table, "state")
-    actions, action = _named(table, "action") if "action" in table.columns else (["go on"], np.zeros_like(state))
-    targets, target = _named(table, "next")
-    probability = _numbers(table, "probability", number_in, 1)
-    reward, done = _numbers(table, "reward", number_in, 0), _numbers(table, "done", _truth, 0) > 0
+    columns, lines = table.columns, table.columns["line"]
+    states, actions, targets = table.names["state"], table.names.get("action", ["go on"]), table.names["next"]
+    state, action, target = columns["state"], columns.get("action", np.zeros_like(lines)), columns["next"]
+    probability, done = columns.get("probability", np.ones(len(lines))), columns.get("done", np.zeros_like(lines)) != 0
 
     ends = _listed(table, "end", [*states, *targets])
     ends += [each for each in (*states, *targets) if len(each) <= 8 and each.lower() in _ENDS]
@@ -44,7 +41,7 @@ def parse_mdp(text: str, name: str, overrides: Mapping[str, Any] | None = None, 
     if next_state.min() < 0:
         stranger = targets[target[row := int(next_state.argmin())]]
         advice = f"{_nearest(stranger, list(numbers))}If it is terminal, add the line end = {printable(stranger[:60])}"
-        raise InputError(f"line {table.lines[row]}: the state {stranger[:60]!r} has no rows. {advice}")
+        raise InputError(f"line {lines[row]}: the state {stranger[:60]!r} has no rows. {advice}")
 
     idle = np.zeros(len(numbers), np.bool_)
     idle[[numbers[each] for each in ends]] = True
@@ -54,20 +51,25 @@ def parse_mdp(text: str, name: str, overrides: Mapping[str, Any] | None = None, 
         raise InputError(
             f"the start, {list(numbers)[(start * idle).argmax()]!r:.60}, is terminal. Set another: start = ..."
         )
-    outcomes = Outcomes(state, action, next_state, probability, reward, done | idle[next_state])
+    entered = np.bincount(next_state, minlength=len(numbers)) + start > 0
+    if not entered[: len(states)].all():
+        in_use = {each.lower(): each for each, number in numbers.items() if entered[number]}
+        for number in np.flatnonzero(~entered[: len(states)]):
+            if (meant := in_use.get(states[number].lower())) is not None:
+                line = lines[(state == number).argmax()]
+                raise InputError(f"line {line}: no row leads to {states[number][:60]!r}. Did you mean {meant[:60]!r}?")
+    outcomes = Outcomes(state, action, next_state, probability, columns["reward"], done | idle[next_state])
     rows = np.flatnonzero(~idle[state])
 
     def place(kept: int) -> str:
         row = rows[kept]
-        return printable(
-            f"line {table.lines[row]} (state {states[state[row]][:40]}, action {actions[action[row]][:40]})"
-        )
+        return printable(f"line {lines[row]} (state {states[state[row]][:40]}, action {actions[action[row]][:40]})")
 
     dynamics = tabulated(
         outcomes.where(rows), len(actions), start / start.sum(), place, idle=None if done.any() else idle
     )
     names = names_of(numbers)
-    absorbing, entered = outcomes.absorbing(len(names)), np.bincount(next_state, minlength=len(names)) + start > 0
+    absorbing = outcomes.absorbing(len(names))
     for flags, remark in (
         (idle & ~absorbing, "The rows of {} are left out, since it is terminal."),
         (absorbing & ~idle, "Nothing leaves {}. If it is terminal, name it in the line end = ..."),
@@ -88,44 +90,6 @@ def parse_mdp(text: str, name: str, overrides: Mapping[str, Any] | None = None, 
         gamma=_gamma(table),
         goals=tuple(numbers[each] for each in ends if each.lower() == "goal"),
     )
-
-
-def _distinct(table: Table, column: str) -> tuple[list[str], Ints, Ints]:
-    """A column's words as they first appear, the line on which each does, and each row's index among them."""
-    codes, first, index = np.unique(table.columns[column], return_index=True, return_inverse=True)
-    order = first.argsort()
-    return [table.words[code] for code in codes[order].tolist()], table.lines[first[order]], order.argsort()[index]
-
-
-def _named(table: Table, column: str) -> tuple[list[str], Ints]:
-    words, lines, index = _distinct(table, column)
-    if "" in words:
-        raise InputError(f"line {lines[words.index('')]}: the {column} is missing")
-    numbers: dict[str, int] = {}
-    merged = np.array([numbers.setdefault(word, len(numbers)) for word in words])
-    return list(numbers), merged[index]
-
-
-def _numbers(table: Table, column: str, read: Callable[[str], float], if_absent: float) -> Floats:
-    if column not in table.columns:
-        return np.full(len(table.lines), float(if_absent))
-    words, lines, index = _distinct(table, column)
-    values = []
-    for place, word in enumerate(words):
-        try:
-            values.append(float(word) if read is number_in and _PLAIN(word) else read(word))
-        except ValueError as error:
-            raise InputError(f"line {lines[place]}: the {column} {error if word else 'is missing'}") from None
-    return np.array(values)[index]
-
-
-_PLAIN = re.compile(r"-?\d+\.?\d*").fullmatch
-
-
-def _truth(word: str) -> float:
-    if word.lower() not in _TRUTH:
-        raise ValueError(f"{word[:40]!r} is neither true nor false")
-    return _TRUTH[word.lower()]
 
 
 def _gamma(table: Table) -> float | None:

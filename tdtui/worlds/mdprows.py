@@ -2,18 +2,18 @@
 
 import csv
 import re
-from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count
-from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdtui.base.errors import InputError, unknown
 from tdtui.base.text import read_number
-from tdtui.worlds.dynamics import Ints
+from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.lines import Line, setting_name, setting_on
 
 SETTINGS = ("name", "gamma", "start", "end")
@@ -29,17 +29,18 @@ COLUMNS = {
 _TITLES = {title: column for column, titles in COLUMNS.items() for title in titles.split()}
 _KEYS = (*SETTINGS, *ALIASES)
 _BLANKS = ""
-# A line that may be something other than a row: a comment, a rule under a header, or a setting.
-_UNUSUAL = re.compile(rf"""[\s,;"|]*(?:#|//|$|[-:|+=\s]+$|(?i:{"|".join(_KEYS)})\b)""")
+_NAMED = ("state", "action", "next")
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "": 0.0}
+_CHUNK = 500
 
 
 class Table(NamedTuple):
     settings: dict[str, tuple[str, str]]
     """Each one's value, and where it was given."""
-    words: list[str]
-    columns: dict[str, Ints]
-    """Of indices into `words`."""
-    lines: Ints
+    names: dict[str, list[str]]
+    """For each column of names, those in it, as they first appear."""
+    columns: dict[str, NDArray[Any]]
+    """Numbers, or indices into the names. The column "line" says where each row is."""
     notes: list[str]
 
 
@@ -57,7 +58,7 @@ class _Layout(NamedTuple):
 def number_in(text: str) -> float:
     """A number or a fraction."""
     above, slash, below = text.partition("/")
-    if not slash:
+    if not slash or not re.search(r"\d", above):
         return read_number(text)
     if not read_number(below):
         raise ValueError(f"{text[:40]!r} divides by zero")
@@ -114,7 +115,7 @@ def read_table(lines: list[str]) -> Table:
         )
     if "reward" not in layout.places:
         raise InputError(f"line {layout.first_line}: there is no reward column")
-    table = Table({}, [], {}, np.zeros(0, int), [])
+    table = Table({}, {}, {}, [])
     for line in map(Line._make, enumerate(lines[: layout.first_line], 1)):
         is_header = line.number == layout.first_line and layout.header
         if not (is_header or _take_unless_a_row(line, table)):
@@ -124,29 +125,64 @@ def read_table(lines: list[str]) -> Table:
                 )
             table.notes.append(f"Line {line.number}, above the header, was skipped.")
 
-    codes: defaultdict[str, int] = defaultdict(count().__next__)
-    code, pick, cells, numbers = codes.__getitem__, itemgetter(*layout.places.values()), array("i"), array("i")
-    body, number = lines[layout.first_line :], layout.first_line
-    try:
-        for text, fields in zip(body, _split(body, layout.separator), strict=False):
-            number += 1
-            if text.count('"') % 2 and layout.separator != _BLANKS:
-                raise InputError(f"line {number}: this quote is never closed")
-            if len(fields) != layout.width or _UNUSUAL.match(text) or "#" in text:
-                fields = _tidied(Line(number, text), layout, table)
-            if fields:
-                cells.extend(map(code, pick(fields)))
-                numbers.append(number)
-    except csv.Error as error:
-        raise InputError(f"line {number + 1}: {error}") from None
-    if not numbers:
+    codes: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in _NAMED if name in layout.places}
+    pieces = []
+    for first in range(layout.first_line, len(lines), _CHUNK):
+        piece = _piece(lines[first : first + _CHUNK], first + 1, layout, table)
+        pieces.append(piece | {name: np.fromiter(map(codes[name].__getitem__, piece[name]), int) for name in codes})
+    if not codes["state"]:
         raise InputError("there are no outcomes under its header")
-    columns = dict(zip(layout.places, np.array(cells).reshape(len(numbers), -1).T, strict=True))
-    return table._replace(words=[word.strip().strip('"') for word in codes], columns=columns, lines=np.array(numbers))
+    table.columns.update({name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]})
+    for name, words_seen in codes.items():
+        tidy: dict[str, int] = {}
+        merged = np.array([tidy.setdefault(word.strip().strip('"'), len(tidy)) for word in words_seen])
+        table.names[name], table.columns[name] = list(tidy), merged[table.columns[name]]
+        if "" in tidy:
+            raise InputError(
+                f"line {table.columns['line'][(table.columns[name] == tidy['']).argmax()]}: the {name} is missing"
+            )
+    return table
+
+
+def _piece(lines: list[str], first_number: int, layout: _Layout, table: Table) -> dict[str, Any]:
+    """The columns of the rows among these lines. Where all are plain rows, they are split at once."""
+    joined = "".join(lines)
+    if not any(mark in joined for mark in ("#", "//", "= ", ": ")):
+        with suppress(InputError, csv.Error):
+            rows = list(_split(lines, layout.separator))
+            if len(rows) == len(lines) and set(map(len, rows)) == {layout.width}:
+                return _columns(rows, range(first_number, first_number + len(lines)), layout)
+    tidied = {at: _tidied(Line(at, text), layout, table) for at, text in enumerate(lines, first_number) if text}
+    return _columns(list(filter(None, tidied.values())), [at for at, row in tidied.items() if row], layout)
+
+
+def _columns(rows: list[list[str]], lines: Sequence[int], layout: _Layout) -> dict[str, Any]:
+    words = list(zip(*rows, strict=False)) or [()] * layout.width
+    columns = {name: words[at] if name in _NAMED else _read(name, words[at], lines) for name, at in layout.places.items()}
+    return columns | {"line": np.array(lines, int)}
+
+
+def _read(column: str, words: Sequence[str], lines: Sequence[int]) -> Floats:
+    with suppress(ValueError):
+        return np.fromiter(map(float, words), float)
+    values = {}
+    for word in dict.fromkeys(words):
+        text = word.strip().strip('"')
+        try:
+            values[word] = _TRUTH[text.lower()] if column == "done" and text.lower() in _TRUTH else number_in(text)
+        except ValueError as error:
+            raise InputError(
+                f"line {lines[words.index(word)]}: the {column} {error if text else 'is missing'}"
+            ) from None
+    return np.fromiter(map(values.__getitem__, words), float)
 
 
 def _tidied(line: Line, layout: _Layout, table: Table) -> list[str]:
     """The line's fields in the layout's places, or none if it is no row."""
+    if len(line.text) > 100_000 or line.text.count('"') % 2:
+        if _take_unless_a_row(line, table):
+            return []
+        raise InputError(f"line {line.number}: this is too long for a row, or a quote in it is never closed")
     fields = next(_split([re.sub(r"\s#(\s.*|$)", "", line.text)], layout.separator), [])
     filled = [field for field in fields if field.strip()]
     if layout.separator == "\t" and len(fields) != layout.width and len(filled) == len(layout.filled):
@@ -171,7 +207,7 @@ def _tidied(line: Line, layout: _Layout, table: Table) -> list[str]:
 
 def _take_unless_a_row(line: Line, table: Table) -> bool:
     """Whether the line is empty, a comment or a setting, which is then added to the table's."""
-    if re.match(r"""[\s,;"]*(#|//)|[-:|+=\s,;"]*$""", line.text):
+    if re.match(r"""[\s,;"]*(#|//|```)|[-:|+=\s,;"]*$""", line.text):
         return True
     found = setting_on(line, _KEYS)
     if found is None:

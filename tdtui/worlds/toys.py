@@ -27,12 +27,12 @@ CONTINUOUS: dict[str, tuple[dict[str, tuple[float, float]], str, dict[str, Any]]
     "CartPoleEnv": (
         {"position": (-2.4, 2.4), "speed": (-2, 2), "angle": (-0.21, 0.21), "spin": (-2, 2)},
         "6",
-        {"actions": ("left", "right"), "defaults": "cartpole", "task": "Push the cart so that the pole stays up."},
+        {"actions": ("left", "right"), "task": "Push the cart so that the pole stays up."},
     ),
     "MountainCarEnv": (
         {"position": (-1.2, 0.6), "speed": (-0.07, 0.07)},
         "20",
-        {"actions": ("left", "coast", "right"), "defaults": "mountain-car", "task": "Rock the car up the right hill."},
+        {"actions": ("left", "coast", "right"), "task": "Rock the car up the right hill."},
     ),
 }
 """The range that matters of each number observed, bins that suit them, and facts for the world."""

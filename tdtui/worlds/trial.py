@@ -29,7 +29,7 @@ def sampled_start(stepper: Stepper, world: World, declared: Floats | None) -> Fl
     """The chance of each start: as declared, or else the same for each that is seen."""
     seen, deadline = Counter([stepper.reset(0)]), time.monotonic() + SECONDS
     resets = 1
-    while resets < min(max(FEWEST_STEPS, 30 * len(seen)), MOST_STEPS):
+    while resets < FEWEST_STEPS or (declared is None and resets < min(30 * len(seen), MOST_STEPS)):
         if time.monotonic() > deadline:
             raise DisagreementError("it is too slow to test")
         seen[stepper.reset()] += 1

@@ -152,22 +152,11 @@ class World:
             return self.grid.height, self.grid.width
         return tuple(size for _, size in self.parts) or (self.n_states,)
 
-    @property
-    def dynamics(self) -> Dynamics | None:
-        return self.tables if self.exact else None
-
-    @property
-    def make_env(self) -> Any:
-        return None if self.exact else self.source.open
-
     def as_observed(self, table: NDArray[Any]) -> NDArray[Any]:
         """A table or policy made elsewhere, with the rows of the states that its maker could not tell apart."""
         table = table.copy()
         table[list(self.twins)] = table[list(self.twins.values())]
         return table
-
-    def choices(self, state: int) -> int:
-        return int(self.allowed[state].sum())
 
     def offered(self, state: int) -> list[int]:
         """The actions that a state allows."""

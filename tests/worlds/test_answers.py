@@ -13,7 +13,9 @@ def values(world, chances, gamma):
     """A policy's values, by plain sweeps."""
     tables, v = world.tables, np.zeros(world.n_states)
     for _ in range(300):
-        q = tables.per_pair(tables.probability * (tables.reward + gamma * np.where(tables.terminal, 0, v[tables.next_state])))
+        q = tables.per_pair(
+            tables.probability * (tables.reward + gamma * np.where(tables.terminal, 0, v[tables.next_state]))
+        )
         v = (chances * q.reshape(chances.shape)).sum(1)
     return v
 
@@ -56,13 +58,23 @@ def test_sticking_on_20_or_21():
     assert (world.tables.start @ v, v[state_of(13, 2, True)]) == pytest.approx((-0.350111, -0.277204), abs=1e-6)
 
 
+def test_blackjack_from_one_hand():
+    world = open_world("blackjack", settings={"start": "13,2,1"})
+    stick_on_20 = np.eye(2)[(np.arange(704) // 22 < 20).astype(int)]
+    assert tdtui.score(world, stick_on_20).greedy_return == pytest.approx(-0.277204, abs=1e-6)
+
+
 def test_blackjack_deals_as_gymnasium_does():
     world, env = open_world("blackjack"), gymnasium.make("Blackjack-v1")
     tables, state = world.tables, world.observed(env.reset(seed=0)[0])
     for step in range(1500):
         observation, reward, done, *_ = env.step(action := int(step % 3 > 0))
         either = [state, *(twin for twin, shown in world.twins.items() if shown == state)]
-        possible = [(tables.next_state[each], tables.reward[each], tables.terminal[each]) for one in either for each in tables.outcomes(one, action)]
+        possible = [
+            (tables.next_state[each], tables.reward[each], tables.terminal[each])
+            for one in either
+            for each in tables.outcomes(one, action)
+        ]
         assert (world.observed(observation), reward, done) in possible
         state = world.observed(env.reset()[0] if done else observation)
 
@@ -78,13 +90,18 @@ def test_four_by_three_with_berkeley_s_exits():
 
 
 def test_the_lake_s_rules_give_gymnasium_s_lake():
-    own, theirs = open_world("small-grid", settings={"rows": "SFFF/FHFH/FFFH/HFFG", "rules": "lake"}), open_world("lake")
+    own, theirs = (
+        open_world("small-grid", settings={"rows": "SFFF/FHFH/FFFH/HFFG", "rules": "lake"}),
+        open_world("lake"),
+    )
     assert (own.actions, own.limit) == (theirs.actions, 100)
     assert tdtui.solve(own, gamma=0.99).q == pytest.approx(tdtui.solve(theirs, gamma=0.99).q)
     assert tdtui.solve(own, gamma=0.99).optimal_return == pytest.approx(0.7442, abs=5e-5)
 
 
-@pytest.mark.parametrize(("name", "step", "lengths"), [("blocking-maze", 1000, (10, 16)), ("shortcut-maze", 3000, (16, 10))])
+@pytest.mark.parametrize(
+    ("name", "step", "lengths"), [("blocking-maze", 1000, (10, 16)), ("shortcut-maze", 3000, (16, 10))]
+)
 def test_the_changing_mazes(name, step, lengths):
     first = open_world(name)
     assert (first.later[0], first.later[1].later) == (step, None)

@@ -36,7 +36,8 @@ class Ladder:
 
     def __init__(self, slip=0.2, prize=10, starts=(0,), patience=None):
         self.slip, self.prize, self.starts, self.patience = slip, prize, starts, patience
-        self.P = {s: {0: [(1, 0, 0, False)], 1: [(0.8, s + 1, 10 * (s == 10), s == 10), (0.2, s, 0, False)]} for s in range(11)}
+        up = [[(0.8, s + 1, 10 * (s == 10), s == 10), (0.2, s, 0, False)] for s in range(11)]
+        self.P = {s: {0: [(1, 0, 0, False)], 1: up[s]} for s in range(11)}
 
     def reset(self):
         self.s, self.steps = random.choice(self.starts), 0
@@ -58,6 +59,14 @@ def test_a_class_for_the_old_gym_learns():
     run = tdtui.train(world, episodes=100)
     assert (world.title, run.greedy_return, run.optimal_return) == ("Corridor", -5, None)
     assert varied(world, "length", 3).n_states == 3
+
+
+@pytest.mark.parametrize("line", ["from sizes import LENGTH", "from .sizes import LENGTH"])
+def test_it_imports_the_files_beside_it(line):
+    Path("homework").mkdir()
+    Path("homework/sizes.py").write_text("import gym\nLENGTH = 4")
+    Path("homework/env.py").write_text(f"{line}\n{OLD.replace('length=6', 'length=LENGTH')}")
+    assert open_world("homework/env.py").n_states == 4
 
 
 def test_one_of_several_is_named():
@@ -116,7 +125,10 @@ def test_a_table_that_agrees_with_step_gives_exact_answers(short_trial):
 @pytest.mark.parametrize(
     ("arguments", "note"),
     [
-        ({"prize": 1}, "in state 10 with action a1, step gave (next 11, reward 1, done True), but P lists (next 11, reward 10"),
+        (
+            {"prize": 1},
+            "in state 10 with action a1, step gave (next 11, reward 1, done True), but P lists (next 11, reward 10",
+        ),
         ({"slip": 0.3}, "a chance of 0."),
         ({"starts": (0, 0, 1)}, "not equally likely"),
     ],

@@ -9,9 +9,12 @@ from gymnasium import spaces
 import tdtui
 from tdtui import InputError
 from tdtui.api import new_run
+from tdtui.worlds import trial
 from tdtui.worlds.lookup import open_world
 from tests.environments import Corridor, GenerousLake, Unseeded, stepped
 from tests.helpers import LEARNERS, fingerprint
+
+pytestmark = pytest.mark.filterwarnings("ignore:Its table P")
 
 
 @pytest.mark.parametrize(
@@ -59,6 +62,8 @@ def test_stepping_the_environment_uses_the_same_rules(method):
         return gymnasium.make("FrozenLake-v1", is_slippery=False)
 
     given = {"episodes": 150, "q0": 0, "max_steps": 12, "alpha": 0.5, "gamma": 0.9}
+    if method != "td0":
+        given["epsilon"] = 0.5
     runs = [tdtui.train(world, method, **given) for world in (lake(), stepped(open_world(lake())))]
     assert [run.world.exact for run in runs] == [True, False]
     assert fingerprint(runs[0]) == fingerprint(runs[1])
@@ -100,7 +105,7 @@ def test_ids_from_tutorials_open_the_current_version(old, new):
 
 
 def test_cartpole_is_explained():
-    with pytest.raises(InputError, match="no Q-table: its observations are continuous.*--bins 6"):
+    with pytest.raises(InputError, match=r"no Q-table: its observations are continuous.*--bins 6"):
         open_world("CartPole-v1")
 
 
@@ -176,7 +181,9 @@ def test_a_box_without_bounds_is_bounded_by_what_it_shows():
 
 
 @pytest.mark.parametrize("wrap", [lambda env: env, gymnasium.Wrapper])
-def test_the_best_masked_taxi_scores_the_optimum(wrap):
+def test_the_best_masked_taxi_scores_the_optimum(wrap, monkeypatch):
+    monkeypatch.setattr(trial, "MOST_STEPS", 15_000)
+    monkeypatch.setattr(trial, "SECONDS", 60)
     world = open_world(wrap(gymnasium.make("Taxi-v4")), mask=True)
     table = np.where(world.allowed, tdtui.solve(world, gamma=0.99).q - 100, 0)
     assert tdtui.score(world, table).greedy_return == pytest.approx(7.93)

@@ -18,7 +18,9 @@ from tests.helpers import fingerprint
 
 
 def facts(world):
-    tables = world.exact and [each.tolist() for each in (world.tables.next_state, world.tables.probability, world.tables.reward)]
+    tables = world.exact and [
+        each.tolist() for each in (world.tables.next_state, world.tables.probability, world.tables.reward)
+    ]
     names = (world.actions, world.label(1), world.action_name(0, 0), world.task, world.picture)
     ends = (world.endings.tolist(), world.terminal.tolist(), world.allowed.tolist())
     return tables, names, ends, world.limit, world.gamma, world.grid, world.trap, world.twins, world.edges
@@ -40,7 +42,9 @@ CHANGED = {
     "edited": lambda: edited("windy", slip=0.5),
     "edited lake": lambda: edited("lake"),
     "edited legend": from_digits,
-    "other rules": lambda: edited_world(open_world("maze"), editing.with_setting(open_world("maze").grid, "rules", "lake")),
+    "other rules": lambda: edited_world(
+        open_world("maze"), editing.with_setting(open_world("maze").grid, "rules", "lake")
+    ),
     "env-arg": lambda: varied(open_world("lake"), "success_rate", 0.8),
     "later": lambda: varied(open_world("blocking-maze"), "after", 30),
     "gambler": lambda: varied(varied(open_world("gambler"), "goal", 10), "heads", 0.6),

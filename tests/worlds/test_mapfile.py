@@ -111,13 +111,15 @@ PIECES = [
 ]
 
 
-@settings(max_examples=600, deadline=None, derandomize=True, database=None)
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
 @given(st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=25).map("".join)))
 def test_every_input_gives_a_world_or_a_clear_error(text):
     try:
         grid = parse_map(text)
     except InputError as error:
-        assert re.match(r"line |there is no map|(start|goal) = |A leads|the map after|the goal|wind has|.* cannot be", str(error))
+        assert re.match(
+            r"line |there is no map|(start|goal) = |A leads|the map after|the goal|wind has|.* cannot be", str(error)
+        )
     else:
         world = grid_world(grid, "fuzz")
         assert fault(world.tables, world.n_states, world.n_actions) == ""

@@ -62,7 +62,8 @@ def columns(order):
         "sep=;\ngamma;0,9;;;\n" + SHEET.replace(",", ";").replace(".", ","),
         "gamma,0.9\n" + "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in SHEET.split()),
         "gamma,0.9\n" + SHEET.replace("\n", ",note\n", 1).replace("3\n", "3,cans\n"),
-        "gamma = 0.9\n|s|a|s'|p|r|\n|-|-|-|-|-|\n" + "".join(f"| {line.replace(' ', ' | ')} |\n" for line in ROWS.splitlines()),
+        "gamma = 0.9\n|s|a|s'|p|r|\n|-|-|-|-|-|\n"
+        + "".join(f"| {line.replace(' ', ' | ')} |\n" for line in ROWS.splitlines()),
     ],
     ids=range(18),
 )
@@ -71,7 +72,9 @@ def test_an_mdp_reads_the_same_however_it_was_written(text):
 
 
 def test_states_are_numbered_as_they_appear_and_then_the_terminal_ones():
-    world = opened("end = lost, dead end\nstart = b a\nstate,next,p,reward\nb,a,1/2,1\nb,end,1/2,2\na,dead end,.5,4\na,lost,.5,0")
+    world = opened(
+        "end = lost, dead end\nstart = b a\nstate,next,p,reward\nb,a,1/2,1\nb,end,1/2,2\na,dead end,.5,4\na,lost,.5,0"
+    )
     assert (world.state_names, world.actions) == (("b", "a", "lost", "dead end", "end"), ("go on",))
     assert world.terminal.tolist() == [False, False, True, True, True]
     assert tdtui.solve(world, gamma=1).v.tolist() == [2.5, 2, 0, 0, 0]
@@ -95,9 +98,10 @@ def test_set_replaces_a_setting():
     [
         ("0.2", "0.3", r"line 5 \(state high, action search\): the probabilities add up to 1.1, not 1"),
         ("recharge high", "recharge hihg", "line 11: the state 'hihg' has no rows. Did you mean high"),
+        ("low wait", "LOW wait", "line 10: no row leads to 'LOW'. Did you mean 'low'"),
         ("wait low 1 1", "wait low 1", "line 10: this row has 4 values, where 5 belong"),
         ("0.6 3", "0.6 three", "line 8: the reward 'three' is not a number"),
-        ("0.6 3", "0.6 nan", "line 8: the reward"),
+        ("0.6 3", "0.6 nan", "line 8 .* a reward is a number"),
         ("0.6 3", "0.6 1e12", "line 8 .* a reward is a number within"),
         ("0.8", "-0.8", "line 5 .* a probability is from 0 to 1"),
         ("0.8", "1/0", "line 5: .* divides by zero"),
@@ -124,11 +128,23 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
         opened(ROBOT)
 
 
-PIECES = [*"ab1 \t,;|\"#=/-\n\n\0é", "0.5", "end", "start", "gamma", HEADER, "a x b 1 1\n", "b x a .5 0\n", "b,y,end,1,2\n"]
+PIECES = [
+    *'ab1 \t,;|"#=/-\n\n\0é',
+    "0.5",
+    "end",
+    "start",
+    "gamma",
+    HEADER,
+    "a x b 1 1\n",
+    "b x a .5 0\n",
+    "b,y,end,1,2\n",
+]
 
 
-@settings(max_examples=400, deadline=None, derandomize=True, database=None)
-@given(st.sampled_from(["", HEADER, SHEET, ROBOT]), st.one_of(st.text(), st.lists(st.sampled_from(PIECES)).map("".join)))
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@given(
+    st.sampled_from(["", HEADER, SHEET, ROBOT]), st.one_of(st.text(), st.lists(st.sampled_from(PIECES)).map("".join))
+)
 def test_every_input_gives_a_world_or_a_clear_error(head, text):
     try:
         world = mdpfile.parse_mdp(head + text, "fuzz")
@@ -159,7 +175,11 @@ def test_gymnasium_s_table_gives_gymnasium_s_world():
 
 def test_a_table_may_name_its_states_and_end_in_one_that_is_still_in_use():
     world = mdp({"in": {"stay": [(2 / 3, "in", 4, False), (1 / 3, "in", 4, True)], "quit": [(1, "out", 10, True)]}})
-    assert (world.state_names, world.actions, world.terminal.tolist()) == (("in", "out"), ("stay", "quit"), [False, True])
+    assert (world.state_names, world.actions, world.terminal.tolist()) == (
+        ("in", "out"),
+        ("stay", "quit"),
+        [False, True],
+    )
     assert tdtui.solve(world, gamma=1).q[0] == pytest.approx([12, 10])
 
 

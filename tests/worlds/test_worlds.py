@@ -12,8 +12,8 @@ from tdtui.worlds.dynamics import fault
 from tdtui.worlds.gridmap import Tile
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.mapfile import parse_map
-from tdtui.worlds.registering import IDS
 from tdtui.worlds.recorded import recorded_world
+from tdtui.worlds.registering import IDS
 from tests.helpers import DOWN, LEFT, RIGHT, UP, run_on, world_of
 
 
