@@ -41,7 +41,6 @@ OPTIONS = {
     )
 }
 """The settings that hold one value."""
-STEP, SLIP, GUSTS = OPTIONS["step"], OPTIONS["slip"], OPTIONS["gusts"]
 
 
 class Tile(NamedTuple):

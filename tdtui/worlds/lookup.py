@@ -125,12 +125,16 @@ def _starting_in(world: World, names: str) -> Dynamics:
     """Each name is a state's label or number."""
     tables = world.tables
     live = np.flatnonzero(~world.terminal).tolist()
-    states = {str(state): state for state in live} | {re.sub(r"[()\s]", "", world.label(state)): state for state in live}
+    states = {str(state): state for state in live} | {
+        re.sub(r"[()\s]", "", world.label(state)): state for state in live
+    }
     whole = re.sub(r"[()\s]", "", names)
     start = np.zeros(world.n_states)
     for name in [whole] if whole in states else re.split(r"[\s,]+", names.strip()):
         if name not in states:
-            raise InputError(f"{world.name} has no state {names[:60]!r} to start in. One that it has is {world.label(live[-1])}.")
+            raise InputError(
+                f"{world.name} has no state {names[:60]!r} to start in. One that it has is {world.label(live[-1])}."
+            )
         start[states[name]] = 1
     return replace(tables, start=start / start.sum(), known_idle=tables.idle)
 

@@ -158,7 +158,9 @@ def _piece(lines: list[str], first_number: int, layout: _Layout, table: Table) -
 
 def _columns(rows: list[list[str]], lines: Sequence[int], layout: _Layout) -> dict[str, Any]:
     words = list(zip(*rows, strict=False)) or [()] * layout.width
-    columns = {name: words[at] if name in _NAMED else _read(name, words[at], lines) for name, at in layout.places.items()}
+    columns = {
+        name: words[at] if name in _NAMED else _read(name, words[at], lines) for name, at in layout.places.items()
+    }
     return columns | {"line": np.array(lines, int)}
 
 
