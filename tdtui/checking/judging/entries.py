@@ -26,7 +26,7 @@ def judge_updates(reading: Reading) -> None:
     steps, entries = trail.edit_step[edits], trail.edit_entry[edits]
     own = entries == trail.entry[steps]
     places = [trail.edits[edit].write.place for edit in edits.tolist()]
-    again = (np.diff(steps) == 0) & (~(own[1:] & own[:-1]) | [a == b for a, b in pairwise(places)])
+    again = (np.diff(steps) == 0) & (~(own[1:] & own[:-1]) | np.array([a == b for a, b in pairwise(places)], np.bool_))
     if _wrong_entry(reading, edits, own, bool(again.any())):
         return
     early, unknown = ~trail.last[steps], trail.entry[steps] == UNKNOWN
