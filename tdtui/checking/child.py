@@ -14,9 +14,12 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
+import numpy as np
+
 from tdtui.checking.examination import Examination, Program
 from tdtui.checking.job import Job
 from tdtui.checking.report import Report
+from tdtui.checking.showing.broadcast import Broadcast
 
 LARGEST_FILE = 500_000_000
 GRACE_SECONDS = 1.0
@@ -28,20 +31,20 @@ def main() -> NoReturn:
 
 
 def serve(job: Job, program: Program, scratch: Path, lifeline: int, answers: int) -> NoReturn:
-    """`lifeline` is a pipe that closes when the parent dies."""
+    """`lifeline` is the pipe of requests, which closes when the parent dies."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
     sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", encoding="utf-8", closefd=False)
     sys.stderr = sys.stdout
-    threading.Thread(target=_outlive_nobody, args=(lifeline, scratch), daemon=True).start()
     _limit(job.megabytes)
-    pipe, process = os.fdopen(answers, "w"), os.getpid()
+    pipe, process, sending = os.fdopen(answers, "w"), os.getpid(), threading.Lock()
 
     def send(message: dict[str, Any]) -> None:
         if os.getpid() != process:  # The program has forked.
             os._exit(0)
-        print(json.dumps(message), file=pipe, flush=True)
+        with sending:
+            print(json.dumps(message, default=np.ndarray.tolist), file=pipe, flush=True)
 
     def conclude(report: Report) -> NoReturn:
         send({"report": asdict(report)})
@@ -53,16 +56,18 @@ def serve(job: Job, program: Program, scratch: Path, lifeline: int, answers: int
             sys.settrace(None)
             examination.hung(list(traceback.extract_stack(frame)))
 
-    examination = Examination(job, program, conclude)
+    def listen() -> None:
+        for request in os.fdopen(lifeline):
+            if isinstance(examination, Broadcast):
+                examination.answer(json.loads(request))
+        shutil.rmtree(scratch, ignore_errors=True)
+        os.killpg(0, signal.SIGKILL)
+
+    examination = Broadcast(job, program, conclude, send) if job.streams else Examination(job, program, conclude)
+    threading.Thread(target=listen, daemon=True).start()
     signal.signal(signal.SIGALRM, on_alarm)
     signal.setitimer(signal.ITIMER_REAL, job.seconds + GRACE_SECONDS, GRACE_SECONDS)
     examination.run()
-
-
-def _outlive_nobody(lifeline: int, scratch: Path) -> None:
-    os.read(lifeline, 1)
-    shutil.rmtree(scratch, ignore_errors=True)
-    os.killpg(0, signal.SIGKILL)
 
 
 def _limit(megabytes: int) -> None:

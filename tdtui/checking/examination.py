@@ -56,19 +56,28 @@ class Examination:
                 failure = self._crash(error)
         except Exception as error:
             failure = self._crash(error)
-        self.finish(failure, finished=failure is None)
+        self.record.finished = failure is None
+        self.finish(failure)
 
-    def finish(self, failure: Finding | None = None, finished: bool = False) -> NoReturn:
+    def finish(self, failure: Finding | None = None) -> NoReturn:
+        self._conclude(self.report(failure))
+
+    def enough(self) -> None:
+        """Called in the middle of the program, once there is no more to be learned from it."""
+        self.finish()
+
+    def report(self, failure: Finding | None) -> Report:
         self.judging = True
         while self._look(final=True):
             pass
-        readings = self.readings or [each for each in (self._undecided,) if each]
-        report = report_of(self.job, self.record, readings, failure, finished)
-        if report.verdict == "right" and not finished:
+        if self._undecided and not self.readings:
+            self.readings.append(self._undecided)
+        report = report_of(self.job, self.record, self.readings, failure)
+        if report.verdict == "right" and not self.record.finished:
             for place in sorted(self.record.updates - self.record.ran)[:3]:
                 report.remarks.append(f"Line {place.line} looks like another update, but it had not run: {place.code}")
         report.findings = [self.located(finding) for finding in report.findings]
-        self._conclude(report)
+        return report
 
     def located(self, finding: Finding) -> Finding:
         """With its file named from the program's own folder."""
@@ -81,9 +90,17 @@ class Examination:
 
     def _before_step(self) -> None:
         now, count = time.monotonic(), len(self.record.steps)
-        if now > (self._wake_by if self.tracer.resting else self._deadline) or count - self._since >= MOST_STEPS:
-            self.finish()
-        if count >= self._next_look and not self.tracer.resting:
+        if now > (self._wake_by if self.tracer.resting else self._deadline):
+            self.enough()
+        elif count - self._since >= MOST_STEPS:
+            self.judging = True
+            self._look(final=True)
+            self.judging = False
+            if self.job.whole:
+                self._rest(self._deadline)
+            else:
+                self.enough()
+        elif count >= self._next_look and not self.tracer.resting:
             self._next_look = count + max(FIRST_LOOK, count - self._since)
             self.judging = True
             if self._look(final=False):
@@ -122,9 +139,12 @@ class Examination:
         if not self.readings or self._learns():
             return
         waiting = self.record.updates - self.record.ran and not any(each.mistakes for each in self.readings)
-        if not (waiting or self.job.whole):
-            self.finish()
-        self._rest(self._deadline if self.job.whole else min(self._deadline, time.monotonic() + REST_SECONDS))
+        if self.job.whole:
+            self._rest(self._deadline)
+        elif waiting and not self.job.streams:
+            self._rest(min(self._deadline, time.monotonic() + REST_SECONDS))
+        else:
+            self.enough()
 
     def _learns(self) -> bool:
         return any(table.writes for table in self.record.tables)

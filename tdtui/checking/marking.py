@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -82,16 +83,23 @@ def run_job(job: Job, function: Callable[[], object] | None = None, running: set
         if running is not None:
             running.add(child)
         try:
-            if message := child.receive(job.seconds + JUDGING_SECONDS):
-                return Report.read(message["report"])
-            failure = Finding("hangs", f"It was still running after {job.seconds:g} seconds, and did not answer.")
-        except EOFError:
-            child.close()
-            failure = Finding("crashes", f"Its process ended {_how(child.status)} before it could be judged.")
+            return Report.read(first_message(child)["report"])
         finally:
             if running is not None:
                 running.discard(child)
-    return Report(job.file, "failed", findings=[failure])
+
+
+def first_message(child: Child) -> dict[str, Any]:
+    """It holds a report, even if the child has died or does not answer."""
+    job = child.job
+    try:
+        if message := child.receive(job.seconds + JUDGING_SECONDS):
+            return message
+        failure = Finding("hangs", f"It was still running after {job.seconds:g} seconds, and did not answer.")
+    except EOFError:
+        child.close()
+        failure = Finding("crashes", f"Its process ended {_how(child.status)} before it could be judged.")
+    return {"report": asdict(Report(job.file, "failed", findings=[failure]))}
 
 
 def _how(status: int | None) -> str:

@@ -109,6 +109,10 @@ class Child:
             finally:
                 os._exit(1)
 
+    def ask(self, *request: object) -> None:
+        with suppress(OSError):
+            os.write(self._holding, f"{json.dumps(request)}\n".encode())
+
     def receive(self, seconds: float) -> dict[str, Any] | None:
         """The next message, or None if none comes in time. Raises EOFError if the child has ended without one."""
         deadline = time.monotonic() + seconds
@@ -154,4 +158,4 @@ class Child:
             self._has_ended(wait=True)
             os.close(self._holding)
             os.close(self._answers)
-            self._answers = -1
+            self._answers = self._holding = -1

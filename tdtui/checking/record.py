@@ -9,6 +9,7 @@ import numpy as np
 
 Key = tuple[Any, ...]
 """A state, an action or the address of an entry, as a flat tuple of plain values."""
+Contents = np.ndarray | dict[Key, float]
 Scopes = dict[str, dict[str, float]]
 """The program's numeric variables, by scope and name."""
 
@@ -98,7 +99,7 @@ class Table:
     """The program's own object."""
     since: int
     """The index of the first step at which it was in sight."""
-    first: np.ndarray | dict[Key, float]
+    first: Contents
     """Its contents then."""
     dtype: np.dtype[Any]
     shared_rows: bool = False
@@ -116,5 +117,9 @@ class Record:
     ran: set[Place] = field(default_factory=set)
     updates: set[Place] = field(default_factory=set)
     """The lines that look like an update, whether or not they ran."""
+    decays: set[Place] = field(default_factory=set)
+    """The same for lines that set an epsilon."""
+    finished: bool = False
+    """Whether the program has run to its end."""
     literals: set[float] = field(default_factory=set)
     """The numbers between 0 and 1 in the program's code."""

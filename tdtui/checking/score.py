@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from tdtui.checking.judging.trail import Trail
-from tdtui.checking.record import Key
+from tdtui.checking.record import Contents, Key
 from tdtui.checking.watching.shadow import Shadow
+from tdtui.planning.optimum import optimal_return
 from tdtui.runs.scoring import score_table
-from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.lookup import open_world
 from tdtui.worlds.world import World
 
@@ -19,40 +20,48 @@ def env_name(env: Any) -> str:
     return getattr(getattr(env, "spec", None), "id", None) or ("its own world" if env is None else type(env).__name__)
 
 
-def state_numbers(world: World, trail: Trail, rows: Iterable[Key]) -> dict[int, Key]:
-    """The program's row for each of the world's states that has one."""
+def env_world(trail: Trail) -> World:
+    """Opening an environment may step it, so it is a copy that is opened."""
+    return open_world(deepcopy(trail.record.env), mask=trail.masks is not None)
+
+
+def entries_of(trail: Trail, contents: Iterable[Contents]) -> dict[tuple[int, Key, Key], float]:
+    """By table, row and column, given what each of the trail's tables holds."""
+    entries = {}
+    for twin, each in enumerate(contents):
+        prefix = (twin,) if len(trail.tables) > 1 else ()
+        for address, value in each.items() if isinstance(each, dict) else np.ndenumerate(each):
+            entries[trail.layout.split(prefix + address)] = float(value)
+    return entries
+
+
+def state_numbers(world: World, trail: Trail, rows: Iterable[Key]) -> dict[Key, int]:
+    """The world's number for each of the program's rows that has one."""
     numbered = {}
     for state, row in (trail.layout.rows or {row: row for row in rows}).items():
         with suppress(ValueError, TypeError):
-            numbered[world.observed(state[0] if state and len(state) == 1 else state)] = row
+            numbered[row] = world.observed(state[0] if state and len(state) == 1 else state)
     return numbered
 
 
-def table_now(world: World, trail: Trail) -> Floats:
-    """The program's action values as they are now. Two tables are added."""
-    layout, q = trail.layout, np.zeros((world.n_states, world.n_actions))
-    entries: dict[Key, float] = {}
-    for twin, table in enumerate(trail.tables):
-        now = Shadow(table.live).first
-        prefix = (twin,) if len(trail.tables) > 1 else ()
-        entries |= {prefix + at: value for at, value in (now.items() if isinstance(now, dict) else np.ndenumerate(now))}
-    columns = [layout.column((action,)) for action in range(world.n_actions)]
-    blank = np.nan_to_num(trail.blank)
-    for state, row in state_numbers(world, trail, {layout.split(address)[1] for address in entries}).items():
-        for twin in range(1 + layout.twins):
-            q[state] += [-np.inf if at is None else entries.get(layout.join(twin, row, at), blank) for at in columns]
-    return np.where(world.allowed, q, -np.inf)
+def action_numbers(world: World, trail: Trail) -> dict[Key, int]:
+    named = ((trail.layout.column((action,)), action) for action in reversed(range(world.n_actions)))
+    return {column: action for column, action in named if column is not None}
 
 
 def exact_scores(trail: Trail) -> tuple[float | None, float | None]:
     """The table's greedy return and the best possible, where the environment's dynamics are known."""
-    from tdtui.planning.optimum import optimal_return
-
-    world = open_world(trail.record.env, mask=trail.masks is not None)
+    world = env_world(trail)
     if not world.exact:
         return None, None
     best = optimal_return(world, world.limit)
-    if not trail.layout.width or (trail.masked and trail.masks is None):
+    entries = entries_of(trail, (Shadow(table.live).first for table in trail.tables))
+    states, actions = state_numbers(world, trail, {row for _, row, _ in entries}), action_numbers(world, trail)
+    if not trail.layout.width or len(actions) < world.n_actions or (trail.masked and trail.masks is None):
         return None, best
-    q = table_now(world, trail)
+    tables = np.full((2, world.n_states, world.n_actions), np.nan_to_num(trail.blank))
+    for (twin, row, column), value in entries.items():
+        if row in states and column in actions:
+            tables[twin, states[row], actions[column]] = value
+    q = np.where(world.allowed, world.as_observed(tables[: 1 + trail.layout.twins].sum(0)), -np.inf)
     return None if np.isnan(q).any() else score_table(world, q, world.limit).greedy_return, best

@@ -14,8 +14,8 @@ from tdtui.checking.score import env_name, exact_scores
 from tdtui.learning.methods import find_method
 
 
-def report_of(job: Job, record: Record, readings: list[Reading], failure: Finding | None, finished: bool) -> Report:
-    report = Report(job.file, "right", steps=len(record.steps), finished=finished)
+def report_of(job: Job, record: Record, readings: list[Reading], failure: Finding | None) -> Report:
+    report = Report(job.file, "right", steps=len(record.steps), finished=record.finished)
     if record.steps:
         report.world = env_name(record.env)
     if not readings:
@@ -44,6 +44,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
         report.findings = [*mistakes, failure]
         if report.verdict == "right":
             report.remarks.append("Until then, its updates and its choices were right.")
+        elif not mistakes:
+            return Report(job.file, "failed", report.world, steps=report.steps, findings=[failure])
         report.verdict = "wrong" if mistakes else "failed"
     # Scoring looks into the program's own environment, which may do anything; the verdict does not need it.
     with suppress(Exception):

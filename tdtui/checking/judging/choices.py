@@ -123,7 +123,9 @@ def judge_choices(reading: Reading, final: bool) -> None:
         return
     _note_epsilon(choices)
     tests = (_by_argmin, _on_wrong_state, _reversed, _never_explores, _undrawn_action, _odd_coin)
+    known = len(reading.mistakes)
     if any(test(choices) for test in tests):
+        reading.settled |= len(reading.mistakes) > known
         return
     if choices.exploits < STRONG and not reading.mistakes:
         _never_exploits(choices, final)
@@ -147,6 +149,7 @@ def _note_epsilon(choices: Choices) -> None:
     if choices.declared and (choices.masked or not len(choices.share)):
         fitting = choices.declared[0]
     if fitting is not None:
+        reading.epsilons = fitting.values
         reading.settings["epsilon"] = float(f"{fitting.values[steps[0]]:.6g}")
         if decay := decay_of(fitting.values[steps], trail.episode[steps], steps):
             reading.decays["epsilon"] = decay
@@ -315,6 +318,7 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     trail, reading, picks = choices.trail, choices.reading, choices.telling
     reading.settled = False
     falling = any(each.values[-1] < each.first and choices.misfit(each.values) < STRONG for each in choices.related)
+    falling |= bool(trail.record.decays - trail.record.ran) and not trail.record.finished
     graded = bool(trail.said(GRADED))
     # The evidence that it is greedy less than one time in ten.
     evidence = surprise(choices.explored, 0.9 * choices.share)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.checking.record import Key, Step
+from tdtui.checking.record import Contents, Key, Step
 
 SAMPLE = 600
 
@@ -47,9 +47,7 @@ class Layout(NamedTuple):
         return action if self.columns is None else self.columns.get(action)
 
 
-def find_layout(
-    steps: Sequence[Step], written: list[tuple[Step, Key]], first: np.ndarray | dict[Key, float]
-) -> Layout | None:
+def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: Contents) -> Layout | None:
     """`written` pairs each changed address with the latest step. `first` serves where nothing has changed."""
     if not written:
         return _of_unchanged(steps, first)
@@ -85,7 +83,7 @@ def _share(flags: Iterable[bool]) -> float:
     return float(np.mean(list(flags) or [False]))
 
 
-def _of_unchanged(steps: Sequence[Step], first: np.ndarray | dict[Key, float]) -> Layout | None:
+def _of_unchanged(steps: Sequence[Step], first: Contents) -> Layout | None:
     sizes = {first.ndim} if isinstance(first, np.ndarray) else {len(address) for address in islice(first, 9)}
     state, action = steps[0].next_state, steps[0].action
     if all(isinstance(part, float) for part in state):

@@ -53,6 +53,8 @@ class Reading:
     """For other methods, the first edit that they would have made otherwise."""
     settings: dict[str, float] = field(default_factory=dict)
     decays: dict[str, str] = field(default_factory=dict)
+    epsilons: Floats | None = None
+    """At each step, where it is known."""
     mistakes: list[Finding] = field(default_factory=list)
     doubts: list[Finding] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from tdtui.checking.record import Scopes, suggests
+from tdtui.checking.record import Scopes, declares, suggests
 from tdtui.checking.watching.shadow import NUMBERS
 
 _LIBRARIES = (
@@ -38,21 +38,25 @@ class Outline(NamedTuple):
     """The lines that assign to an item."""
     updates: frozenset[int]
     """Those of them that also mention a step size or a discount."""
+    decays: frozenset[int]
+    """The lines that assign to an epsilon."""
     epsilons: tuple[str, ...]
 
 
 def outline(code: CodeType) -> Outline:
-    stores, rated = set(), set()
+    stores, rated, decays = set(), set(), set()
     for instruction in dis.get_instructions(code):
         line = instruction.positions and instruction.positions.lineno
         if line and instruction.opname in ("STORE_SUBSCR", "STORE_SLICE"):
             stores.add(line)
+        elif line and instruction.opname.startswith("STORE") and declares(str(instruction.argval), "epsilon"):
+            decays.add(line)
         elif line and instruction.opname.startswith("LOAD") and instruction.opname != "LOAD_CONST":
             names = instruction.argval if isinstance(instruction.argval, tuple) else (instruction.argval,)
             if any(suggests(str(name), "alpha") or suggests(str(name), "gamma") for name in names):
                 rated.add(line)
     epsilons = tuple(name for name in (*code.co_varnames, *code.co_freevars) if suggests(name, "epsilon"))
-    return Outline(frozenset(stores), frozenset(stores & rated), epsilons)
+    return Outline(frozenset(stores), frozenset(stores & rated), frozenset(decays), epsilons)
 
 
 @cache

@@ -107,6 +107,13 @@ class _Finder:
         return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in self.names}
 
 
+def _inner_attribute(wrapper: Any, name: str) -> Any:
+    """Before Gymnasium 1.0, `env.P` reached through the wrappers."""
+    if name.startswith("_") or name == "env":
+        raise AttributeError(name)
+    return getattr(wrapper.env, name)
+
+
 def _no_input(*_: Any) -> str:
     raise EOFError("it waits for someone to type something")
 
@@ -135,6 +142,7 @@ def standing_in(seed: int) -> Iterator[None]:
         for owner, name, stand_in in (
             (gymnasium, "make", make_quietly),
             (gymnasium.wrappers, "RecordVideo", lambda env, *_, **__: env),
+            (gymnasium.Wrapper, "__getattr__", _inner_attribute),
             (time, "sleep", Nothing()),
             (os, "system", lambda _: 0),
             (builtins, "input", _no_input),

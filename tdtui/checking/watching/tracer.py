@@ -4,13 +4,13 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
-from numbers import Real
 from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
 
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, Table, Write, key_of, suggests
+from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.checking.watching.scopes import in_sight, is_users, numbers_in, outline
 from tdtui.checking.watching.shadow import CONTAINERS, NUMBERS, Shadow, children, descent, holds_numbers, shares_rows
 
@@ -30,6 +30,7 @@ class Tracer:
         self.record = Record()
         self.resting = False
         """While it rests, it only waits for an update line that has not run before."""
+        self.between_episodes = True
         self.following: dict[Table, Shadow] = {}
         self._before_step, self._table_name = before_step, table_name
         self._hooks: dict[CodeType, Hook | None] = {}
@@ -69,7 +70,9 @@ class Tracer:
 
     def announce(self, code: CodeType) -> None:
         """Notes the update lines and the numbers in some code, and in all that it defines."""
-        self.record.updates.update(Place(code.co_filename, line) for line in outline(code).updates)
+        lines = outline(code)
+        self.record.updates.update(Place(code.co_filename, line) for line in lines.updates)
+        self.record.decays.update(Place(code.co_filename, line) for line in lines.decays)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 self.announce(constant)
@@ -93,7 +96,7 @@ class Tracer:
 
     def _line_hook(self, code: CodeType) -> Hook:
         self.announce(code)
-        stores, updates, epsilons = outline(code)
+        stores, updates, _, epsilons = outline(code)
         places = {line: Place(code.co_filename, line) for _, _, line in code.co_lines() if line is not None}
         storing, recent, unseen = self._storing, self._recent, set(places)
 
@@ -115,6 +118,12 @@ class Tracer:
             return on_line
 
         return on_line
+
+    def start_again(self) -> None:
+        """Lets go of all that has been recorded. The tables are found anew at the next step."""
+        self.record.steps, self.record.tables = [], []
+        for seen in (self.following, self._known, self._bindings):
+            seen.clear()
 
     def rest(self) -> None:
         self.resting, self._episode_over = True, True
@@ -148,16 +157,17 @@ class Tracer:
             state = key_of(given[names[0]])
         action = key_of(given[names[int(takes_state)]])
         self.close_step(caller)
+        self.between_episodes = starts = self._episode_over or owner is not self._stepping
         self._before_step()
         if self.resting:
             return None
-        count, starts = len(self.record.steps), self._episode_over or owner is not self._stepping
+        count = len(self.record.steps)
         if starts or count & (count - 1) == 0:
             self._find_tables(caller)
         place, variables = Place(caller.f_code.co_filename, caller.f_lineno), self._variables(caller)
 
         def stepped(result: Any) -> None:
-            if (outcome := _outcome(result)) is None:
+            if (outcome := outcome_of(result)) is None:
                 self._not_envs.add(code)
                 return
             next_state, reward, terminal, truncated, next_mask = outcome
@@ -187,9 +197,7 @@ class Tracer:
         return hook
 
     def _reset(self, env: Any, result: Any) -> None:
-        has_info = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
-        state, info = result if has_info else (result, {})
-        self._positions[id(env)] = None if state is None else key_of(state), _mask(info)
+        self._positions[id(env)] = start_of(result)
         self._episode_over = True
 
     def _variables(self, frame: FrameType | None) -> Scopes:
@@ -274,31 +282,3 @@ def _is_part(value: Any, other: Any) -> bool:
     if isinstance(other, np.ndarray):
         return isinstance(value, np.ndarray) and value.size < other.size and np.may_share_memory(value, other)
     return len(other) > 2 and holds_numbers(other) and any(row is value for row in children(other))
-
-
-def _mask(info: Any) -> bytes | None:
-    mask = info.get("action_mask") if isinstance(info, dict) else None
-    return None if mask is None else np.asarray(mask, np.bool_).tobytes()
-
-
-def _outcome(result: Any) -> tuple[Key, float, bool, bool | None, bytes | None] | None:
-    """Next state, reward, terminal, truncated (None where that is not told) and mask, from what `step` returned."""
-    if not isinstance(result, tuple | list) or not 2 <= len(result) <= 5:
-        return None
-    info = result[-1] if isinstance(result[-1], dict) else {}
-    flags = [bool(each) for each in result[1:] if isinstance(each, bool | np.bool_)]
-    rest = [result[0], *(each for each in result[1:] if not isinstance(each, bool | np.bool_))]
-    if not flags and len(rest) > 2 and type(rest[2]) is int:
-        flags = [rest[2] == 1]
-    if len(rest) < 2:
-        return None
-    state, reward = rest[:2]
-    if not isinstance(reward, Real) or (type(state) is float and type(rest[1]) is int):
-        state, reward = reward, state
-    if not isinstance(reward, Real):
-        return None
-    done = bool(flags) and flags[0]
-    if len(flags) > 1:
-        return key_of(state), float(reward), done, flags[1], _mask(info)
-    truncated = info.get("TimeLimit.truncated")
-    return key_of(state), float(reward), done and not truncated, truncated, _mask(info)

@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--seconds", type=float, metavar="X", help="the time limit of each program: 20, or 600 with --whole")
     add("--memory", type=int, default=2000, metavar="MB", help="the memory limit of each program: 2000")
     add("--csv", metavar="FILE", help="write a row for each program")
-    flags.add_output(parser)
+    flags.add_output(parser, plot=True)
 
 
 def add_program_flags(parser: ArgumentParser) -> None:
@@ -50,6 +50,10 @@ def add_program_flags(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     from tdtui.checking import marking
 
+    if arguments.plot:
+        from tdtui.figures.film import check_plot
+
+        check_plot(arguments.plot)
     limits = arguments.seconds, arguments.memory, arguments.whole, arguments.seed
     job = marking.job_for("", arguments.expect, arguments.table, tuple(arguments.passed), *limits)
     programs, modules = marking.find_programs(arguments.programs)
@@ -70,8 +74,15 @@ def run(arguments: Namespace) -> Output:
     return Output(
         lambda: {"programs": [report.as_dict() for report in reports], "modules": modules},
         lambda look: "\n".join(filter(None, [*_summary(reports, modules), written])),
+        lambda path: _plot(reports, path),
         status=int(any(report.verdict != "right" for report in reports)),
     )
+
+
+def _plot(reports: list[Report], path: str) -> None:
+    from tdtui.figures.marks import marks_sheet
+
+    marks_sheet(reports).plot(path)
 
 
 def _summary(reports: list[Report], modules: list[str]) -> list[str]:

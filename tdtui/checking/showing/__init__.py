@@ -1,0 +1,1 @@
+"""Shows a running program in the playground."""
