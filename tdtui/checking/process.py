@@ -23,7 +23,8 @@ from tdtui.checking.job import Job
 MOST_FILES = 3_000
 MOST_BYTES = 200_000_000
 _START = (
-    "import sys; sys.path.insert(0, sys.argv.pop(1)); from tdtui.checking.child import main; del sys.path[0]; main()"
+    "import sys; sys.path.insert(0, sys.argv.pop(1)); from tdtui.checking.examining.child import main; "
+    "del sys.path[0]; main()"
 )
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -94,7 +95,7 @@ class Child:
         self._pid = self._process.pid
 
     def _start_function(self, function: Callable[[], object], lifeline: int, answers: int) -> None:
-        from tdtui.checking.child import serve
+        from tdtui.checking.examining.child import serve
 
         folder = self._scratch / "in" / "folder"
         copy_beside(Path.cwd(), folder)

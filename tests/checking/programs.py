@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from tdtui.checking.examination import Examination
+from tdtui.checking.examining.examination import Examination
 from tdtui.checking.job import Job, expectation
 
 YARD = """

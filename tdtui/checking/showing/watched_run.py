@@ -100,7 +100,7 @@ class WatchedRun(LearningRun):
         lengths = np.arange(1, len(taken) + 1) + now["length"]
         self.history.add(np.diff(earned[ends], prepend=0), np.diff(lengths[ends], prepend=0))
         now["total"], now["length"] = (each[-1] - (each[ends[-1]] if len(ends) else 0) for each in (earned, lengths))
-        np.add.at(self.visits, (taken["state"], taken["action"] if self.has_actions else 0), 1)
+        np.add.at(self.visits, (taken["state"], taken["action"] % self.table.shape[1]), 1)
         np.add.at(agent.endings, taken["next_state"][taken["terminal"] > 0], 1)
         now["steps"], now["episodes"] = self.steps + len(taken), self.episodes + len(ends)
         edits = reel.edits_of(start, start + len(taken) - 1)
@@ -215,7 +215,7 @@ class WatchedRun(LearningRun):
     def _refuse(self, *_: object) -> NoReturn:
         raise InputError("this is your own program: change its file, and watch it again")
 
-    drive = move_to = load_table = _refuse
+    drive = move_to = load_table = _refuse  # type: ignore[assignment]
 
 
 def _worked(edit: Any) -> Worked | None:

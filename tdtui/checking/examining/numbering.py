@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from tdtui.base.errors import InputError
+from tdtui.checking.examining.score import action_numbers, entries_of, env_name, env_world, state_numbers
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Key, key_of
-from tdtui.checking.score import action_numbers, entries_of, env_name, env_world, state_numbers
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.worlds.source import Step, Stepped, Stepper
 from tdtui.worlds.world import World, names_of

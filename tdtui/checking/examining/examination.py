@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from tdtui.base.errors import InputError
+from tdtui.checking.examining.verdict import report_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.record import Place
 from tdtui.checking.report import Finding, Report
-from tdtui.checking.verdict import report_of
 from tdtui.checking.watching.program import run_file
 from tdtui.checking.watching.scopes import is_users
 from tdtui.checking.watching.stand_ins import standing_in

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any, NoReturn
 
 from tdtui.base.errors import InputError
-from tdtui.checking.examination import Examination, Program
+from tdtui.checking.examining.examination import Examination, Program
+from tdtui.checking.examining.numbering import Numbering
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.report import Finding, Report
-from tdtui.checking.showing.numbering import Numbering
 from tdtui.runs.archive.saved_world import pack_world
 from tdtui.worlds.source import Stepper
 

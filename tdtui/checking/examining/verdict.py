@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tdtui.base.text import number
+from tdtui.checking.examining.score import env_name, exact_scores
 from tdtui.checking.job import Job
 from tdtui.checking.judging.choices import COIN
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.record import Record
 from tdtui.checking.report import Finding, Report
-from tdtui.checking.score import env_name, exact_scores
 from tdtui.learning.methods import find_method
 
 

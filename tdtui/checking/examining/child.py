@@ -16,10 +16,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tdtui.checking.examination import Examination, Program
+from tdtui.checking.examining.broadcast import Broadcast
+from tdtui.checking.examining.examination import Examination, Program
 from tdtui.checking.job import Job
 from tdtui.checking.report import Report
-from tdtui.checking.showing.broadcast import Broadcast
 
 LARGEST_FILE = 500_000_000
 GRACE_SECONDS = 1.0

@@ -1,0 +1,1 @@
+"""What happens inside the child process: a program is watched, judged, scored and reported on."""
