@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from tdtui.base.text import counted, number, printable
+from tdtui.learning.methods import find_method
 
 Verdict = Literal["right", "wrong", "unsure", "failed"]
 COLUMNS = (
@@ -82,17 +83,22 @@ class Report:
         """The inverse of `dataclasses.asdict`."""
         return replace(cls(**fields), findings=[Finding(**each) for each in fields["findings"]])
 
+    @property
+    def headline(self) -> str:
+        """The method and its settings."""
+        if self.method is None:
+            return ""
+        settings = [
+            f"{name} {number(value)}" + (f" ({self.decays[name]})" if name in self.decays else "")
+            for name in ("n", "alpha", "gamma", "epsilon")
+            if (value := getattr(self, name)) is not None
+        ]
+        nearly = "" if self.verdict == "right" else "Nearest method: "
+        return f"{nearly}{', '.join([f'{find_method(self.method).title} on {self.world}', *settings])}."
+
     def paragraphs(self) -> list[tuple[int, str]]:
         """The report in words, each with how far it is indented."""
-        said = [(0, f"{self.file}: {self.verdict}")]
-        if self.method:
-            settings = [
-                f"{name} {number(value)}" + (f" ({self.decays[name]})" if name in self.decays else "")
-                for name in ("n", "alpha", "gamma", "epsilon")
-                if (value := getattr(self, name)) is not None
-            ]
-            nearly = "" if self.verdict == "right" else "Nearest method: "
-            said.append((2, f"{nearly}{', '.join([f'{self.method} on {self.world}', *settings])}."))
+        said = [(0, f"{self.file}: {self.verdict}"), (2, self.headline)]
         for finding in self.findings:
             if where := finding.where(self.file):
                 said.append((2, f"{where[0].upper()}{where[1:]}: {finding.kind}"))

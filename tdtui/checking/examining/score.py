@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ def env_name(env: Any) -> str:
 
 def env_world(trail: Trail) -> World:
     """Opening an environment may step it, so it is a copy that is opened."""
-    return open_world(deepcopy(trail.record.env), mask=trail.masks is not None)
+    world = open_world(deepcopy(trail.record.env), mask=trail.masks is not None)
+    return replace(world, title=env_name(trail.record.env))
 
 
 def entries_of(trail: Trail, contents: Iterable[Contents]) -> dict[tuple[int, Key, Key], float]:

@@ -11,7 +11,7 @@ from tdtui.base.errors import InputError
 from tdtui.base.text import counted, number, printable
 from tdtui.checking.judging.reading import Worked
 from tdtui.checking.showing.reel import Reel
-from tdtui.checking.showing.stream import Stream
+from tdtui.checking.showing.stream import MOST_STEPS, Stream
 from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.learning.state import FOREVER, TOO_LARGE, Why
 from tdtui.runs.archive.saved_learner import pack_learner
@@ -20,8 +20,6 @@ from tdtui.runs.feed import Feed
 from tdtui.runs.learning_run import LearningRun
 from tdtui.worlds.source import Stepped
 
-EPISODES = 2_000
-"""A target to pace the screen by. How long the program will train is not known."""
 LISTED = 20
 
 
@@ -30,7 +28,9 @@ def _settings(stream: Stream) -> Settings:
     method = report.method or ("q-learning" if stream.has_actions else "td0")
     found = {name: value for name in ("alpha", "gamma", "epsilon", "n") if (value := getattr(report, name)) is not None}
     valid = {name: value for name, value in found.items() if OPTIONS[name].low < value <= OPTIONS[name].high}
-    return Settings(max_steps=stream.world.limit, episodes=EPISODES).changed({"method": method, **valid})
+    # How long the program will train is not known, so the target is as far as it can be watched.
+    target = {"steps": 2 * MOST_STEPS, "episodes": 2 * MOST_STEPS}
+    return Settings(max_steps=stream.world.limit).changed({"method": method, **valid, **target})
 
 
 class WatchedRun(LearningRun):
@@ -45,10 +45,8 @@ class WatchedRun(LearningRun):
             self._enter(stream.reels[0])
             self.now["state"] = stream.reels[0].steps["state"][0]
             self.learner.rank()
-        self.notice = self.verdict
 
-    @property
-    def verdict(self) -> str:
+    def introduction(self) -> list[Line]:
         report = self.stream.report
         said = {
             "right": "is right, as far as it was checked.",
@@ -56,7 +54,8 @@ class WatchedRun(LearningRun):
             "unsure": f"could not be judged. {report.findings[0].cause if report.findings else ''}",
             "failed": "fails before its end.",
         }
-        return printable(f"{Path(report.file).name} {said[report.verdict]}")
+        verdict = printable(f"{Path(report.file).name} {said[report.verdict]}")
+        return [[(verdict, "good" if report.verdict == "right" else "warn")], [(printable(report.headline), "dim")]]
 
     @property
     def ready(self) -> bool:
@@ -72,14 +71,18 @@ class WatchedRun(LearningRun):
         return {"watching": printable(Path(report.file).name)} | known
 
     @property
+    def at_mistake(self) -> bool:
+        return self.steps == self._stop
+
+    @property
     def problem(self) -> str:
-        if self.steps == self._stop and (mistake := self.stream.mistake):
+        if self.at_mistake and (mistake := self.stream.mistake):
             return printable(f"{replace(mistake, step=None).where(self.stream.report.file)}: {mistake.kind}.")
         return printable(self.stream.ending) if self.steps == self.stream.length else ""
 
     def go_on(self) -> None:
         """Lets it pass the mistake that it has stopped at."""
-        if self.steps == self._stop:
+        if self.at_mistake:
             self._stop = None
 
     def advance(self, steps: int = FOREVER, episodes: int = FOREVER, seconds: float = math.inf) -> None:
@@ -157,7 +160,7 @@ class WatchedRun(LearningRun):
     def account(self) -> list[Line]:
         """The last step, with the program's numbers beside the rule's."""
         if not self.steps:
-            return [row("", (self.verdict, "warn")), [], row("", ("The next step will show its numbers here.", "dim"))]
+            return [row("", ("The next step will show its numbers here.", "dim"))]
         world, reel = self.world, self.stream.reel_at(self.steps - 1)
         at = self.steps - 1 - reel.first
         step, edits = reel.steps[at], reel.edits_of(at, at + 1)
@@ -174,8 +177,13 @@ class WatchedRun(LearningRun):
         ]
         lines, mistake = [moved], self.stream.mistake if self.steps == self.stream.stop else None
         if mistake:
-            lines.append(row("line", (printable(f"{mistake.line}: {mistake.code}"), "accent")))
-        elif step["place"] >= 0:
+            why = row("why", (printable(mistake.cause), "bad"))
+            code = row("line", (printable(f"{mistake.line}: {mistake.code}"), "accent"))
+            blamed = [each for each in edits if (worked := _worked(each)) and not _agrees(worked, each)]
+            if blamed:
+                return [code, *self._beside(blamed[0]), why]
+            return [moved, code, why, row("", (printable(mistake.numbers), ""))]
+        if step["place"] >= 0:
             lines.append(row("line", (printable(reel.lines[step["place"]]), "accent")))
         for edit in edits[:LISTED]:
             lines += self._beside(edit)
@@ -183,8 +191,6 @@ class WatchedRun(LearningRun):
             lines.append(row("yours", ("no entry changed", "dim")))
         elif len(edits) > LISTED:
             lines.append(row("", (f"and {counted(len(edits) - LISTED, 'more change')}", "dim")))
-        if mistake:
-            lines.insert(min(4, len(lines)), row("why", (printable(mistake.cause), "bad")))
         return lines
 
     def _beside(self, edit: Any) -> list[Line]:
@@ -195,8 +201,7 @@ class WatchedRun(LearningRun):
         )
         if (worked := _worked(edit)) is None:
             return [yours]
-        same = math.isclose(worked.new, edit["new"], rel_tol=1e-4, abs_tol=1e-6 * abs(edit["old"]))
-        verdict = (": the same", "good") if same else (": not the same", "bad")
+        verdict = (": the same", "good") if _agrees(worked, edit) else (": not the same", "bad")
         return [yours, row("rule", (f"{worked} = ", ""), (number(worked.new), "bold"), verdict)]
 
     def pack(self, arrays: dict[str, Any]) -> dict[str, Any]:
@@ -224,3 +229,7 @@ def _worked(edit: Any) -> Worked | None:
     return Worked(
         edit["old"], edit["alpha"], edit["reward"], edit["gamma"], None if math.isnan(edit["ahead"]) else edit["ahead"]
     )
+
+
+def _agrees(worked: Worked, edit: Any) -> bool:
+    return math.isclose(worked.new, edit["new"], rel_tol=1e-4, abs_tol=1e-6 * abs(edit["old"]))
