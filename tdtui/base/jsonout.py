@@ -14,7 +14,9 @@ def to_json(value: Any) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+        if value.dtype.kind == "f" and not (finite := np.isfinite(value)).all():
+            return np.where(finite, value.astype(object), np.array(None)).tolist()
+        return value.tolist()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

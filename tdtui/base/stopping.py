@@ -126,7 +126,7 @@ def _within(seconds: float, step: Callable[[], object]) -> None:
 def _say(descriptor: int, line: str) -> None:
     # Another thread may be stuck holding the lock of sys.stderr.
     with suppress(OSError):
-        os.write(descriptor, os.fsencode(line))
+        os.write(descriptor, line.encode(sys.stderr.encoding or "ascii", "backslashreplace"))
 
 
 def _unwatch_child() -> None:

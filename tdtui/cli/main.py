@@ -10,7 +10,7 @@ from pathlib import Path
 from tdtui.base.errors import DivergedError, InputError
 from tdtui.base.stopping import watching
 from tdtui.base.text import printable
-from tdtui.cli.output import perform
+from tdtui.cli.output import keep_stderr_ascii, perform
 from tdtui.cli.parser import parse
 
 
@@ -32,30 +32,32 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _status(words: Sequence[str]) -> int:
-    def report(message: str, error: BaseException) -> None:
-        lines = [printable(line) for line in (*message.split("\n"), *getattr(error, "__notes__", ()))]
-        text = "tdtui: " + "\n".join(lines)
-        with suppress(OSError):
-            print(text.encode("ascii", "backslashreplace").decode() if "--ascii" in words else text, file=sys.stderr)
+def _report(message: str, error: BaseException) -> None:
+    lines = [*message.split("\n"), *getattr(error, "__notes__", ())]
+    with suppress(OSError):
+        print("tdtui:", "\n".join(map(printable, lines)), file=sys.stderr)
 
+
+def _status(words: Sequence[str]) -> int:
+    if "--ascii" in words:
+        keep_stderr_ascii()
     arguments = None
     try:
         arguments = parse(words)
         return perform(arguments)
     except (InputError, DivergedError) as error:
-        report(str(error), error)
+        _report(str(error), error)
         return 2 if isinstance(error, InputError) else 1
     except BrokenPipeError as error:
         # A script that reads only the start of the output expects silence.
         if hasattr(error, "__notes__") and sys.stderr.isatty():
-            report("the output was closed.", error)
+            _report("the output was closed.", error)
         return 0
     except KeyboardInterrupt as error:
-        report("interrupted.", error)
+        _report("interrupted.", error)
         return 130
     except SystemExit as error:
         if arguments is None:
             raise
-        report(f"your code called exit({error.code!r}).", error)
+        _report(f"your code called exit({error.code!r}).", error)
         return 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import shutil
@@ -61,11 +62,20 @@ def remark(text: str) -> None:
         print(f"tdtui: {printable(text)}", file=sys.stderr)
 
 
+def keep_stderr_ascii() -> None:
+    """Rich's progress bars follow the encoding too."""
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="ascii", errors="backslashreplace")
+
+
 def perform(arguments: Namespace) -> int:
     """Runs a command and prints what it gives. Returns the exit code."""
     from tdtui.base.jsonout import to_json
     from tdtui.ui.terminal.printing import terminal_look
 
+    look = terminal_look(arguments.ascii, arguments.theme or THEMES[0])
+    if look.ascii:
+        keep_stderr_ascii()
     check_outputs(arguments)
     # What a command enters in `until_printed` lasts until its output is out.
     with ExitStack() as arguments.until_printed:
@@ -79,7 +89,6 @@ def perform(arguments: Namespace) -> int:
             if arguments.json:
                 text = to_json(output.json())
             else:
-                look = terminal_look(arguments.ascii, arguments.theme or THEMES[0])
                 text = look.spell(output.summary(look))
         _print(text)
     return output.status

@@ -72,7 +72,7 @@ def test_a_long_training_shows_progress_and_is_kept_exactly_as_it_stood():
     settings = {"method": "dyna-q", "alpha": 0.5, "epsilon": 0.1, "gamma": 0.9, "planning": 200}
     watcher, terminal = pty.openpty()
     flags = [f"--{name}={value}" for name, value in settings.items()]
-    process = start("train", "windy", *flags, "--episodes", 10**7, stderr=terminal)
+    process = start("train", "windy", *flags, "--episodes", 10**7, "--ascii", stderr=terminal)
     os.close(terminal)
     with os.fdopen(watcher, "rb", 0) as screen:
         shown = b""
@@ -82,7 +82,7 @@ def test_a_long_training_shows_progress_and_is_kept_exactly_as_it_stood():
         while b"opens it" not in shown:
             shown += screen.read(10_000)
         assert finish(process)[0] == 130 and shown.rfind(SHOW_CURSOR) >= shown.rfind(HIDE_CURSOR)
-    kept = kept_run(shown.decode())
+    kept = kept_run(shown.decode("ascii"))
     assert np.array_equal(kept.q, tdtui.train("windy", steps=kept.steps, **settings).q)
 
 
