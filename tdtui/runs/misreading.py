@@ -12,7 +12,7 @@ from tdtui.planning.optimum import optimal_return
 from tdtui.planning.solve import solve
 from tdtui.runs.scoring import score_table
 from tdtui.runs.storage.tables import Table
-from tdtui.worlds.dynamics import Cause, Dynamics, Floats
+from tdtui.worlds.dynamics import Cause, Dynamics
 from tdtui.worlds.world import TaxiState, World
 
 TRIED = 4
@@ -95,10 +95,8 @@ def _residual(world: World, table: Table) -> float:
     live = model.reachable & ~world.terminal
 
     q = np.where(world.allowed, values, -np.inf)
-
-    def mean_error(gamma: float) -> float:
-        backed_up: Floats = model.backup(q.max(1), gamma)
-        taken = (backed_up if table.kind == "v" else q).argmax(1)
-        return float(np.abs(backed_up[np.arange(len(q)), taken] - q.max(1))[live].mean())
-
-    return min(map(mean_error, (0.5, 0.8, 0.9, 0.95, 0.99, 1.0)))
+    best, states = q.max(1), np.arange(len(q))
+    ahead = model.expect(best)
+    taken = (model.backup(best, 0.99) if table.kind == "v" else q).argmax(1)
+    unexplained, follows = (best - model.reward[states, taken])[live], ahead[states, taken][live]
+    return min(float(np.abs(unexplained - gamma * follows).mean()) for gamma in (0.5, 0.8, 0.9, 0.95, 0.99, 1.0))
