@@ -1,7 +1,7 @@
 """The names and titles of what the screen can show. Lesson files use the same names."""
 
 THEMES = ("dark", "light")
-PANES = ("map", "table", "chart", "update")
+PANES = ("map", "table", "chart", "update", "backup")
 OVERLAYS = {
     "policy": "policy",
     "values": "values",
@@ -11,6 +11,8 @@ OVERLAYS = {
     "exact": "exact values",
     "error": "error",
     "wrong": "wrong arrows",
+    "paths": "greedy paths",
+    "errands": "every errand",
     "plain": "map alone",
 }
 CHARTS = {

@@ -80,7 +80,8 @@ def _step(run: LearningRun, report: Any) -> list[Line]:
     if report["terminal"]:
         events.append(_ENDINGS[world.endings[next_state]])
     elif report["timed_out"]:
-        events.append(f"{'the record stops' if world.recording else 'timed out'}: still bootstraps")
+        stop = "the record stops" if world.recording else "timed out"
+        events.append(f"{stop}: still bootstraps" if len(run.changes) else stop)
     did = row("world", ("paid R = ", "dim"), (number(report["reward"]), "bold"), (", led to S' = ", "dim"))
     did += [(world.label(next_state), "bold"), (f" ({', '.join(events)})" if events else "", "warn")]
     if run.settings.algorithm.looks_ahead and not report["terminal"] and run.held is None:
@@ -101,6 +102,10 @@ def _learning(run: LearningRun, report: Any) -> list[Line]:
         return _own_rule(run, report)
     if not len(changes):
         until = method.memory.waits_for.format(n=run.settings.n)
+        if report["timed_out"] and run.world.recording:
+            return [row("", ("No update: the record stops, so there is no return.", "dim"))]
+        if not until:
+            return [row("", ("This step changed no entry.", "dim"))]
         so_far = "" if method.replays else f": {counted(int(report['length']), 'step')} so far"
         return [row("", (f"No update until {until}{so_far}.", "dim"))]
     entry, old, target, error, _, _, new = changes[0].tolist()

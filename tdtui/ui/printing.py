@@ -37,12 +37,14 @@ def printed_chart(chart: Chart, look: Look) -> str:
 
 def printed_map(run: Run, look: Look) -> str:
     """The run's policy or values on its world's map. Empty for a world that has no map."""
-    if run.world.picture not in ("grid", "taxi"):
+    if run.world.picture not in ("grid", "taxi", "blackjack"):
         return ""
     slot = Slot(run, lambda: None, {})
     slot.overlay, slot.shows_agent = "policy" if run.has_actions else "values", False
     rows, columns = (grid.height, grid.width) if (grid := run.world.grid) else (6, 6)
     canvas = Canvas(min(printed_width(), max(40, 7 * columns)), min(2 * rows if rows <= 12 else rows, 30) + 2, look)
+    if run.world.picture == "blackjack":
+        canvas = Canvas(min(printed_width(), 80), 13, look)
     slot.map_corner = scrolled(slot, canvas.rect)
     draw_map(canvas, slot, detailed=False)
     return printed(canvas)

@@ -23,7 +23,9 @@ def test_the_first_screen_shows_everything_at_80x24():
 
 def test_the_screen_gives_the_same_table_as_the_api_at_any_speed():
     with shown("windy", "taxi") as screen:
-        screen.press(".", ".", "e", "space")
+        screen.press(".", ".", "e")
+        screen.settle()
+        screen.press("space")
         screen.until("training")
         screen.press("+", "+", "space", "p", "escape", ",", "f")
         screen.until("Target reached")
@@ -240,5 +242,5 @@ def test_the_truth_stands_beside_the_estimates():
         assert re.search(r"\(0,0\) +-3.0+ +-2.0+\*", screen.text) and "Q*" in screen.text
         screen.press("t")
         assert re.search(r"\(0,0\) +8.0+ +2.0+ ", screen.text)
-        screen.press("t", "V", "V")
+        screen.press("t", *"VVV")
         assert "5.00!" in screen.text and "7.00*" in screen.text and "! 1 of these 2" in screen.text

@@ -12,6 +12,7 @@ from tdtui.planning.score import LOOP
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.run import Run
 from tdtui.ui.panes import maps, table
+from tdtui.ui.panes.backup import draw_backup
 from tdtui.ui.panes.charts import chart_in_frame, series_ink
 from tdtui.ui.panes.update import draw_update
 from tdtui.ui.state.background import charts_loaded
@@ -22,6 +23,7 @@ from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.worlds.catalog import WORLDS
 
 _VIEWS = {"exact": "exact values", "error": "estimate − exact", "wrong": "! not optimal", "visits": "visits"}
+BACKUP_WIDTH = 26
 TWO_CHARTS = 110
 """A pane this wide shows the next chart as well."""
 
@@ -89,18 +91,31 @@ def titles(stage: Stage, slot: Slot) -> list[Line]:
 def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
     slot = stage.slots[place]
     run, inner, editing = slot.run, canvas.blank(rect.inner), stage.mode == "editing" and slot is stage.slot
-    maps.draw_map(inner, slot, stage.detailed and not editing, editing)
+    maps.draw_map(inner, slot, stage.detailed and not editing, editing, stage.twins)
     count = f"{run.unit} {run.episodes}"
     counts = [count]
     if run.unit == "episode" and run.settings.steps >= max(1, run.steps):
         counts.insert(0, f"{count}, {percent(run.progress)} done" if run.steps else count)
     elif run.unit == "episode" and run.episodes <= run.settings.episodes and not run.settings.steps:
         counts.insert(0, f"{count} of {run.settings.episodes}")
-    options = [(title, note) for title in titles(stage, slot) for note in counts]
+    together = slot.overlay == "paths" and not slot.playback
+    named: list[Line] = []
+    if together and len(stage.twins) > 1:
+        what = "greedy paths" if run.world.tables.deterministic else "a greedy episode each"
+        named = [[(f"{short_title(run)} ∙ {what}", "title")], [(what.capitalize(), "title")]]
+    options = [(title, note) for title in named or titles(stage, slot) for note in counts]
     title, note = next(
         (pair for pair in options if canvas.measure(pair[0]) + len(pair[1]) + 7 <= rect.width), options[-1]
     )
-    canvas.frame(rect, title, stage.focused == f"map{place}", note, score_line(canvas, slot, rect.width))
+    score = score_line(canvas, slot, rect.width)
+    if named:
+        score = [("greedy return", "dim")]
+        for each in stage.twins:
+            score += [
+                (f"  {each.letter} ", "dim"),
+                (each.facts.score.return_text() if each.facts.score else "", "bold"),
+            ]
+    canvas.frame(rect, title, stage.focused == f"map{place}", note, score)
     _filled(canvas, rect, inner)
 
 
@@ -127,6 +142,19 @@ def _table(canvas: Canvas, stage: Stage) -> None:
         thumb = round(states.start / (run.world.n_states - len(states)) * (inner.height - 1))
         canvas.put(rect.x + rect.width - 1, rect.y + 1 + thumb, "█", "accent" if focused else "dim")
     _filled(canvas, rect, inner)
+
+
+def backup_pane(canvas: Canvas, rect: Rect, stage: Stage) -> None:
+    """Of every run, where they fit side by side."""
+    slots = stage.slots if rect.width >= BACKUP_WIDTH * len(stage.slots) else [stage.slot]
+    for place, slot in enumerate(slots):
+        area, rect = rect.split_columns(rect.width // (len(slots) - place))
+        inner, method = canvas.blank(area.inner), slot.run.settings.algorithm.title
+        draw_backup(inner, slot)
+        title = canvas.first_fitting(area.width - 4, [(f"Backup ∙ {method}", "title")], [(method, "title")])
+        key: Line = [("○", "bold"), (" state  ", "dim"), ("●", "bold"), (" action", "dim")]
+        canvas.frame(area, title, stage.pane == "backup" and slot is stage.slot, foot=key)
+        _filled(canvas, area, inner)
 
 
 def update_pane(canvas: Canvas, rect: Rect, stage: Stage) -> None:

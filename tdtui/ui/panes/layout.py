@@ -9,17 +9,25 @@ from tdtui.ui.toolkit.canvas import Rect
 
 UPDATE_ROWS = 8
 UPDATE_COLUMNS = 76
+BACKUP_COLUMNS = 38
 
 
 def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str]) -> dict[str, Rect]:
-    """`names` are among map0, map1, table, chart and update. `slot` is the run in focus."""
+    """`names` are among map0, map1, table, backup, chart and update. `slot` is the run in focus."""
+    if "backup" in names and "table" not in names:
+        places = _arranged(area, slots, [{"backup": "table"}.get(name, name) for name in names], BACKUP_COLUMNS)
+        return {{"table": "backup"}.get(name, name): rect for name, rect in places.items()}
+    return _arranged(area, slots, names, table.wanted_width(slot))
+
+
+def _arranged(area: Rect, slots: Sequence[Slot], names: Sequence[str], table_width: int) -> dict[str, Rect]:
     shown_maps = [name for name in names if name.startswith("map")]
     sizes = {name: maps.wanted_size(slots[int(name[3])]) for name in shown_maps}
     wishes, rows = (
         {name: size[0] for name, size in sizes.items()},
         max((size[1] for size in sizes.values()), default=11),
     )
-    wishes |= {"table": table.wanted_width(slot), "chart": 44, "update": 62}
+    wishes |= {"table": table_width, "backup": BACKUP_COLUMNS, "chart": 44, "update": 62}
     # A map that cannot scroll sideways has its row to itself, if the table would leave it too little.
     whole_row = rows > 13 and sum(wishes[name] for name in (*shown_maps, "table")) > area.width
     top = [*shown_maps, "table"] if "table" in names and len(shown_maps) < 2 and not whole_row else shown_maps
@@ -42,7 +50,7 @@ def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str])
             max(rows, int(area.height * share)) if area.height >= 24 else min(rows, area.height - 6)
         )
     places = _row(upper, top, wishes)
-    if len(bottom) < 3:
+    if set(bottom) != {"table", "chart", "update"}:
         return places | _row(lower, bottom, wishes)
     places["table"], rest = _row(lower, ["table", "update"], wishes).values()
     places["chart"], places["update"] = rest.split_rows(rest.height - max(UPDATE_ROWS, rest.height // 3))

@@ -1,17 +1,16 @@
 """Draws a world: a grid, the taxi's town, or one of the small diagrams."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from tdtui.base.text import fitted, number, percent
-from tdtui.figures.layouts import STOP_CELLS, TAXI_WALLS
-from tdtui.ui.panes import diagrams, mdp, planes
-from tdtui.ui.panes.overlay import Overlay
+from tdtui.ui.panes import diagrams, mdp, planes, taxi
+from tdtui.ui.panes.overlay import Overlay, cell_size
+from tdtui.ui.panes.paths import Paths
 from tdtui.ui.state.slot import Slot
-from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
+from tdtui.ui.toolkit.canvas import Canvas, Rect
 from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, START, WALL, GridMap
-from tdtui.worlds.world import ABOARD, TAXI_STOPS, TaxiState
 
 
 class Picture(NamedTuple):
@@ -21,25 +20,25 @@ class Picture(NamedTuple):
     height: int = 11
 
 
-def draw_map(canvas: Canvas, slot: Slot, detailed: bool = True, editing: bool = False) -> None:
+def draw_map(
+    canvas: Canvas, slot: Slot, detailed: bool = True, editing: bool = False, twins: Sequence[Slot] = ()
+) -> None:
+    """`twins` are all the runs in its world."""
     if editing:
         _grid(canvas, slot, detailed, editing)
+    elif slot.overlay == "paths" and not slot.playback:
+        _grid(canvas, slot, detailed, paths=Paths(twins or [slot]))
     else:
         PICTURES[slot.run.world.picture].draw(canvas, slot, detailed)
 
 
 def wanted_size(slot: Slot) -> tuple[int, int]:
     _, width, height = PICTURES[slot.run.world.picture]
+    if slot.overlay == "errands":
+        return 110, 21
     if slot.grid is not None:
         width = max(34, slot.grid.width * (4 if slot.grid.width <= 12 else 3) + 2)
     return width, height
-
-
-def _cell_size(width: int, height: int, columns: int, rows: int, stretch: bool) -> tuple[int, int]:
-    """The largest cells that fit and look roughly square, or as wide as possible with `stretch`."""
-    tall = min(max(1, height // rows), 9)
-    wide = max(2, min(width // columns, 24 if stretch else 3 * tall + 3))
-    return wide, min(tall, max(1, (wide + 1) // 2))
 
 
 def _in_view(corner: int, focus: int, shown: int, size: int) -> int:
@@ -63,9 +62,9 @@ def _fit(slot: Slot, grid: GridMap, area: Rect) -> _Fit:
     room = area.height - any(grid.wind)
     if room != grid.height:
         room -= 1  # For the legend, unless the map would then have to scroll.
-    wide, tall = _cell_size(area.width, room, grid.width, grid.height, slot.overlay == "actions")
+    wide, tall = cell_size(area.width, room, grid.width, grid.height, slot.overlay == "actions")
     if grid.width * 2 > area.width:
-        wide = 2 if slot.overlay in ("policy", "wrong", "plain") else 4
+        wide = 2 if slot.overlay in ("policy", "wrong", "paths", "plain") else 4
     return _Fit(wide, tall, min(grid.width, area.width // wide), min(grid.height, max(1, room // tall)), room)
 
 
@@ -78,7 +77,7 @@ def scrolled(slot: Slot, area: Rect) -> tuple[int, int]:
     return _in_view(top, row, fit.rows, slot.grid.height), _in_view(left, column, fit.columns, slot.grid.width)
 
 
-def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False) -> None:
+def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, paths: Paths | None = None) -> None:
     world, grid = slot.run.world, slot.grid
     assert grid is not None and world.grid is not None
     windy, (top, left) = any(grid.wind), slot.map_corner
@@ -97,10 +96,11 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False) -> 
         cell = Rect(x0 + (column - left) * wide, y0 + (row - top) * tall, wide, tall)
         plain = "tile" if (row + column) % 2 else ""
         if state is not None and (letter in (FLOOR, START) or not (letter in (WALL, CLIFF) or grid.tile(letter).ends)):
-            overlay.draw(canvas, cell, state, plain, letter.strip(unmarked) or landings.get((row, column), ""))
+            label = letter.strip(unmarked) or landings.get((row, column), "")
+            (paths if paths and state != slot.cursor else overlay).draw(canvas, cell, state, plain, label)
             middle = cell.y + (tall - 1) // 2
             if canvas.chars[middle][cell.x : cell.x + wide].count(" ") == wide and not (
-                tall > 1 and overlay.value(state, wide)
+                tall > 1 and (state in paths.moves if paths else overlay.value(state, wide))
             ):
                 canvas.put(cell.x + wide // 2, middle, "·", f"{canvas.inks[middle][cell.x]} faint")
         else:
@@ -115,7 +115,7 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False) -> 
             at = x0 + (column - left) * wide + (wide - len(text) + 1) // 2
             canvas.put(at, y0 + rows * tall, text, "accent" if push else "faint")
     if room + windy < canvas.height:
-        legend = overlay.legend(canvas, Rect(0, 0, wide, tall))
+        legend = paths.legend(canvas) if paths else overlay.legend(canvas, Rect(0, 0, wide, tall))
         if (rows, columns) != (grid.height, grid.width):
             place = [(f"  rows {top}-{top + rows - 1}, columns {left}-{left + columns - 1}", "dim")]
             legend = canvas.first_fitting(canvas.width, legend + place, place)
@@ -173,67 +173,6 @@ def _landmark(
         canvas.put(cell.x + (cell.width - len(pays) + 1) // 2, middle + 1, pays, ink)
 
 
-def _taxi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
-    shown = TaxiState.of(slot.focus_state)
-    legends = min(2, max(0, canvas.height - 7))
-    wide, tall = _cell_size(canvas.width - 6, canvas.height - 2 - legends, 5, 5, slot.overlay == "actions")
-    x0, y0 = (canvas.width - 5 * wide - 6) // 2, max(0, (canvas.height - legends - 5 * tall - 2) // 2)
-    bottom = y0 + 5 * tall + 1
-    states = {cell: shown._replace(row=cell[0], column=cell[1]).number for cell in product(range(5), repeat=2)}
-    overlay = Overlay(slot, list(states.values()), detailed)
-    if slot.playback:
-        overlay.trail = {states[TaxiState.of(state)[:2]] for state in overlay.trail}
-    for y, row, (first, joint, last) in ((y0, 0, "┌╥┐"), (bottom, 4, "└╨┘")):
-        joints = [first, *(joint if (row, column) in TAXI_WALLS else "─" for column in range(1, 5))]
-        canvas.put(x0, y, "".join(each + "─" * wide for each in joints) + last, "dim")
-    canvas.fill(Rect(x0 + 5 * wide + 5, y0 + 1, 1, 5 * tall), "dim", "│")
-    taxi = "[@]" if shown.passenger == ABOARD else "[ ]"
-    for (row, column), state in states.items():
-        cell = Rect(x0 + 1 + column * (wide + 1), y0 + 1 + row * tall, wide, tall)
-        walled = column == 0 or (row, column) in TAXI_WALLS
-        overlay.draw(canvas, cell, state, "tile" if (row + column) % 2 else "", agent=taxi)
-        gap = Rect(cell.x - 1, cell.y, 1, tall)
-        if walled:
-            canvas.fill(gap, "title" if column else "dim", "║" if column else "│")
-        else:
-            canvas.fill(gap, overlay.ink(state, "tile" if (row + column) % 2 else ""))
-            if not canvas.look.colours:
-                canvas.put(gap.x, gap.y + (tall - 1) // 2, ":", "faint")
-    for stop, (row, column) in enumerate(STOP_CELLS):
-        # Every stop is by the top or bottom edge, where its sign leaves the cell free for the overlay.
-        signs = "".join(sign for sign, at in (("@", shown.passenger), ("*", shown.destination)) if at == stop)
-        sign: Line = [(TAXI_STOPS[stop], TAXI_STOPS[stop]), (signs, "key")]
-        padded = [(" ", ""), *sign, (" ", "")] if wide > 3 else sign
-        canvas.line(
-            x0 + 1 + column * (wide + 1) + (wide - canvas.measure(padded) + 1) // 2, y0 if row == 0 else bottom, padded
-        )
-    if legends:
-        where = "aboard" if shown.passenger == ABOARD else f"at {TAXI_STOPS[shown.passenger]}"
-        where = "arrived" if shown.passenger == shown.destination else where
-        goal = TAXI_STOPS[shown.destination]
-
-        def key(taxi_word: str, passenger: str, destination: str) -> Line:
-            return [
-                (taxi, "agent"),
-                (taxi_word, "dim"),
-                ("@", "key"),
-                (passenger, "dim"),
-                ("*", "key"),
-                (destination, "dim"),
-            ]
-
-        load = "carrying" if shown.passenger == ABOARD else "empty"
-        lengths = (
-            key(f" {load}  ", f" passenger {where}  ", f" destination {goal}"),
-            key(f" {load}  ", f" {where}  ", f" to {goal}"),
-        )
-        canvas.centre(
-            canvas.height - legends, canvas.first_fitting(canvas.width, *lengths, key(" ", f" {where} ", f" to {goal}"))
-        )
-    if legends > 1:
-        canvas.centre(canvas.height - 1, overlay.legend(canvas, Rect(0, 0, wide, tall)))
-
-
 def describe_cell(grid: GridMap, state: int) -> str:
     letter = grid.cell(state)
     tile = grid.tile(letter)
@@ -248,7 +187,7 @@ def describe_cell(grid: GridMap, state: int) -> str:
 
 PICTURES = {
     "grid": Picture(_grid),
-    "taxi": Picture(_taxi, 32),
+    "taxi": Picture(taxi.draw_taxi, 32),
     "mdp": Picture(mdp.draw_mdp, 52, 13),
     "blackjack": Picture(planes.draw_blackjack, 80, 15),
     "parts": Picture(planes.draw_parts, 48, 13),

@@ -13,7 +13,7 @@ from tdtui.ui.toolkit.look import HEAT_LEVELS
 # Each action's sign, and where its value stands in a cell, as row and column of three.
 # fmt: off
 SIGNS = {
-    "up": ("↑", 0, 1), "right": ("→", 1, 2), "down": ("↓", 2, 1), "left": ("←", 1, 0), "stay": ("○", 1, 1),
+    "up": ("↑", 0, 1), "right": ("→", 1, 2), "down": ("↓", 2, 1), "left": ("←", 1, 0), "stay": ("=", 1, 1),
     "north": ("↑", 0, 1), "east": ("→", 1, 2), "south": ("↓", 2, 1), "west": ("←", 1, 0),
     "up-right": ("↗", 0, 2), "down-right": ("↘", 2, 2), "down-left": ("↙", 2, 0), "up-left": ("↖", 0, 0),
     "pick-up": ("P", 0, 2), "drop-off": ("D", 2, 2),
@@ -27,6 +27,13 @@ def sign(action: str) -> str:
     return SIGNS[action][0] if action in SIGNS else action[:1].upper()
 
 
+def cell_size(width: int, height: int, columns: int, rows: int, stretch: bool) -> tuple[int, int]:
+    """The largest cells that fit and look roughly square, or as wide as possible with `stretch`."""
+    tall = min(max(1, height // rows), 9)
+    wide = max(2, min(width // columns, 24 if stretch else 3 * tall + 3))
+    return wide, min(tall, max(1, (wide + 1) // 2))
+
+
 def action_ink(action: int, actions: int) -> str:
     return f"heat{1 + action * (HEAT_LEVELS - 3) // max(1, actions - 1)}"
 
@@ -38,7 +45,8 @@ class Overlay:
         """`detailed` marks the last update, which is only a flicker at speed."""
         run, truth = slot.run, slot.facts.truth
         self.slot, self.world = slot, run.world
-        self.name = name or ("policy" if slot.playback and slot.overlay == "plain" else slot.overlay)
+        by_arrows = slot.overlay in ("paths", "errands") or (slot.playback and slot.overlay == "plain")
+        self.name = name or ("policy" if by_arrows else slot.overlay)
         self._place = {state: place for place, state in enumerate(states)}
         self.data = data = overlay_of(run, self.name, states, truth)
         self.levels = (data.heat * HEAT_LEVELS).clip(0, HEAT_LEVELS - 1).astype(int).tolist()
@@ -141,7 +149,7 @@ class Overlay:
             label = ""
         if is_agent:
             arrow = self.arrows(state, 1)
-            body = agent.replace(" ", arrow or " ") if " " in agent else (agent + arrow)[: max(width, len(agent))]
+            body = (agent + arrow)[:width]
             body = label + body if len(label + body) <= width else body
             if height >= 3:
                 ink = "agent"

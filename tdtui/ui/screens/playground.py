@@ -45,6 +45,7 @@ PLAYGROUND = Section(
         Command("chart", "c", "Next chart", lambda page: page.stage.cycle("chart", 1)),
         Command("table", "t", "Table: exact, error, visits", lambda page: page.stage.cycle("table", 1)),
         Command("update", "u", "Update pane or chart", lambda page: page.stage.toggle_update()),
+        Command("backup", "B", "Backup diagram or table", lambda page: page.stage.toggle_backup()),
         Command("pane", "tab", "Next pane", lambda page: page.stage.next_pane(1)),
         Command("previous-pane", "shift+tab", "Previous pane", lambda page: page.stage.next_pane(-1)),
         Command("zoom", "z", "Zoom the pane in focus", lambda page: page.stage.toggle_zoom()),
@@ -108,7 +109,7 @@ class Playground(StagePage):
         stage.fit(canvas.rect, self.shell.cramped, partial(layout.arrange, canvas.rect, stage.slots, slot))
         charts = frames.charts_shown(stage)
         for place, each in enumerate(stage.slots):
-            each.facts.refresh(stage.running, charts)
+            each.facts.refresh(stage.running, [*charts, slot.overlay if each in stage.twins else "", each.overlay])
             if each.run.notice:
                 self.shell.say(each.run.notice, "warn")
                 each.run.notice = ""
@@ -135,6 +136,8 @@ class Playground(StagePage):
                 frames.table_pane(canvas, rect, stage, self._table)
             elif name == "update":
                 frames.update_pane(canvas, rect, stage)
+            elif name == "backup":
+                frames.backup_pane(canvas, rect, stage)
             elif name == "chart":
                 frames.chart_pane(canvas, rect, stage, self._charts)
             else:

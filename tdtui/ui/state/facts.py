@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tdtui.figures.run_panels import greedy_episode
 from tdtui.learning.settings import Settings
 from tdtui.planning.score import Score
 from tdtui.runs.diagnosis import Diagnosis, Evidence, diagnose
+from tdtui.runs.playback import Playback
 from tdtui.runs.run import Mark, Run
 from tdtui.runs.scoring import score_of
 from tdtui.ui.state.background import Later, libraries_loaded
@@ -39,6 +41,8 @@ class Facts:
         self.score: Score | None = None
         """It may be a moment behind a run that is training."""
         self.diagnosis: Diagnosis | None = None
+        self.path: Playback | None = None
+        """A whole greedy episode."""
         self.settled = False
         """Whether all of these are up to date."""
         self._engine: Later[None] = Later(notify)
@@ -46,6 +50,7 @@ class Facts:
         self._truth: Later[Truth] = Later(notify)
         self._score: Later[Score] = Later(notify)
         self._diagnosis: Later[Diagnosis | None] = Later(notify)
+        self._path: Later[Playback] = Later(notify)
         self._marks: Later[dict[Mark, float]] = Later(notify)
         self._errors: dict[Mark, float] = {}
         self._errors_from: Truth | None = None
@@ -67,8 +72,8 @@ class Facts:
     def pausing(self) -> bool:
         return self.run.world.n_states > LARGE and time.monotonic() < self._world_since + EDIT_PAUSE
 
-    def refresh(self, running: bool, charts: Collection[str] = ()) -> None:
-        """Takes in what has been worked out, and asks for what is missing. `charts` are those on screen."""
+    def refresh(self, running: bool, wanted: Collection[str] = ()) -> None:
+        """Takes in what has been worked out, and asks for what is missing. `wanted` names what is on screen."""
         run, world = self.run, self.run.world
         if self._world() is not world:
             # Weak, so that an answer that is out of date does not keep its world in memory.
@@ -78,13 +83,16 @@ class Facts:
             self._engine.ask(object(), lambda: partial(_prepare, run))
         known = not world.exact or self._refresh_truth()
         self.settled = self._refresh_score(running) and known and run.ready
-        if world.exact and run.ready and ("greedy" in charts or (run.has_actions and world.n_states <= 1000)):
+        if world.exact and run.ready and ("greedy" in wanted or (run.has_actions and world.n_states <= 1000)):
             self._score_marks()
-        if "rms" in charts and (truth := self.truth):
+        if "rms" in wanted and (truth := self.truth):
             errors = self._errors if self._errors_from is truth else {}
             self._errors = {mark: errors.get(mark) or float(truth.rms(mark.table)) for mark in run.marks}
             self._errors_from = truth
         self._refresh_advice(running)
+        if "paths" in wanted and run.ready:
+            self.settled &= self._path.ask((self._world, run.revision), lambda: partial(greedy_episode, run.copy()))
+        self.path = self._path.value if self._path.value and self._path.value.world is world else None
 
     def _refresh_advice(self, running: bool) -> None:
         """While a run trains, it is looked at each time its steps have doubled."""

@@ -54,7 +54,12 @@ class Slot:
 
     @property
     def overlays(self) -> list[str]:
-        return overlay_names(self.run)
+        world, seeking = self.run.world, seeks_best(self.run)
+        suits = {
+            "paths": seeking and world.picture == "grid" and world.exact,
+            "errands": seeking and world.picture == "taxi",
+        }
+        return [name for name in overlay_names(self.run) if suits.get(name, True)]
 
     @property
     def table_views(self) -> list[str]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from string import digits
 from typing import Literal
 
 from tdtui.base.errors import InputError
+from tdtui.figures.chart import LETTERS
 from tdtui.figures.run_panels import chart_names
 from tdtui.learning.own_rule import own_method
 from tdtui.runs.learning_run import LearningRun
@@ -41,11 +43,13 @@ class Stage:
         self.zoomed = False
         self.stepping = False
         """Whether a small screen gives the chart's place to the update pane."""
+        self.shows_backup = False
+        """Whether the backup diagram has the table's place."""
         self.only: Sequence[str] = ()
         """The panes that a lesson asks for."""
         self.cramped = self.tall = False
         self.places: dict[str, Rect] = {}
-        """The panes on screen: map0, map1, table, chart or update."""
+        """The panes on screen: map0, map1, table, backup, chart or update."""
         self._say, self._keeper = host.say, keeper
         self._play_owed = 0.0
         self._waiting: list[Callable[[], object]] = []
@@ -115,7 +119,7 @@ class Stage:
         """A run keeps its letter, and with it its side of the screen and its colour."""
         for slot in self.slots:
             if not slot.letter:
-                slot.letter = "B" if any(each.letter == "A" for each in self.slots) else "A"
+                slot.letter = next(letter for letter in LETTERS if all(each.letter != letter for each in self.slots))
         self.slots.sort(key=lambda slot: slot.letter)
 
     def replace_run(self, slot: Slot) -> None:
@@ -248,6 +252,7 @@ class Stage:
             setattr(slot, what, names[(names.index(getattr(slot, what)) + direction) % len(names)])
         if hidden:
             self.only, self.stepping = (), self.stepping and pane != "chart"
+            self.shows_backup &= pane != "table"
             self.pane = pane if self.one_pane else self.pane
 
     def toggle_update(self) -> None:
@@ -255,17 +260,22 @@ class Stage:
         if self.tall or self.one_pane:
             self.pane = "update" if self.pane != "update" else "chart"
 
+    def toggle_backup(self) -> None:
+        self.only, self.shows_backup = (), "backup" not in self.places
+        if self.shows_backup:
+            self.stepping, self.pane = True, "backup" if self.one_pane else self.pane
+
     def toggle_zoom(self) -> None:
         self.zoomed = not self.zoomed
 
     def next_pane(self, direction: int) -> None:
-        others = [name for name in ("table", "chart", "update") if self.one_pane or name in self.places]
+        others = [name for name in ("table", "backup", "chart", "update") if self.one_pane or name in self.places]
         order = [*self._maps(), *others]
         here = order.index(self.focused) if self.focused in order else 0
         self.focus(order[(here + direction) % len(order)])
 
     def focus(self, name: str) -> None:
-        self.pane = name.rstrip("01")
+        self.pane = name.rstrip(digits)
         if self.pane == "map":
             self.switch_run(int(name[3]))
 
@@ -276,7 +286,7 @@ class Stage:
             self.pane = "table"
         self.places = {self.focused: area} if self.one_pane else arrange(self._pane_names())
         if self.focused not in self.places:
-            self.pane = next(iter(self.places)).rstrip("01")
+            self.pane = next(iter(self.places)).rstrip(digits)
 
     def place_of(self, pane: str) -> str:
         return f"map{self.current}" if pane == "map" else pane
@@ -290,18 +300,20 @@ class Stage:
         return self.zoomed or self.cramped
 
     def _maps(self) -> list[str]:
+        if self.slot.overlay == "errands" or (self.slot.overlay == "paths" and len(self.twins) > 1):
+            return [f"map{self.current}"]
         pictured = len(self.slots) > 1 or self.slot.has_picture
         return [f"map{place}" for place in range(len(self.slots)) if pictured]
 
     def _pane_names(self) -> list[str]:
-        maps = self._maps()
+        maps, beside = self._maps(), "backup" if self.shows_backup else "table"
         if self.only:
             return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
         if self.tall:
-            return [*maps, "table", "chart", "update"]
+            return [*maps, beside, "chart", "update"]
         if self.stepping:
-            return [*maps[self.current : self.current + 1], "table", "update"]
-        return [*maps, "table", "chart"]
+            return [*(name for name in maps if name == self.place_of("map")), beside, "update"]
+        return [*maps, beside, "chart"]
 
     @property
     def running(self) -> bool:

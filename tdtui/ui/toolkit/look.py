@@ -65,10 +65,10 @@ _ROLES = {
 # fmt: on
 
 _ASCII = str.maketrans(
-    dict(zip("─━╸│┃║", "-=-|#|", strict=True))
+    dict(zip("─━╸│┃║", "-=-|||", strict=True))
     | dict.fromkeys("╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛╥╨", "+")
     | dict(zip("↑→↓←↗↘↙↖↔↕▲▼▶◀", "^>v<9317-|^v><", strict=True))
-    | dict(zip("·•◆○█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".*ooHH#:__===HH:--*'|", strict=True))
+    | dict(zip("·•◆○●■█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".~oOoX#%;:__===##:--*'|", strict=True))
     | {
         "α": "alpha",
         "γ": "gamma",
