@@ -64,16 +64,16 @@ def backup_of(run: Run, focus: int) -> Backup:
     assert isinstance(run, LearningRun)
     report, method = run.report, run.settings.algorithm
     if report is None or run.settings.batch:
-        return _in_letters(run)
+        return in_letters(run)
     if not len(run.changes):
         until = method.memory.waits_for.format(n=run.settings.n)
         if until and not (report["terminal"] or report["timed_out"]):
             return Backup(_links(run, _window(run, report)), None, note=f"waits until {until}")
-        return _in_letters(run)._replace(note="this step changed nothing")
+        return in_letters(run)._replace(note="this step changed nothing")
     return _learned(run, report)
 
 
-def _in_letters(run: LearningRun) -> Backup:
+def in_letters(run: LearningRun) -> Backup:
     method, link = run.settings.algorithm, Link("S", "A", "R")
     if method.span == "episode":
         return Backup([link, Link("S'", "A'", "R", skipped=-1)], Branch("", ends=True), note="one path, to its end")

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from tdtui.base.text import counted, fitted, number, percent
-from tdtui.runs.backup import Backup, Branch, Link, backup_of
+from tdtui.checking.showing.watched_run import WatchedRun
+from tdtui.runs.backup import Backup, Branch, Link, backup_of, in_letters
 from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line
@@ -19,7 +20,9 @@ Row = list[tuple[int, Line]]
 
 
 def draw_backup(canvas: Canvas, slot: Slot) -> None:
-    backup, middle = backup_of(slot.run, slot.focus_state), canvas.width // 2
+    # What someone's own program read is only inferred, so its diagram has no numbers.
+    backup = in_letters(slot.run) if isinstance(slot.run, WatchedRun) else backup_of(slot.run, slot.focus_state)
+    middle = canvas.width // 2
     head, foot = _words(canvas, backup)
     room = canvas.height - len(head) - len(foot)
     if len(backup.fan) > 1 or not backup.links:

@@ -5,6 +5,7 @@ from functools import partial
 
 from tdtui.base.text import brief, counted, number, percent
 from tdtui.base.vocabulary import CHARTS
+from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.experiments.labels import labels, worded
 from tdtui.figures import run_charts
 from tdtui.figures.run_panels import chart_names
@@ -94,7 +95,7 @@ def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
     maps.draw_map(inner, slot, stage.detailed and not editing, editing, stage.twins)
     count = f"{run.unit} {run.episodes}"
     counts = [count]
-    if run.unit == "episode" and run.settings.steps >= max(1, run.steps):
+    if run.unit == "episode" and not isinstance(run, WatchedRun) and run.settings.steps >= max(1, run.steps):
         counts.insert(0, f"{count}, {percent(run.progress)} done" if run.steps else count)
     elif run.unit == "episode" and run.episodes <= run.settings.episodes and not run.settings.steps:
         counts.insert(0, f"{count} of {run.settings.episodes}")
@@ -219,6 +220,8 @@ def _plan(canvas: Canvas, rect: Rect, slot: Slot, title: str, focused: bool) -> 
     for heading, given in (("You set", True), ("Chosen for this world:", False)):
         if said := [worded(name, settings[name]) for name in names if (name in slot.given) == given]:
             lines += canvas.wrap([(f"{heading} ", "dim"), ("  ".join(said), "")], min(inner.width - 2, 70))
+    if isinstance(slot.run, WatchedRun):
+        lines = [line for said in slot.run.introduction() for line in canvas.wrap(said, min(inner.width - 2, 70))]
     x = max(1, (inner.width - max(map(canvas.measure, lines))) // 2)
     for y, line in enumerate(lines, max(0, (inner.height - len(lines)) // 2)):
         inner.line(x, y, line)

@@ -1,6 +1,7 @@
 """The last update in words and numbers. It formats the engine's record and recomputes nothing."""
 
 from tdtui.base.text import counted, number
+from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.runs.explain import explain_step, happenings, row, term
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.planning_run import PlanningRun
@@ -18,7 +19,7 @@ def explain(slot: Slot, canvas: Canvas) -> list[Line]:
     if isinstance(run, PlanningRun):
         return _sweep(run, slot.focus_state, canvas.height)
     assert isinstance(run, LearningRun)
-    return explain_step(run)
+    return run.account() if isinstance(run, WatchedRun) else explain_step(run)
 
 
 def _moves(playback: Playback, height: int) -> list[Line]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tdtui.base.errors import InputError
 from tdtui.base.text import number
+from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.experiments.experiment import Experiment
 from tdtui.learning.methods import Method, find_method
 from tdtui.learning.settings import OPTIONS, SWITCHES, Settings
@@ -54,7 +55,10 @@ def _with_method(page: StagePage, method: Method) -> Slot:
 
 def reset(page: StagePage) -> None:
     slot = page.stage.slot
-    page.stage.replace_run(_started(page, slot.settled_world(), slot.run.settings, slot.given))
+    if isinstance(slot.run, WatchedRun):
+        page.stage.replace_run(Slot(WatchedRun(slot.run.stream), page.shell.wake))
+    else:
+        page.stage.replace_run(_started(page, slot.settled_world(), slot.run.settings, slot.given))
 
 
 def pick_world(page: StagePage) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.figures.run_panels import greedy_episode
 from tdtui.learning.settings import Settings
 from tdtui.planning.score import Score
@@ -96,6 +97,8 @@ class Facts:
 
     def _refresh_advice(self, running: bool) -> None:
         """While a run trains, it is looked at each time its steps have doubled."""
+        if isinstance(self.run, WatchedRun):  # Advice is tried out on our own method, which its program may not be.
+            return
         run, score = self.run, None if running else self.score
         key = self._world, running, run.steps.bit_length() if running else run.revision
         asking = self.settled or (running and not self._optimum.busy)

@@ -6,6 +6,7 @@ from string import digits
 from typing import Literal
 
 from tdtui.base.errors import InputError
+from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.figures.chart import LETTERS
 from tdtui.figures.run_panels import chart_names
 from tdtui.learning.own_rule import own_method
@@ -74,6 +75,11 @@ class Stage:
         self.playing, self.scripted, self._waiting = False, False, []
         for slot in self.slots:
             slot.stop_playback()
+
+    def _pass_mistakes(self) -> None:
+        for slot in self.slots:
+            if isinstance(slot.run, WatchedRun):
+                slot.run.go_on()
 
     def show_runs(self, slots: Sequence[Slot], focus: Slot | None = None) -> None:
         """Replaces the runs on screen, keeping any work that would be lost."""
@@ -150,6 +156,7 @@ class Stage:
 
     def _prepare_to_train(self) -> None:
         self.halt()
+        self._pass_mistakes()
         self.stepping = self.pace.slow
         if self.mode == "driving":
             self.mode = ""
@@ -161,6 +168,7 @@ class Stage:
             self.slot.playback.step()
         else:
             self.slot.stop_playback()
+            self._pass_mistakes()
             self._when_ready(partial(walk, self.slot, 1))
 
     def _when_ready(self, *moves: Callable[[], object]) -> None:
@@ -176,6 +184,7 @@ class Stage:
 
     def end_episode(self) -> None:
         self.halt()
+        self._pass_mistakes()
         self.pace.end_episode(self.slot)
         if self.slot.run.ready:
             self.pace.sprint(FRAME_WORK)
@@ -229,7 +238,10 @@ class Stage:
 
     def tick(self, seconds: float) -> None:
         self._when_ready()
+        was_training = bool(self.pace.goals)
         self.pace.tick(seconds)
+        if was_training and isinstance(self.slot.run, WatchedRun) and self.slot.run.at_mistake:
+            self.stepping = True
         if self.playing and (playback := self.slot.playback):
             # A long episode speeds up as it goes.
             self._play_owed += seconds * (self.pace.speed if self.pace.slow else max(6, len(playback.moves) / 3))
