@@ -179,7 +179,10 @@ class TableStepper(Stepper):
 
 
 def to_thresholds(cumulative: Floats) -> NDArray[np.uint32]:
-    return np.clip(np.ceil(cumulative * 2**32) - 1, 0, 2**32 - 1).astype(np.uint32)
+    scaled = cumulative * 2**32
+    np.ceil(scaled, out=scaled)
+    scaled -= 1
+    return scaled.clip(0, 2**32 - 1, out=scaled).astype(np.uint32)
 
 
 def fault(dynamics: Dynamics, n_states: int, n_actions: int) -> str:

@@ -28,6 +28,15 @@ class Reading(NamedTuple):
     """Whether a seed also goes to `random` and `np.random`, which hand-written environments often draw on."""
 
 
+class _QuickGenerator(np.random.Generator):
+    """Draws the same numbers. Choosing from a list takes numpy so long that it is most of a step of Blackjack."""
+
+    def choice(self, a: Any, *more: Any, **named: Any) -> Any:
+        if type(a) is list and a and not more and not named:
+            return np.asarray(a)[self.integers(len(a))]
+        return super().choice(a, *more, **named)
+
+
 class EnvStepper(Stepper):
     """An environment on either API, in the table's numbering, whose failures are reported as its own."""
 
@@ -47,6 +56,8 @@ class EnvStepper(Stepper):
             np.random.seed(seed % 2**32)
         try:
             observation, info = self._env.reset(seed=seed)
+            if seed is not None:
+                self._quicken()
             if self._masked:
                 self._read_mask(info, False)
             return self._state_of(observation)
@@ -68,6 +79,11 @@ class EnvStepper(Stepper):
             return state, float(reward), bool(terminal), bool(truncated)
         except (Exception, SystemExit) as error:
             raise blamed(f"{self.name} failed in step", error) from error
+
+    def _quicken(self) -> None:
+        core = layers_of(self._env.core)[-1]
+        if type(rng := getattr(core, "_np_random", None)) is np.random.Generator:
+            core._np_random = _QuickGenerator(rng.bit_generator)
 
     def _state_of(self, observation: Any) -> int:
         if self._hashable:

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
 def read_entry(role: str, value: str) -> Entry:
     value = re.sub(r"\s+#\s+\w.*", "", value.strip())
-    if role in ("start", "goal") and re.fullmatch(f"(?:{_PLACE}){{1,99}}", value):
+    if role in ("start", "goal") and re.fullmatch(f"(?>{_PLACE})+", value):
         return Entry(places=tuple((int(row), int(column)) for row, column in re.findall(_PLACE, value)))
     if quoted := re.fullmatch(r"""(["'])(.+)\1""", value):
         return Entry(tuple(quoted[2]))
@@ -102,7 +102,7 @@ class _Reading:
             elif (edge := self._edge()) in self.strangers() and edge in _SOLID:
                 self._assume("wall", [edge])
         common = [symbol for symbol in self.strangers() if self.counts[symbol] > 1]
-        if "wall" in self.entries and not self.has("floor") and len(common) == 1:
+        if self.has("wall") and not self.has("floor") and len(common) == 1:
             self._assume("floor", common)
         if not self.has("start") and not self.has("goal") and self._among("A") and self._among("B"):
             self._assume("start", self._among("A"))
@@ -159,9 +159,8 @@ class _Reading:
             first, second = self._options({"wall": one, "floor": other}), self._options({"wall": other, "floor": one})
             return f"If {printable(one)} is the wall, add {first}\nIf {printable(other)} is the wall, add {second}"
         if self.has("start") and self.has("goal"):
-            advice = (
-                f"Say what it is, with {_flag('wall', symbol)}, {_flag('floor', symbol)} or {_flag('hole', symbol)}"
-            )
+            wall, floor, hole = (_flag(role, " ".join(sorted(strangers))) for role in ("wall", "floor", "hole"))
+            advice = f"Say what it is, with {wall}, {floor} or {hole}"
             if symbol.isascii() and symbol.isalpha():
                 advice += f", or declare it with a line such as {symbol.upper()} = -5"
             return advice + ". Remove the line if it is a comment."

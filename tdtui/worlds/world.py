@@ -141,7 +141,9 @@ class World:
         endings = np.full(self.n_states, "end", "U4")
         if self.grid is not None:
             cells = np.array(self.grid.rows).view("U1")
-            endings[cells == GOAL], endings[cells == HOLE] = "goal", "hole"
+            endings[cells == GOAL] = "goal"
+            if not self.state_names:  # A walk's left exit is drawn as H, and is no hole.
+                endings[cells == HOLE] = "hole"
         endings[list(self.goals)] = "goal"
         return endings
 

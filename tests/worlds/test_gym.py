@@ -50,6 +50,14 @@ def test_spaces_need_not_start_at_zero():
     assert (run.q.shape, run.world.label(0), run.world.actions, run.greedy_return) == ((5, 2), "10", ("a-1", "a0"), 2)
 
 
+def test_stepping_deals_the_cards_that_the_environment_deals_alone():
+    world, env = open_world("Blackjack-v1"), gymnasium.make("Blackjack-v1")
+    with world.open() as stepper:
+        for seed in (7, *[None] * 200):
+            assert stepper.reset(seed) == world.observed(env.reset(seed=seed)[0])
+            assert stepper.step(0)[1] == env.step(0)[1]
+
+
 def test_blackjack_learns_to_stick_on_20():
     run = tdtui.train("Blackjack-v1", episodes=5000)
     assert run.q.shape == (32 * 11 * 2, 2)

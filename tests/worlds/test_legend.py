@@ -27,6 +27,7 @@ def optimum(grid):
         ("5 7\n#######\n#S#   #\n# # # #\n#   #E#\n#######", -10, "as the map's size. Read E as the goal."),
         ("2\n3\nS#G\n...", -4, "Read 2 by 3"),
         ("+--+--+--+\n|S    |G |\n+--+  +  +\n|        |\n+--+--+--+", -10, "Read + - | as wall."),
+        ("S#G\nooo", -4, "Read o as floor."),
         ("XXXXX\nXSX G\nX   X\nXXXXX", -5, "Read X as wall."),
         ("█████\n█P█T█\n█   █\n█████".replace("T", "G"), -4, "P as the start"),
         ("#S###\n#\n### G", -5, "Filled the ends of short rows"),
