@@ -37,8 +37,9 @@ def open_world(
     }
     if isinstance(source, World):
         _refuse_env_options(source.name, env_args or {}, options)
-        return _with_settings(source, given)
-    if isinstance(source, str | os.PathLike):
+        world, options = _with_settings(source, given), dict(source.opened_with)
+        given = options.pop("settings", {}) | given
+    elif isinstance(source, str | os.PathLike):
         world = _named(str(os.fspath(source)), env_args or {}, given, options)
         if not world.by_name:
             world = _with_facts(world, by_name=True)
@@ -46,7 +47,11 @@ def open_world(
         from tdtui.worlds.gym import object_world
 
         world = _with_settings(object_world(source, **options), given)
-    return _with_facts(world, opened_with={"settings": given, **options}) if given or options else world
+    return (
+        _with_facts(world, opened_with={"settings": given, **options})
+        if (given or options) and world is not source
+        else world
+    )
 
 
 def _named(name: str, env_args: Values, settings: Values, options: Values) -> World:

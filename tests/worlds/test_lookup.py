@@ -48,6 +48,7 @@ CHANGED = {
     "env-arg": lambda: varied(open_world("lake"), "success_rate", 0.8),
     "later": lambda: varied(open_world("blocking-maze"), "after", 30),
     "gambler": lambda: varied(varied(open_world("gambler"), "goal", 10), "heads", 0.6),
+    "set twice": lambda: open_world(open_world("gambler", settings={"goal": 10}), settings={"start": 3}),
     "robot": lambda: varied(open_world("robot"), "start", "low"),
     "blackjack": lambda: varied(open_world("blackjack", {"sab": False}), "natural", True),
     "mask": lambda: varied(open_world("taxi", mask=True), "is_rainy", True),
