@@ -55,7 +55,7 @@ def expected_sarsa(Q: Agent, step: Step) -> None:
 
 @method("double-q", "Double Q", "6.7", "Two tables: one picks, the other judges", reads=Reads.OTHER_TABLE, memory=TWINS,
         equation="{Q1}(S,A) ⇐ {Q1}(S,A) + α [R + γ {Q2}(S', argmax {Q1}) − {Q1}(S,A)]",
-        remark=lambda report, _: f"a coin chose Q{report['table'] + 1}; the table shows the mean of the two")
+        remark=lambda report, _: f"a coin chose Q{report['table'] + 1}; it acts on the mean of the two")
 def double_q(Q: Agent, step: Step) -> None:
     Q1, Q2 = toss(Q)
     best_action = argmax_in(Q, Q1, step.next_state)

@@ -246,9 +246,14 @@ class LearningRun(Run):
             self._restrict(next_start, masks[1])
 
     def _restrict(self, state: int, mask: bytes) -> None:
-        if self._masks.get(state) != mask and any(mask):
+        if state not in self._masks:
             self._masks[state] = mask
             self.learner.restrict([state], np.frombuffer(mask, np.bool_))
+        elif self._masks[state] != mask:
+            raise InputError(
+                f"{self.world.name} gave state {self.world.label(state)} another action mask than before. "
+                "A table needs the same each time: put what the mask depends on into the observation."
+            )
 
     def _apply(self, settings: Settings) -> None:
         self.learner.tune(settings, self.settings)

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from tests.benchmarks import baselines, defaults, engine, exact, screen
+from tests.benchmarks import baselines, defaults, engine, exact, screen, stopping, worlds
 from tests.benchmarks.report import finish, report
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -22,6 +22,8 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
         "experiments": engine.experiments,
         "planning": engine.planning,
         "exact": exact.main,
+        "worlds": worlds.main,
+        "stopping": stopping.main,
         "files": engine.files,
         "commands": engine.commands,
         "starting": screen.starting,

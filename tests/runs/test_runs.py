@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 
@@ -7,6 +8,7 @@ from tdtui.runs import history
 from tdtui.runs.playback import Playback
 from tdtui.worlds import editing
 from tdtui.worlds.grid import grid_world
+from tdtui.worlds.lookup import open_world
 from tests.helpers import DOWN, LEFT, RIGHT, UP, VARIANTS, fingerprint, run_on, variant_name, world_of
 
 each_variant = pytest.mark.parametrize("settings", VARIANTS, ids=variant_name)
@@ -215,3 +217,23 @@ def test_endings_count_where_episodes_ended():
     run = tdtui.train("lake", episodes=3000)
     assert run.endings[15] == run.returns.sum() > 0
     assert (run.lengths < 100).sum() <= run.endings.sum() < 3000
+
+
+class Moody(gymnasium.Env):
+    """One state, whose mask changes after ten steps."""
+
+    observation_space, action_space, steps = gymnasium.spaces.Discrete(1), gymnasium.spaces.Discrete(3), 0
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {"action_mask": [0, 1, 1]}
+
+    def step(self, action):
+        self.steps += 1
+        return 0, -1, False, False, {"action_mask": [self.steps > 10, 1, 1]}
+
+
+def test_a_mask_is_obeyed_and_one_that_changes_is_refused():
+    run = run_on(open_world(Moody(), mask=True), "dyna-q", epsilon=1)
+    with pytest.raises(InputError, match="another action mask"):
+        run.train()
+    assert (run.visits[0, 0], run.visits.sum(), run.q[0, 0]) == (0, run.steps, -np.inf) and run.steps > 5
