@@ -6,6 +6,7 @@ from typing import Any
 from tdtui.base.text import counted, number
 from tdtui.learning.state import Why
 from tdtui.runs.learning_run import LearningRun
+from tdtui.runs.run import Run
 from tdtui.worlds.dynamics import Cause
 
 Line = list[tuple[str, str]]
@@ -89,11 +90,15 @@ def _step(run: LearningRun, report: Any) -> list[Line]:
     return [took, did]
 
 
-def entry_name(run: LearningRun, entry: int) -> str:
-    state, action = divmod(entry, run.table.shape[1])
+def named_entry(run: Run, state: int, column: int, *, twin: object = "") -> str:
     label = run.world.label(state)
+    return f"Q{twin}[{label}, {run.world.action_name(state, column)}]" if run.has_actions else f"V[{label}]"
+
+
+def entry_name(run: LearningRun, entry: int) -> str:
+    """In the table that the last step wrote to."""
     twin = run.report["table"] + 1 if run.report is not None and run.settings.algorithm.memory.tables > 1 else ""
-    return f"Q{twin}[{label}, {run.world.action_name(state, action)}]" if run.has_actions else f"V[{label}]"
+    return named_entry(run, *divmod(entry, run.table.shape[1]), twin=twin)
 
 
 def _learning(run: LearningRun, report: Any) -> list[Line]:
@@ -113,14 +118,14 @@ def _learning(run: LearningRun, report: Any) -> list[Line]:
     kind = "TD error" if method.span != "episode" and not run.settings.batch else "error"
     result = row("result", ("target ", "dim"), (number(target), "bold"), (f"  {kind} ", "dim"), (number(error), "bold"))
     result += [(f"  {entry_name(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", "key")]
-    lines = [row("", (_arithmetic(run, report, changes[0]), "")), result]
+    lines = [row("", (arithmetic(run, report, changes[0]), "")), result]
     if notes := _notes(run, report, len(changes)):
         lines.append(row("", ("; ".join(notes), "dim")))
     return lines + _others(run, changes[1:])
 
 
-def _arithmetic(run: LearningRun, report: Any, change: Any) -> str:
-    _, old, target, _, rate, weight, _ = change.tolist()
+def arithmetic(run: LearningRun, report: Any, change: Any) -> str:
+    _, old, target, error, rate, weight, _ = change.tolist()
     earned, discount, estimate, ratio = (float(report[name]) for name in ("earned", "discount", "estimate", "ratio"))
     goal = number(earned) if report["terminal"] else f"{number(earned)} + {number(discount)} × {term(estimate)}"
     plain = earned + discount * estimate
@@ -128,6 +133,9 @@ def _arithmetic(run: LearningRun, report: Any, change: Any) -> str:
         # Some targets are more than rewards and one estimate, or belong to another step than this.
         goal = f"{number(ratio)} × ({goal})" if math.isclose(ratio * plain, target) else number(target)
     factor = f" × {number(weight)}" if weight != 1 or "lambda" in run.settings.names() else ""
+    if not math.isclose(error, target - old, rel_tol=1e-9, abs_tol=1e-12):
+        # A trace passes on the error of another entry.
+        return f"{number(old)} + {number(rate)}{factor} × {term(error)}"
     return f"{number(old)} + {number(rate)}{factor} × [{goal} − {term(old)}]"
 
 

@@ -59,6 +59,6 @@ def test_teleports_and_other_rules_are_edited_and_drawn():
 def test_a_run_that_has_not_learned_says_so_and_why():
     with shown(tdtui.train("maze", episodes=30, max_steps=5)) as screen:
         found = screen.stage.slot.facts.diagnosis
-        assert found.failed and found.cause in screen.words and "W why" in screen.text
+        assert found.failed and found.cause in screen.words and "W advice" in screen.text
         screen.press("W")
         assert found.reason.replace("--", "") in screen.words

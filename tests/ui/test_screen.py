@@ -17,7 +17,18 @@ from tests.ui.direct import shown
 
 def test_the_first_screen_shows_everything_at_80x24():
     with shown("windy", "taxi") as screen:
-        for words in ("paused", "Windy", "Taxi", "episode 0", "Q-table", "Return per episode", "(3,0)", "↑2", "? help"):
+        for words in (
+            "paused",
+            "Windy",
+            "Taxi",
+            "episode 0",
+            "Q-table",
+            "Reach G",
+            "first-steps",
+            "(3,0)",
+            "↑2",
+            "? help",
+        ):
             assert words in screen.text
 
 

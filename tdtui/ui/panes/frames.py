@@ -15,6 +15,7 @@ from tdtui.runs.run import Run
 from tdtui.ui.panes import maps, table
 from tdtui.ui.panes.backup import draw_backup
 from tdtui.ui.panes.charts import chart_in_frame, series_ink
+from tdtui.ui.panes.overlay import swatch
 from tdtui.ui.panes.update import draw_update
 from tdtui.ui.state.background import charts_loaded
 from tdtui.ui.state.slot import Slot, seeks_best
@@ -23,7 +24,13 @@ from tdtui.ui.toolkit.cached import Cached
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.worlds.catalog import WORLDS
 
-_VIEWS = {"exact": "exact values", "error": "estimate − exact", "wrong": "! not optimal", "visits": "visits"}
+_VIEWS = {
+    "exact": "exact values",
+    "error": "estimate − exact",
+    "wrong": "! not optimal",
+    "visits": "visits",
+    "both": "Q1 and Q2",
+}
 BACKUP_WIDTH = 26
 TWO_CHARTS = 110
 """A pane this wide shows the next chart as well."""
@@ -43,8 +50,8 @@ def score_line(canvas: Canvas, slot: Slot, width: int) -> Line:
     if not seeks_best(run):
         return [("RMS error ", "dim"), (number(float(facts.truth.rms(run.table)), 3), "bold")] if facts.truth else []
     score, best = facts.score, facts.best
-    if score is None:
-        return [] if best is None else [("optimum ", "dim"), (number(best), "bold")]
+    if score is None or not (run.steps or run.revision):
+        return [] if best is None else [("optimum return ", "dim"), (number(best), "bold")]
     loops = score.share(LOOP) == 1 and not score.endless
     ink = "good bold" if best is not None and score.greedy_return >= best - 1e-9 else "bold"
 
@@ -93,6 +100,9 @@ def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
     slot = stage.slots[place]
     run, inner, editing = slot.run, canvas.blank(rect.inner), stage.mode == "editing" and slot is stage.slot
     maps.draw_map(inner, slot, stage.detailed and not editing, editing, stage.twins)
+    told = not run.steps and "chart" in stage.places
+    if not told and inner.height and set(inner.chars[0]) == {" "} and inner.measure(run.world.task) <= inner.width:
+        inner.centre(0, run.world.task, "dim")
     count = f"{run.unit} {run.episodes}"
     counts = [count]
     if run.unit == "episode" and not isinstance(run, WatchedRun) and run.settings.steps >= max(1, run.steps):
@@ -122,20 +132,35 @@ def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
 
 def table_pane(canvas: Canvas, rect: Rect, stage: Stage, cache: Cached) -> None:
     slot = stage.slot
-    what = slot.run, slot.run.world, slot.table_view, slot.cursor, slot.table_top, slot.table_left, stage.pane
+    what = (
+        slot.run,
+        slot.run.world,
+        slot.table_view,
+        slot.cursor,
+        slot.column,
+        slot.table_top,
+        slot.table_left,
+        stage.pane,
+    )
     cache.draw(canvas, rect, lambda pane: _table(pane, stage), (what, len(stage.slots)))
 
 
 def _table(canvas: Canvas, stage: Stage) -> None:
     rect, slot, focused = canvas.rect, stage.slot, stage.pane == "table"
     inner, run = canvas.blank(rect.inner), slot.run
-    states = table.draw_table(inner, slot, stage.detailed or not stage.running)
+    states, columns = table.draw_table(inner, slot, stage.detailed or not stage.running)
     note = counted(run.world.n_states, "state")
     if len(stage.slots) > 1:
         note = "".join(text for text, _ in canvas.first_fitting(rect.width - 14, *titles(stage, slot)))
-    key = [("<", "updated"), (" updated", "dim")]
+    if run.settings.algorithm.memory.tables > 1:
+        note = "mean of Q1 and Q2"
+    key = _marks_key(canvas) if run.steps else []
     if run.has_actions:
-        key = [("*", "good bold"), (" greedy  ", "dim"), *key]
+        greedy: Line = [("*", "good bold"), (" greedy ", "dim")]
+        some = (
+            [(f" {len(columns)} of {run.world.n_actions} actions", "dim")] if len(columns) < run.world.n_actions else []
+        )
+        key = canvas.first_fitting(rect.width - 4, greedy + key + some, greedy + some)
     if slot.table_view in ("exact", "error") and slot.facts.truth:
         key = [(slot.facts.truth.name, "dim")]
     canvas.frame(rect, "Q-table" if run.has_actions else "V-table", focused, _VIEWS.get(slot.table_view, note), key)
@@ -143,6 +168,10 @@ def _table(canvas: Canvas, stage: Stage) -> None:
         thumb = round(states.start / (run.world.n_states - len(states)) * (inner.height - 1))
         canvas.put(rect.x + rect.width - 1, rect.y + 1 + thumb, "█", "accent" if focused else "dim")
     _filled(canvas, rect, inner)
+
+
+def _marks_key(canvas: Canvas) -> Line:
+    return [swatch(canvas, "changed", "updated"), (" ", ""), swatch(canvas, "read", "source")]
 
 
 def backup_pane(canvas: Canvas, rect: Rect, stage: Stage) -> None:
@@ -165,9 +194,7 @@ def update_pane(canvas: Canvas, rect: Rect, stage: Stage) -> None:
     if slot.playback:
         canvas.frame(rect, "Greedy episode", focused)
     else:
-        key = (
-            [(" ", "updated"), (" updated  ", "dim"), (" ", "source"), (" read", "dim")] if canvas.look.colours else []
-        )
+        key = _marks_key(canvas) if "table" not in stage.places and run.steps else []
         canvas.frame(rect, "Update", focused, f"{'sweep' if run.unit == 'sweep' else 'step'} {run.steps:,}", key)
     _filled(canvas, rect, inner)
 
@@ -206,14 +233,15 @@ def chart_pane(canvas: Canvas, rect: Rect, stage: Stage, caches: Mapping[str, Ca
             stage.pane == "chart" and not place,
         )
         if not place and not any(slot.run.steps for slot in slots):
-            _plan(canvas, area, stage.slot, CHARTS[name], focused)
+            _plan(canvas, area, stage, focused)
             continue
         paint = partial(_chart, name=name, slots=slots, focused=focused)
         caches[name].draw(canvas, area, paint, (focused, charts_loaded.is_set(), answers))
 
 
-def _plan(canvas: Canvas, rect: Rect, slot: Slot, title: str, focused: bool) -> None:
-    """Until there is anything to chart: the settings, and which of them were chosen for the user."""
+def _plan(canvas: Canvas, rect: Rect, stage: Stage, focused: bool) -> None:
+    """Until there is anything to chart: the task, then the settings and which of them were chosen for the user."""
+    slot = stage.slot
     settings, inner = slot.run.settings, canvas.blank(rect.inner)
     names = [name for name in settings.in_effect() if name != "episodes" or not 0 < settings.steps <= settings.episodes]
     lines: list[Line] = []
@@ -222,10 +250,20 @@ def _plan(canvas: Canvas, rect: Rect, slot: Slot, title: str, focused: bool) -> 
             lines += canvas.wrap([(f"{heading} ", "dim"), ("  ".join(said), "")], min(inner.width - 2, 70))
     if isinstance(slot.run, WatchedRun):
         lines = [line for said in slot.run.introduction() for line in canvas.wrap(said, min(inner.width - 2, 70))]
+    tasks = {short_title(each.run): each.run.world.task for each in stage.slots}
+    told = [
+        line
+        for name, task in tasks.items()
+        for line in canvas.wrap([(f"{name}: " if len(tasks) > 1 else "", "bold"), (task, "")], min(inner.width - 2, 76))
+    ]
+    # The header has the settings that matter most, so these give way.
+    if len(tasks) == 1 or inner.height > 2 * len(told + lines):
+        told += [[], *lines] if len(told + lines) < inner.height else lines if len(told + lines) == inner.height else []
+    lines = lines if isinstance(slot.run, WatchedRun) else told
     x = max(1, (inner.width - max(map(canvas.measure, lines))) // 2)
     for y, line in enumerate(lines, max(0, (inner.height - len(lines)) // 2)):
         inner.line(x, y, line)
-    canvas.frame(rect, title, focused)
+    canvas.frame(rect, "The task" if len(tasks) == 1 else "The tasks", focused)
     _filled(canvas, rect, inner)
 
 

@@ -65,8 +65,8 @@ def _row(area: Rect, names: Sequence[str], wishes: dict[str, int]) -> dict[str, 
         width = round(area.width * wishes[name] / total)
         if "table" in (name, *rest) and len(rest) == 1:
             # The table gets what its columns need and a little of what is spare; pictures and charts take the rest.
-            spare = area.width - total
-            needed = wishes["table"] + spare // 4 if spare > 0 else min(wishes["table"], area.width - 32)
+            spare, least = area.width - total, max(32, min(total - wishes["table"], area.width - 38))
+            needed = wishes["table"] + spare // 4 if spare > 0 else min(wishes["table"], area.width - least)
             width = needed if name == "table" else area.width - needed
         elif (name, *rest) == ("chart", "update"):
             width = max(width, area.width - UPDATE_COLUMNS)

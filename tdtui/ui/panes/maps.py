@@ -36,6 +36,8 @@ def wanted_size(slot: Slot) -> tuple[int, int]:
     _, width, height = PICTURES[slot.run.world.picture]
     if slot.overlay == "errands":
         return 110, 21
+    if slot.run.world.picture == "mdp" and slot.run.world.n_states > mdp.MOST_TILES:
+        return 64, 14
     if slot.grid is not None:
         width = max(34, slot.grid.width * (4 if slot.grid.width <= 12 else 3) + 2)
     return width, height
@@ -107,6 +109,8 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, pat
             # Where an ending cell is left by one more step, it has a value like any other.
             value = overlay.value(state, wide - 1) if grid.exit and state is not None else ""
             _landmark(canvas, cell, grid, letter, slot, state, value)
+            if state is not None:
+                overlay.enclose(canvas, cell, state)
     if windy:
         for column in range(left, left + columns):
             push = grid.wind[column]
@@ -114,6 +118,10 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, pat
             text += "±1" if push and grid.gusts and wide > 4 else ""
             at = x0 + (column - left) * wide + (wide - len(text) + 1) // 2
             canvas.put(at, y0 + rows * tall, text, "accent" if push else "faint")
+        if x0 > 4 or not any(grid.wind[left : left - (x0 - 5) // wide]):
+            canvas.put(
+                max(0, x0 - 5), y0 + rows * tall, "wind".ljust(5 if x0 > 4 else x0 - (x0 - 5) // wide * wide), "dim"
+            )
     if room + windy < canvas.height:
         legend = paths.legend(canvas) if paths else overlay.legend(canvas, Rect(0, 0, wide, tall))
         if (rows, columns) != (grid.height, grid.width):
@@ -133,8 +141,8 @@ def _rules(grid: GridMap) -> list[str]:
     ]
     if grid.slip:
         rules.append(f"slip {percent(grid.slip)}")
-    if any(grid.wind):
-        rules.append("↑ wind" if grid.wind_chance == 1 else f"↑ wind {percent(grid.wind_chance)}")
+    if any(grid.wind) and (grid.wind_chance < 1 or grid.wind[0]):
+        rules.append("↑1 is wind" if grid.wind_chance == 1 else f"wind blows {percent(grid.wind_chance)}")
     if grid.bump is not None:
         rules.append(f"bump {grid.bump:+g}")
     if grid.exit:
@@ -192,7 +200,7 @@ PICTURES = {
     "blackjack": Picture(planes.draw_blackjack, 80, 15),
     "parts": Picture(planes.draw_parts, 48, 13),
     "walk": Picture(diagrams.walk),
-    "bias": Picture(diagrams.bias),
+    "bias": Picture(diagrams.bias, 34),
     "recorded": Picture(diagrams.recorded),
     "ansi": Picture(diagrams.ansi),
     "none": Picture(diagrams.nothing),

@@ -15,8 +15,9 @@ MOST_OUTCOMES = 12
 
 def draw_mdp(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     world = slot.run.world
-    upper = canvas.blank(canvas.rect._replace(height=max(4, canvas.height * 3 // 5 - 1)))
-    used = world.n_states <= MOST_TILES and _tiles(upper, slot, detailed)
+    few = world.n_states <= MOST_TILES
+    upper = canvas.blank(canvas.rect._replace(height=max(4, canvas.height * 3 // 5 + (-1 if few else 1))))
+    used = few and _tiles(upper, slot, detailed)
     used = used or _bars(upper, slot)
     canvas.paste(upper, 0, 0)
     top = used + (canvas.height - used > 5)
@@ -55,17 +56,22 @@ def _tiles(canvas: Canvas, slot: Slot, detailed: bool) -> int:
         for y, text in enumerate(lines, tile.y):
             x = tile.x + max(0, (tile.width - canvas.measure(text)) // 2)
             canvas.put(x, y, text, f"{ink} bold" if y == tile.y else ink, tile.x + tile.width)
+        overlay.enclose(canvas, tile, state)
     used = rows * (tall + gap)
     canvas.centre(used, overlay.legend(canvas, Rect(0, 0, wide, 1)))
     return used + 1
 
 
 def _bars(canvas: Canvas, slot: Slot) -> int:
-    """Too many states for tiles: a bar for each, or for one in so many, in the order of their numbers."""
+    """Too many states for tiles: a bar for each, two to a column if need be, in the order of their numbers."""
     world, left = slot.run.world, 7
-    stride = -(-world.n_states // (canvas.width - left - 1))
+    columns, rows = canvas.width - left - 1, canvas.height - 2
+    split = 2 if world.n_states > columns and not canvas.look.ascii else 1
+    stride = -(-world.n_states // (columns * split))
     states = range(0, world.n_states, stride)
-    wide, rows = max(1, (canvas.width - left - 1) // len(states)), canvas.height - 1
+    wide = max(1, columns // len(states))
+    used = -(-len(states) // split) * wide
+    left += (columns - used) // 2
     overlay = Overlay(slot, states, False, "values" if slot.overlay == "plain" else "")
     data = overlay.data
     heights, what = data.values, data.meaning
@@ -73,16 +79,19 @@ def _bars(canvas: Canvas, slot: Slot) -> int:
         heights, what = np.array(world.actions, np.float64)[data.arrows.argmax(1)], "greedy action"
     if data.shown.any():
         low, high = min(0.0, heights[data.shown].min()), heights[data.shown].max()
-        for place in np.flatnonzero(data.shown).tolist():
-            share = (heights[place] - low) / (high - low or 1)
-            canvas.bar(Rect(left + place * wide, 0, wide, rows), share, "bad" if data.wrong[place] else "series0")
-        canvas.put(0, 0, fitted(high, left - 2).rjust(left - 1), "dim")
-        canvas.put(0, rows - 1, fitted(low, left - 2).rjust(left - 1), "dim")
+        shares = np.where(data.shown, (heights - low) / (high - low or 1), 0).tolist()
+        for place in range(0, len(states), split):
+            bar, ink = Rect(left + place // split * wide, 0, wide, rows), "series0"
+            canvas.bar(bar, shares[place : place + split], "bad" if data.wrong[place : place + split].any() else ink)
+        for y, end in ((0, high), (rows - 1, low)):
+            canvas.put(left - 7, y, min(number(end), fitted(end, 5), key=len).rjust(6), "dim")
     else:
         canvas.message(overlay.missing or f"{counted(world.n_states, 'state')}; nothing to show yet.")
-    at = left + slot.focus_state // stride * wide
-    key = f"{what} by state" if stride == 1 else f"{what}, 1 state in {stride:,}"
-    canvas.put(0 if at > canvas.width // 2 else canvas.width - len(key), rows, key, "dim")
+    at, last = left + slot.focus_state // stride // split * wide, world.label(states[-1])
+    for x, name in ((left, world.label(0)), (left + used - canvas.measure(last), last)):
+        if not x - 1 <= at <= x + canvas.measure(name):
+            canvas.put(x, rows, name, "dim")
+    canvas.centre(rows + 1, f"{what} by state" if stride == 1 else f"{what}, 1 state in {stride:,}", "dim")
     canvas.put(at, rows, *(("@", "agent") if slot.focus_state == slot.agent else ("▲", "cursor")))
     return canvas.height
 

@@ -7,7 +7,7 @@ from tdtui.base.text import brief, fitted, number
 from tdtui.base.vocabulary import OVERLAYS
 from tdtui.figures.overlays import NEED_TRUTH, overlay_of
 from tdtui.ui.state.slot import Slot
-from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
+from tdtui.ui.toolkit.canvas import Canvas, Line, Rect, Span
 from tdtui.ui.toolkit.look import HEAT_LEVELS
 
 # Each action's sign, and where its value stands in a cell, as row and column of three.
@@ -19,12 +19,17 @@ SIGNS = {
     "pick-up": ("P", 0, 2), "drop-off": ("D", 2, 2),
 }
 # fmt: on
-_SCALES = {"policy": "value ", "error": "size "}
 _SHADES = " ··░░▒▒▓▓"
 
 
 def sign(action: str) -> str:
     return SIGNS[action][0] if action in SIGNS else action[:1].upper()
+
+
+def swatch(canvas: Canvas, word: str, ink: str) -> Span:
+    """A word, marked as the cells of that ink are."""
+    opening, closing = canvas.look.brackets(ink) or (" ", " ")
+    return f"{opening}{word}{closing}", ink
 
 
 def cell_size(width: int, height: int, columns: int, rows: int, stretch: bool) -> tuple[int, int]:
@@ -91,7 +96,7 @@ class Overlay:
     def mark(self, state: int) -> str:
         if state == self.slot.agent:
             return "@"
-        if self.data.wrong[self._place[state]] or state in self.loop:
+        if self.data.wrong[self._place[state]]:
             return "!"
         return "•" if state in self.trail else ""
 
@@ -122,8 +127,16 @@ class Overlay:
             return plain
         return f"heat{self.levels[place]}"
 
+    def enclose(self, canvas: Canvas, cell: Rect, state: int) -> None:
+        if state == self.slot.cursor or state in self.marks:
+            canvas.enclose(cell, "cursor" if state == self.slot.cursor else self.marks[state])
+
     def draw(self, canvas: Canvas, cell: Rect, state: int, plain: str, label: str = "", agent: str = "@") -> None:
         """One cell that the agent can stand in. `label` is its letter on the map."""
+        self._draw(canvas, cell, state, plain, label, agent)
+        self.enclose(canvas, cell, state)
+
+    def _draw(self, canvas: Canvas, cell: Rect, state: int, plain: str, label: str, agent: str) -> None:
         x, y, width, height = cell
         is_agent = state == self.slot.agent
         ink = "cursor" if state == self.slot.cursor else self.ink(state, plain)
@@ -137,13 +150,13 @@ class Overlay:
         middle = y + (height - 1) // 2
         mark = self.mark(state)
         numbers = self.name not in ("policy", "wrong", "actions")
-        if height == 1 and numbers and not is_agent and (text := self.value(state, width - (width > 3))):
+        if height == 1 and numbers and not is_agent and (text := self.value(state, width - 1)):
             canvas.put(x + width - len(text) - (width > 4), y, text, ink)
             if width - len(text) > 1 + (width > 4):
                 canvas.put(x, y, label or mark, f"{ink} bold")
             return
         if height > 1:
-            text = self.value(state, width - (width > 3) - (width > 6))
+            text = self.value(state, width - 1 - (width > 6))
             canvas.put(x + (width - len(text) + 1) // 2, middle + 1, text, ink)
             canvas.put(x, y, label, f"{ink} bold")
             label = ""
@@ -201,29 +214,30 @@ class Overlay:
         if self.missing:
             return [(self.missing, "dim")]
         if self.slot.playback:
-            return [
-                ("• ", "trail"),
-                ("path so far", "dim"),
-                *([("  ! ", "bad"), ("the loop", "dim")] if self.loop else []),
-            ]
+            loop = [("  ", ""), (" the loop ", "hazard")] if self.loop and canvas.look.colours else []
+            return [("• ", "trail"), ("path so far", "dim"), *loop]
         if self.before is not None:
-            return [(" read ", "source"), (" shown as before this sweep", "dim")]
+            return [swatch(canvas, "read", "source"), (" shown as before this sweep", "dim")]
         if self.name == "wrong":
             return [*name, (f"! {self.data.wrong.sum()} of these {self.data.shown.sum()}", "dim")]
         if self.name == "actions":
             return [*name, ("the greedy one in bold" if self.fits_actions(cell) else "need larger cells", "dim")]
         if not self.data.shown.any():
-            return [
-                *name,
-                ("" if self.name == "plain" else "shows here" if self.name == "policy" else "none yet", "dim"),
-            ]
+            if self.name == "policy":
+                return canvas.first_fitting(canvas.width, [("arrows will show what it learns", "dim")], [])
+            return [*name, ("" if self.name == "plain" else "none yet", "dim")]
         ramp: Line = [(" " if canvas.look.colours else _SHADES[level], f"heat{level}") for level in range(HEAT_LEVELS)]
         low, high = (brief(end) if self.name == "visits" else number(end, 3) for end in self.data.scale)
         if not canvas.look.colours:
             ramp = [("to", "dim")]
-        scale = [(f"{_SCALES.get(self.name, '')}{low} ", "dim"), *ramp, (f" {high}", "dim")]
-        ties = (
-            [("  + tie", "dim")] if self.data.arrows is not None and (self.name == "policy" or cell.height > 1) else []
-        )
-        thin = [scale[0], *ramp[::2], scale[-1]]
-        return canvas.first_fitting(canvas.width, name + scale + ties, name + scale, name + thin, thin)
+        scale = [(f"{'size ' if self.name == 'error' else ''}{low} ", "dim"), *ramp, (f" {high}", "dim")]
+        arrows = self.data.arrows is not None and (self.name == "policy" or cell.height > 1)
+        ties, thin = [("  + tie", "dim")] if arrows else [], [scale[0], *ramp[::2], scale[-1]]
+        if self.name != "policy":
+            return canvas.first_fitting(canvas.width, name + scale + ties, name + scale, name + thin, thin)
+        greedy, value = [("policy: ", "accent"), ("greedy actions", "dim")], [("  value ", "dim")]
+        if not canvas.look.colours:
+            return canvas.first_fitting(canvas.width, greedy + ties, greedy)
+        short = [("policy", "accent"), (", on values ", "dim"), *thin]
+        options = greedy + ties + value + scale, greedy + value + thin, short + ties, short, value + thin
+        return canvas.first_fitting(canvas.width, *options)

@@ -110,6 +110,7 @@ def _plane(
                 text = text.rjust(min(wide - 1, 6))
             canvas.fill(here, ink)
             canvas.put(here.x + (wide - len(text)) // 2, y + (tall - 1) // 2, text, ink)
+            overlay.enclose(canvas, here, state)
             if state == slot.agent:
                 canvas.urgent.append(here)
     free = 0

@@ -1,11 +1,14 @@
 """Draws the Q-table: only the rows in view."""
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 from rich.cells import cell_len
 
 from tdtui.base.text import fitted
 from tdtui.runs.last_step import Touched
-from tdtui.runs.run import Run
+from tdtui.runs.learning_run import LearningRun
 from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Rect
@@ -13,7 +16,8 @@ from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.gridmap import WALL
 from tdtui.worlds.world import World
 
-NARROWEST = 5
+NARROWEST = 6
+"""A number, with a mark or a gap on each side."""
 
 
 def label_width(world: World) -> int:
@@ -23,31 +27,42 @@ def label_width(world: World) -> int:
 
 def _column_width(slot: Slot, columns: int) -> int:
     if columns > 4:
-        return 6 if columns <= 6 else NARROWEST
+        return NARROWEST
     names = [name for name in slot.run.world.actions if slot.run.has_actions]
     return min(10, max(7, *(len(name) + 1 for name in (*names, ""))))
 
 
+def _layers(slot: Slot) -> int:
+    """The rows that each state has."""
+    return 2 if slot.table_view == "both" else 1
+
+
+def _left(slot: Slot) -> int:
+    return label_width(slot.run.world) + (4 if _layers(slot) > 1 else 1)
+
+
 def wanted_width(slot: Slot) -> int:
     columns = slot.run.world.n_actions if slot.run.has_actions else 3
-    return label_width(slot.run.world) + 3 + min(columns, 10) * _column_width(slot, columns)
+    return _left(slot) + 2 + min(columns, 10) * _column_width(slot, columns)
 
 
 def _shape(slot: Slot, width: int) -> tuple[int, int, int]:
     """Where the columns begin, how wide each is, and how many are in view."""
-    run, left = slot.run, label_width(slot.run.world) + 1
+    run, left = slot.run, _left(slot)
     count = run.world.n_actions if run.has_actions else max(1, min(len(_value_columns(slot)), (width - left) // 7))
     wide = max(NARROWEST, min(14, (width - left) // count))
     return left, wide, max(1, min(count, (width - left) // wide))
 
 
 def scrolled(slot: Slot, area: Rect, detailed: bool) -> tuple[int, int]:
-    """The top row and first column that keep the state in focus in view, and with `detailed` the last update."""
-    focus, top, first, rows = slot.focus_state, slot.table_top, slot.table_left, max(1, area.height - 1)
-    shown = _shape(slot, area.width)[2]
+    """The top row and first column that keep the entry in focus in view, and with `detailed` the last update."""
+    (focus, column), top, first = slot.entry, slot.table_top, slot.table_left
+    rows, shown = max(1, (area.height - 1) // _layers(slot)), _shape(slot, area.width)[2]
     if not top <= focus < top + rows:
         top = focus if focus == top - 1 else focus - rows + 1 if focus == top + rows else focus - rows // 2
-    if detailed and slot.cursor is None and (updated := slot.touched().updated):
+    if slot.cursor is not None:
+        first = min(column, max(first, column - shown + 1))
+    elif detailed and (updated := slot.touched().updated):
         low, high = sorted((updated[0], focus))
         if not (top <= low and high < top + rows):
             # If both do not fit, the updated row matters more.
@@ -72,6 +87,8 @@ def _columns(slot: Slot, states: range) -> tuple[list[str], Floats]:
     views["before"] = np.full(estimates.shape, np.nan) if slot.values_read is None else slot.values_read[rows, None]
     if run.visits is not None:
         views["visits"] = run.visits[rows].astype(np.float64)
+    if view == "both" and isinstance(run, LearningRun):
+        views[view] = np.moveaxis(run.learner.own_tables[:, rows], 0, 1).reshape(-1, estimates.shape[1])
     if run.has_actions:
         return list(run.world.actions), views.get(view, estimates)
     names = _value_columns(slot)
@@ -92,22 +109,25 @@ def _why_idle(world: World, state: int) -> str:
     return "-" if len(world.parts) > 1 else "end"
 
 
-def _mark(touched: Touched, run: Run, state: int, column: int) -> str:
-    """A sweep reads the column of values before it, and updates the first."""
+def _mark(slot: Slot, touched: Touched, state: int, column: int, layer: int) -> str:
+    run = slot.run
     if run.unit == "sweep" and column == 1:
+        # A sweep reads the column of values before it, and updates the first.
         return "source" if (state, 0) in touched.read else ""
+    if _layers(slot) > 1 and isinstance(run, LearningRun) and run.report is not None:
+        # Double Q writes to one table and reads the other.
+        touched = touched._replace(read=frozenset()) if layer == run.report["table"] else Touched(read=touched.read)
     mark = touched.ink(state, column) if run.has_actions or not column else ""
     return "" if run.unit == "sweep" and mark == "source" else mark
 
 
-def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
-    """Returns the states in view."""
-    run, world, truth = slot.run, slot.run.world, slot.facts.truth
-    optimal = truth.optimal if truth and slot.table_view == "wrong" else None
-    states = range(slot.table_top, min(slot.table_top + max(1, canvas.height - 1), world.n_states))
-    if slot.table_view in ("exact", "error", "wrong") and truth is None:
+def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> tuple[range, range]:
+    """Returns the states and the columns in view."""
+    run, world, layers = slot.run, slot.run.world, _layers(slot)
+    states = range(slot.table_top, min(slot.table_top + max(1, (canvas.height - 1) // layers), world.n_states))
+    if slot.table_view in ("exact", "error", "wrong") and slot.facts.truth is None:
         canvas.message(slot.facts.no_truth)
-        return states
+        return states, range(world.n_actions)
     names, values = _columns(slot, states)
     touched = slot.touched() if detailed or run.unit != "sweep" else Touched()
     left, wide, shown = _shape(slot, canvas.width)
@@ -115,40 +135,53 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> range:
 
     canvas.fill(Rect(0, 0, canvas.width, 1), "bar")
     canvas.put(1, 0, "state", "bar dim")
-    headings = _headings(names, wide - 1)
+    owner = slot.focus_state if run.has_actions and slot.focus_state in world.local_actions else None
+    headings = _headings(
+        names if owner is None else [world.action_name(owner, at) for at in range(len(names))], wide - 1
+    )
     for place, column in enumerate(columns, 1):
-        canvas.put(left + place * wide - len(headings[column]) - 1, 0, headings[column], "bar bold")
-    if shown < len(names) and run.has_actions:
-        canvas.put(canvas.width - 1, 0, "▶" if columns.stop < len(names) else "◀", "bar accent")
+        if owner is None or world.allowed[owner, column]:
+            canvas.put(left + place * wide - len(headings[column]) - 1, 0, headings[column], "bar bold")
 
-    for y, (state, row) in enumerate(zip(states, values.tolist(), strict=True), 1):
+    for place, row in enumerate(values.tolist()):
+        state, layer, y = states[place // layers], place % layers, place + 1
         base = "bar" if state == slot.focus_state else ""
         canvas.fill(Rect(0, y, canvas.width, 1), base)
-        canvas.put(0, y, "▶" if state == slot.cursor else "@" if state == slot.agent else "", f"{base} trail")
-        canvas.put(1, y, world.label(state), f"{base} {'faint' if world.terminal[state] else 'dim'}", left)
+        if not layer:
+            canvas.put(0, y, "▶" if state == slot.cursor else "@" if state == slot.agent else "", f"{base} trail")
+            ink = f"{base} {'faint' if world.terminal[state] else 'dim'}"
+            canvas.put(1, y, world.label(state), ink, left - 3 * (layers - 1))
         if world.terminal[state]:
-            canvas.put(left + 2, y, _why_idle(world, state), f"{base} faint")
+            canvas.put(left + 2, y, "" if layer else _why_idle(world, state), f"{base} faint")
             continue
-        allowed = world.offered(state) if run.has_actions else range(len(row))
-        allowed = [column for column in allowed if not run.has_actions or run.table[state, column] > -np.inf]
-        offered = [row[column] for column in allowed]
-        ranked = run.has_actions and slot.table_view in ("estimates", "exact", "wrong") and len(set(offered)) > 1
-        for place, column in enumerate(columns, 1):
-            if column not in allowed:
-                continue
-            value, mark = row[column], _mark(touched, run, state, column)
-            counts = "visits" in (slot.table_view, names[column])
-            text = (
-                fitted(value, wide - 1).partition(".")[0]
-                if counts
-                else ""
-                if np.isnan(value)
-                else fitted(value, min(wide - 1 - (wide > 5), 8))
-            )
-            best = ranked and value == max(offered)
-            ink = mark or f"{base} {'good bold' if best else 'faint' if value == 0 else ''}"
-            suffix = "<" if mark == "updated" and not best else "*" if best else " "
-            if best and optimal is not None and not optimal[state, column]:
-                ink, suffix = "hazard", "!"
-            canvas.put(left + place * wide - len(text) - 1, y, text + suffix, ink)
-    return states
+        if layers > 1:
+            canvas.put(left - 2, y, f"Q{layer + 1}", f"{base} series{layer}")
+        for at, column, text, ink, suffix in _cells(slot, state, row, columns, names, wide):
+            mark = "cursor" if slot.cursor == state and column == slot.entry[1] else ""
+            marked = _mark(slot, touched, state, column, layer)
+            opening, closing = canvas.look.brackets(mark or marked) or ("", "")
+            x, text = left + at * wide - len(opening + text) - 1, f"{opening}{text}{suffix + closing or ' '}"
+            canvas.put(x, y, text, marked or mark or f"{base} {ink}")
+    return states, columns
+
+
+def _cells(
+    slot: Slot, state: int, row: list[float], columns: range, names: list[str], wide: int
+) -> Iterator[tuple[int, int, str, str, str]]:
+    """Each one's place, column, number, ink and sign."""
+    run, truth, view = slot.run, slot.facts.truth, slot.table_view
+    allowed = (run.table[state] > -np.inf).tolist() if run.has_actions else [True] * len(row)
+    offered = {value for value, has in zip(row, allowed, strict=True) if has}
+    best = max(offered) if run.has_actions and view not in ("error", "visits") and len(offered) > 1 else None
+    for place, column in enumerate(columns, 1):
+        value = row[column]
+        if not allowed[column] or math.isnan(value):
+            continue
+        text = fitted(value, min(wide - 2, 8))
+        text = text.partition(".")[0] if "visits" in (view, names[column]) else text
+        if value != best:
+            yield place, column, text, "faint" if value == 0 else "", ""
+        elif view == "wrong" and truth and truth.optimal is not None and not truth.optimal[state, column]:
+            yield place, column, text, "hazard", "!"
+        else:
+            yield place, column, text, "good bold", "*"

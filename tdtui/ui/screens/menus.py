@@ -39,7 +39,8 @@ def _started(page: StagePage, world: World, settings: Settings, given: Mapping[s
         slot.edits.history = [Before(each.grid, None) for each in before.edits.history]
         if settings.algorithm.kind == before.run.settings.algorithm.kind:
             slot.overlay = before.overlay if before.overlay in slot.overlays else slot.overlay
-            slot.chart, slot.table_view = before.chart, before.table_view
+            slot.chart = before.chart
+            slot.table_view = before.table_view if before.table_view in slot.table_views[1:] else slot.table_view
     return slot
 
 
@@ -162,7 +163,7 @@ def compare(page: StagePage) -> None:
 
 def pick_lesson(page: StagePage) -> None:
     choices = [Choice(name, summary, name) for name, summary in built_in().items()]
-    page.shell.show_view(Picker(page.shell, "Lesson", choices, page.shell.open_lesson, other="a lesson file"))
+    page.shell.show_view(Picker(page.shell, "Lesson", choices, page.shell.open_lesson, "first-steps", "a lesson file"))
 
 
 def next_failure(page: StagePage) -> None:

@@ -8,6 +8,7 @@ from tdtui.base.vocabulary import CHARTS
 from tdtui.ui.panes import frames, layout, maps, table
 from tdtui.ui.screens import menus, modes, readout, storing
 from tdtui.ui.screens.shell import Shell, StagePage
+from tdtui.ui.screens.why import Why
 from tdtui.ui.state import cursor
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
@@ -21,6 +22,11 @@ TABLE_SECONDS = 0.25
 """At speed, these two are drawn this often: they cost the most, and could not be read any faster."""
 FOLLOW_SECONDS = 1.0
 """At speed the table catches up with the agent this often, so that it can be read."""
+
+
+def _until_changed(page: StagePage) -> None:
+    page.stage.until_changed(cursor.pin(page.stage.slot))
+
 
 PLAYGROUND = Section(
     "playground",
@@ -60,7 +66,9 @@ PLAYGROUND = Section(
         Command("slice", "[", "Next passenger, ace or slice", lambda page: cursor.next_slice(page.stage, 0)),
         Command("other-slice", "]", "Next destination or slice", lambda page: cursor.next_slice(page.stage, -1)),
         Command("failure", "n", "Next start that fails", menus.next_failure),
-        Command("why", "W", "Why it is short of optimum", menus.explain_shortfall),
+        Command("why", "y", "Why is it that number?", lambda page: page.shell.show_view(Why(page))),
+        Command("until", "Y", "Run until that entry changes", _until_changed),
+        Command("advice", "W", "Advice, if short of optimum", menus.explain_shortfall),
         Command("edit", "E", "Edit the map", lambda page: page.stage.start_editing()),
         Command("compare", "C", "Compare over many seeds", menus.compare),
         Command("lessons", "L", "Lessons", menus.pick_lesson),

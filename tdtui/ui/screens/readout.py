@@ -2,12 +2,14 @@
 
 import math
 
-from tdtui.base.text import brief, counted, number
+from tdtui.base.text import brief, counted, fitted, number
+from tdtui.figures.overlays import overlay_of
 from tdtui.learning.settings import RATES, SYMBOLS, Settings
-from tdtui.runs.explain import happenings
+from tdtui.runs.explain import happenings, named_entry
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
+from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
 from tdtui.ui.toolkit.canvas import Line, Span
@@ -16,13 +18,15 @@ from tdtui.ui.toolkit.view import Hint, Status
 
 LOADING = "Loading the engine… The first time, compiling it takes a few seconds."
 _ENDINGS = {"goal": (", at the goal", "good bold"), "hole": (", in a hole", "bad"), "end": ("", "bold")}
-_WORDS = {"rewind": "back", "second-run": "second run", "back": "follow the agent"}
+_WORDS = {"rewind": "back", "second-run": "second run", "back": "hide cursor", "until": "until it changes"}
+ROOM = 78
+"""The message line of the smallest full screen."""
 
 
 def rate_line(settings: Settings, name: str, value: str) -> tuple[Span, Span]:
     floor = settings[f"{name}_min"] if name in RATES and settings.falls(name) else math.inf
     falls = floor < math.inf and settings[name] > floor and value not in ("1/N", number(floor, 3))
-    return (f" {SYMBOLS.get(name, name)} ", "dim"), (f"{value}↓" if falls else value, "")
+    return (f" {SYMBOLS.get(name, name)} ", "dim"), (f"{value}⇒{number(floor, 3)}" if falls else value, "")
 
 
 def status(stage: Stage) -> Status:
@@ -31,11 +35,14 @@ def status(stage: Stage) -> Status:
     rates = [span for name, value in run.rates.items() for span in rate_line(settings, name, value)]
     if settings.q0:
         rates += rate_line(settings, "q0", number(settings.q0, 3))
+    counters: list[Line] = [
+        [("sweep " if run.unit == "sweep" else "step ", "dim"), (f"{run.steps:,}", "")],
+        [("speed ", "dim"), (pace.name, "")],
+    ]
     details: list[Line] = [
         [(stage.mode, "key")] if stage.mode else [],
         rates,
-        [("speed ", "dim"), (pace.name, "")],
-        [("sweep " if run.unit == "sweep" else "step ", "dim"), (f"{run.steps:,}", "")],
+        *(counters if pace.name == "auto" else counters[::-1]),
         [(brief(pace.rate), ""), (" sweeps/s" if run.unit == "sweep" else " steps/s", "dim")]
         if pace.goals and pace.rate > 200
         else [],
@@ -64,18 +71,49 @@ def message(stage: Stage) -> Line:
         return _playback_message(slot, slot.playback)
     if stopped := trouble(stage):
         return stopped
+    if vigil := stage.pace.vigil:
+        return [(f"Running until {named_entry(run, *vigil.entry)} changes…", "")]
+    # A planner's update pane has the action values that its last sweep used, and these are one sweep newer.
+    if (
+        slot.cursor is not None
+        and not (run.unit == "sweep" and "update" in stage.places)
+        and (values := _under_cursor(slot, slot.cursor))
+    ):
+        return values
     if found := slot.facts.diagnosis:
         done = "Target reached. " if run.reached_target and not (found.failed or stage.running) else ""
+        done = done if len(done + found.brief) <= ROOM else ""
         return [(done, "good"), (found.brief, "warn" if found.failed else "dim")]
     if run.finished:
         return [(f"The values settled after {counted(run.steps, 'sweep')}.", "good")]
     if not run.steps:
-        return keyed("Press {train} to watch it learn, {step} for one update, or {lessons} for a lesson.", "dim")
+        return keyed("Press {train} to watch it learn. New here? Press {lessons} for the lesson first-steps.", "dim")
     if not run.history.count:
-        return [("Target reached. ", "good")] if run.reached_target else []
+        return [("Target reached. ", "good")] if run.reached_target else [(run.world.task, "dim")]
     if not run.reached_target or stage.pace.goals:
         return [(recent_episodes(run), "dim")]
     return [("Target reached. ", "good"), ("" if stage.cramped else recent_episodes(run), "dim")]
+
+
+def _under_cursor(slot: Slot, state: int) -> Line:
+    """The state's action values. Where they do not all fit, the lowest are left out."""
+    world, data = slot.run.world, overlay_of(slot.run, "policy", [state])
+    if world.terminal[state] or data.q is None or data.arrows is None:
+        return []
+    q, greedy = data.q[0], data.arrows[0]
+    ranked = [action for action in (-q).argsort(kind="stable").tolist() if q[action] > -math.inf]
+
+    def line(count: int, short: bool) -> Line:
+        spans: Line = [(f"{world.label(state)}:", "bold")]
+        for action in sorted(ranked[:count]):
+            name, star = world.action_name(state, action), greedy[action] and greedy.sum() < len(ranked)
+            spans.append((f"{' ' if short else '  '}{sign(name) if short and name in SIGNS else name} ", "dim"))
+            spans.append((f"{fitted(q[action], 5)}*", "good bold") if star else (fitted(q[action], 5), ""))
+        return [*spans, (f" and {len(ranked) - count} lower" if count < len(ranked) else "", "dim")]
+
+    options = [line(len(ranked), False)] if len(ranked) < 10 else []
+    options += (line(count, True) for count in range(min(9, len(ranked)), 0, -1))
+    return next((each for each in options if sum(len(text) for text, _ in each) <= ROOM), options[-1])
 
 
 def recent_episodes(run: Run) -> str:
@@ -99,12 +137,12 @@ def hints(stage: Stage) -> list[Hint]:
         ]
     groups = (
         ("train", True),
-        ("why", slot.facts.diagnosis is not None),
-        ("back", slot.cursor is not None),
+        ("why until back", slot.cursor is not None),
+        ("advice", slot.facts.diagnosis is not None),
         ("pane", stage.cramped),
         ("zoom pane", stage.zoomed),
-        ("step rewind episode overlay chart table", stage.stepping),
-        ("play step overlay chart reset", not stage.stepping and slot.run.episodes > 0),
+        ("step rewind episode why backup overlay chart table", stage.stepping),
+        ("play step why overlay chart reset", not stage.stepping and slot.run.episodes > 0),
         (
             "step play world method settings overlay chart pane zoom compare lessons drive edit second-run reset save",
             True,

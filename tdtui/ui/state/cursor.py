@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from tdtui.base.errors import InputError
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
@@ -30,8 +32,11 @@ def move(stage: Stage, down: int, right: int) -> None:
     slot = stage.slot
     world, state = slot.run.world, slot.focus_state
     if stage.pane == "table":
-        state, slot.table_left = state + down, max(0, slot.table_left + right)
-    elif world.picture == "taxi":
+        next_action(slot, right)
+        slot.cursor = _within(state + down, world.n_states)
+        return
+    slot.column = None
+    if world.picture == "taxi":
         taxi = TaxiState.of(state)
         state = taxi._replace(row=_within(taxi.row + down, 5), column=_within(taxi.column + right, 5)).number
     elif grid := world.grid:
@@ -44,6 +49,22 @@ def move(stage: Stage, down: int, right: int) -> None:
     else:
         state += down or right
     slot.cursor = _within(state, world.n_states)
+
+
+def next_action(slot: Slot, by: int) -> None:
+    state, column = slot.entry
+    allowed = np.flatnonzero(slot.run.table[state] > -np.inf).tolist()
+    slot.column = allowed[_within(allowed.index(column) + by, len(allowed))]
+
+
+def pin(slot: Slot) -> tuple[int, int]:
+    """The entry that a question is about. With the cursor away, it comes out on the last update."""
+    if slot.cursor is None:
+        slot.cursor, slot.column = slot.touched().updated or slot.entry
+    state, slot.column = slot.entry
+    if slot.run.world.terminal[state]:
+        raise InputError(f"nothing is decided in {slot.run.world.label(state)}, so nothing is learned there")
+    return slot.entry
 
 
 def jump(stage: Stage, pages: int) -> None:

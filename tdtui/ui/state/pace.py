@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tdtui.base.text import brief
 from tdtui.learning.state import FOREVER
+from tdtui.runs.entry_story import Entry, Vigil
 from tdtui.runs.run import Run
 from tdtui.ui.state.slot import TRAIL, Slot
 
@@ -47,6 +48,8 @@ class Pace:
         """The runs that are training."""
         self.hurrying = False
         """At full speed for these goals alone."""
+        self.vigil: Vigil | None = None
+        """What ends the goal early."""
         self.rate = 0.0
         """Steps a second, as measured."""
         self._owed = 0.0
@@ -67,6 +70,7 @@ class Pace:
 
     def start(self, goals: dict[Slot, Goal], hurrying: bool = False) -> None:
         self.goals, self.hurrying, self.rate, self._owed = goals, hurrying, 0.0, 0.9
+        self.vigil = None
         self._steps = sum(slot.run.steps for slot in goals)
 
     def train(self, slots: Sequence[Slot]) -> None:
@@ -84,10 +88,16 @@ class Pace:
     def end_episode(self, slot: Slot) -> None:
         self.start({slot: slot.run.episodes + 1}, hurrying=True)
 
+    def until_changed(self, slot: Slot, entry: Entry) -> None:
+        self.start({slot: FOREVER}, hurrying=True)
+        self.vigil = Vigil(slot.run, entry)
+
     def stop(self) -> None:
-        self.goals, self.hurrying = {}, False
+        self.goals, self.hurrying, self.vigil = {}, False, None
 
     def shift(self, direction: int) -> None:
+        if self.vigil:
+            return
         if self.hurrying:
             self.speed, self.hurrying = FULL, False
         place = SPEEDS.index(self.speed) + direction
@@ -100,7 +110,12 @@ class Pace:
             return False
         self._turn += 1
         run, goal = able[self._turn % len(able)]
-        run.advance(*_left(run, goal), seconds)
+        if self.vigil is None:
+            run.advance(*_left(run, goal), seconds)
+        elif self.vigil.over:
+            self.goals = {}
+        else:
+            self.vigil.advance(seconds)
         return True
 
     def tick(self, seconds: float) -> None:

@@ -1,5 +1,6 @@
 """One run on screen, with how it is being looked at."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,7 +22,7 @@ from tdtui.worlds.gridmap import GridMap
 from tdtui.worlds.world import World
 
 TRAIL = 12
-TABLE_VIEWS = ("estimates", "exact", "error", "wrong", "visits")
+TABLE_VIEWS = ("both", "estimates", "exact", "error", "wrong", "visits")
 
 
 def seeks_best(run: Run) -> bool:
@@ -36,9 +37,11 @@ class Slot:
         """The settings that the user chose, which outlast a change of method."""
         self.letter = ""
         self.facts, self.edits = Facts(run, notify), Edits(notify)
-        self.overlay, self.chart, self.table_view = self.overlays[0], chart_names(run)[0], TABLE_VIEWS[0]
+        self.overlay, self.chart, self.table_view = self.overlays[0], chart_names(run)[0], self.table_views[0]
         self.shows_agent = True
         self.cursor: int | None = None
+        self.column: int | None = None
+        """The action under the cursor, if one has been picked."""
         self.playback: Playback | None = None
         self.playbacks = 0
         self.kept: object = self.version
@@ -64,7 +67,10 @@ class Slot:
     @property
     def table_views(self) -> list[str]:
         # A table of state values shows all of these side by side.
-        return [view for view in TABLE_VIEWS if view == "estimates" or (self.run.has_actions and view in self.overlays)]
+        had = {"estimates", *(self.overlays if self.run.has_actions else ())}
+        if self.run.settings.algorithm.memory.tables > 1:
+            had.add("both")
+        return [view for view in TABLE_VIEWS if view in had]
 
     @property
     def grid(self) -> GridMap | None:
@@ -82,6 +88,13 @@ class Slot:
         if self.cursor is not None:
             return self.cursor
         return int(self.run.world.tables.starts[0]) if self.agent is None else self.agent
+
+    @property
+    def entry(self) -> tuple[int, int]:
+        """The state in focus, and its action: the one that was picked, or else the greedy one."""
+        row = self.run.table[self.focus_state]
+        picked = self.column is not None and self.column < len(row) and row[self.column] > -math.inf
+        return self.focus_state, self.column or 0 if picked else int(row.argmax())
 
     @property
     def is_playing_back(self) -> bool:

@@ -6,10 +6,13 @@ from string import digits
 from typing import Literal
 
 from tdtui.base.errors import InputError
+from tdtui.base.text import counted
 from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.figures.chart import LETTERS
 from tdtui.figures.run_panels import chart_names
 from tdtui.learning.own_rule import own_method
+from tdtui.runs.entry_story import Entry, Vigil
+from tdtui.runs.explain import named_entry
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.ui.state.background import load_libraries
@@ -68,7 +71,7 @@ class Stage:
 
     @property
     def busy(self) -> bool:
-        return bool(self.pace.goals or self.playing or self._waiting) or self.slot.facts.pausing
+        return bool(self.pace.goals or self.pace.vigil or self.playing or self._waiting) or self.slot.facts.pausing
 
     def halt(self) -> None:
         self.pace.stop()
@@ -190,6 +193,24 @@ class Stage:
             self.pace.sprint(FRAME_WORK)
             self.pace.tick(0)
 
+    def until_changed(self, entry: Entry) -> None:
+        self._prepare_to_train()
+        self.show_update()
+        self.pace.until_changed(self.slot, entry)
+
+    def show_update(self) -> None:
+        self.stepping, self.zoomed = True, False
+        if self.cramped:
+            self.pane = "update"
+
+    def _tell_of(self, vigil: Vigil) -> None:
+        run, name = vigil.run, named_entry(vigil.run, *vigil.entry)
+        taken = counted(run.steps - vigil.began, "sweep" if run.unit == "sweep" else "step")
+        if vigil.changed:
+            self._say(f"After {taken}, {name} changed by {run.table[vigil.entry] - vigil.old:+.3g}.", "good")
+        elif not run.problem:
+            self._say(f"{name} did not change in {taken}.", "warn")
+
     def shift_speed(self, direction: int) -> None:
         self.pace.shift(direction)
         if self.pace.goals:
@@ -230,7 +251,7 @@ class Stage:
         if self.slot.playback:
             self.halt()
         elif self.slot.cursor is not None:
-            self.slot.cursor = None
+            self.slot.cursor = self.slot.column = None
         elif self.zoomed:
             self.zoomed = False
         elif not self.only:
@@ -240,6 +261,9 @@ class Stage:
         self._when_ready()
         was_training = bool(self.pace.goals)
         self.pace.tick(seconds)
+        if self.pace.vigil and not self.pace.goals:
+            self._tell_of(self.pace.vigil)
+            self.pace.stop()
         if was_training and isinstance(self.slot.run, WatchedRun) and self.slot.run.at_mistake:
             self.stepping = True
         if self.playing and (playback := self.slot.playback):

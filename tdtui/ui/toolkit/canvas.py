@@ -14,6 +14,8 @@ Span = tuple[str, str]
 """Text and its ink."""
 Line = list[Span]
 
+_DOTS = (0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08)
+"""Braille's two columns, from the bottom up."""
 _NARROW = re.compile(
     r"[ -~\xa1-\xac\u0391-\u03c9\u2019\u2022\u2026\u2190-\u2199\u2212\u2500-\u25cf\u2800-\u28ff\xb1\xb7\xd7]*"
 )
@@ -109,11 +111,22 @@ class Canvas:
         for y in range(rect.y, rect.y + rect.height):
             self._write(rect.x, y, cells, inks)
 
-    def bar(self, rect: Rect, share: float, ink: str) -> None:
-        """A column that stands `share` of the way up `rect`."""
+    def enclose(self, cell: Rect, ink: str) -> None:
+        """Marks a cell in a way that needs no colour, on those of its edges that are free."""
+        y = cell.y + (cell.height - 1) // 2
+        for x, char in zip((cell.x, cell.x + cell.width - 1), self.look.brackets(ink), strict=False):
+            if self.rect.holds(x, y) and self.chars[y][x] == " ":
+                self.chars[y][x] = char
+
+    def bar(self, rect: Rect, share: float | Sequence[float], ink: str) -> None:
+        """A column that stands `share` of the way up `rect`. Two shares stand side by side, in dots."""
+        shares = share if isinstance(share, Sequence) else [share]
         for row in range(rect.height):
-            eighths = max(0, min(8, round((share * rect.height - row) * 8)))
-            self.fill(rect._replace(y=rect.y + rect.height - 1 - row, height=1), ink, " ▁▂▃▄▅▆▇█"[eighths])
+            filled = [max(0.0, min(1.0, each * rect.height - row)) for each in shares]
+            char = " ▁▂▃▄▅▆▇█"[round(filled[0] * 8)]
+            if len(filled) > 1:
+                char = chr(0x2800 + sum(sum(dots[: round(part * 4)]) for dots, part in zip(_DOTS, filled, strict=True)))
+            self.fill(rect._replace(y=rect.y + rect.height - 1 - row, height=1), ink, char)
 
     def paste(self, other: "Canvas", x: int, y: int) -> None:
         for row, (chars, inks) in enumerate(zip(other.chars, other.inks, strict=True)):

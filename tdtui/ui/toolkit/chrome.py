@@ -24,11 +24,11 @@ def draw_frame(canvas: Canvas, views: Sequence[View], keys: Mapping[str, str], s
         )
         return
     base, top, body = views[0], views[-1], body_of(canvas)
-    for view in views:
+    for view in views[-1:] if top.hides_page else views:
         view.paint(body)
     canvas.paste(body, 0, BODY_TOP)
     _header(canvas, base, pressed)
-    draw_message(canvas, spelled(said or base.message(), keys))
+    draw_message(canvas, spelled(said or (top if top.hides_page else base).message(), keys))
     draw_footer(canvas, top.hints(), [] if top.is_dialog else [("{help}", "help"), ("{quit}", "quit")], keys)
 
 
@@ -63,7 +63,7 @@ def draw_footer(canvas: Canvas, hints: Sequence[Hint], always: Sequence[Hint], k
     canvas.line(end, y, right[:-1], base="bar")
     x = 1
     for hint in _working(hints, keys):
-        if x + canvas.measure(hint) < end:
+        if x + canvas.measure(hint) < end - 1:
             x = canvas.line(x, y, hint, base="bar") + 2
 
 

@@ -34,9 +34,9 @@ _ROLES = {
     "selected": ("bold 231 on 24", "bold 231 on 20",  "bold 15 on 4",        "bold 15 on 4",        "reverse"),
     "agent":    ("bold 16 on 220", "bold 16 on 214",  "0 on 11",             "bold 0 on 11",        "bold reverse"),
     "trail":    ("bold 220",       "bold 166",        "bold 11",             "bold 1",              "bold"),
-    "updated":  ("bold 16 on 213", "bold 231 on 127", "bold 15 on 5",        "bold 15 on 5",        "reverse"),
+    "updated":  ("bold 16 on 213", "bold 231 on 127", "bold 15 on 5",        "bold 15 on 5",        "bold underline"),
     "changed":  ("231 on 96",      "16 on 219",       "underline 15 on 5",   "underline 15 on 5",   "underline"),
-    "source":   ("bold 16 on 209", "bold 16 on 228",  "0 on 3",              "0 on 3",              "bold underline"),
+    "source":   ("bold 16 on 209", "bold 16 on 228",  "0 on 3",              "0 on 3",              "underline"),
     "cursor":   ("bold 231 on 93", "bold 231 on 16",  "0 on 15",             "15 on 0",             "reverse"),
     "wall":     ("243 on 239",      "244 on 240",      "bold 7",              "bold 0",              ""),
     "goal":     ("bold 16 on 77" , "bold 231 on 28",  "0 on 10",             "0 on 10",             "bold"),
@@ -68,7 +68,7 @@ _ASCII = str.maketrans(
     dict(zip("─━╸│┃║", "-=-|||", strict=True))
     | dict.fromkeys("╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛╥╨", "+")
     | dict(zip("↑→↓←↗↘↙↖↔↕▲▼▶◀", "^>v<9317-|^v><", strict=True))
-    | dict(zip("·•◆○●■█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".~oOoX#%;:__===##:--*'|", strict=True))
+    | dict(zip("·•◆○●■█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".~oOoX#%;:__===##:--x'|", strict=True))
     | {
         "α": "alpha",
         "γ": "gamma",
@@ -86,6 +86,7 @@ _ASCII = str.maketrans(
 )
 # Signs that stand for a word in ASCII and are drawn with a more common character otherwise.
 _UNICODE = str.maketrans("⇐⇒∙", "←→·")
+_BRACKETS = {"cursor": "[]", "updated": "{}", "changed": "{}", "source": "()"}
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,10 @@ class Look:
             return text.translate(_UNICODE)
         letters = unicodedata.normalize("NFKD", text.translate(_ASCII))
         return "".join(char for char in letters if not unicodedata.combining(char)).encode("ascii", "replace").decode()
+
+    def brackets(self, ink: str) -> tuple[str, ...]:
+        """The pair that encloses a cell of this ink, if any does. The cursor has its pair in colour too."""
+        return tuple(_BRACKETS.get(ink, "")) if ink == "cursor" or not self.colours else ()
 
     def style(self, ink: str, on_page: bool = True) -> Style:
         """`on_page` is false for text printed on the terminal's own background."""

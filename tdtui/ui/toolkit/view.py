@@ -32,6 +32,8 @@ class View:
 
     title = ""
     is_dialog = False
+    hides_page = False
+    """Whether it is a dialog that leaves nothing of the page to be seen."""
 
     def __init__(self, shell: Host) -> None:
         self.shell = shell

@@ -1,0 +1,197 @@
+"""Why an entry is the number that it is. Training keeps no record of this, so a copy of the run is replayed."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.base.errors import InputError
+from tdtui.base.text import counted, number
+from tdtui.runs.explain import arithmetic, term
+from tdtui.runs.learning_run import LearningRun
+from tdtui.runs.planning_run import PlanningRun
+from tdtui.runs.run import Run
+from tdtui.runs.start import start
+from tdtui.runs.timeline import REACH
+
+Entry = tuple[int, int]
+"""A state and a column of the table."""
+Stretch = tuple[int, int]
+"""The steps after the first, up to the second."""
+
+MOST = 30
+ENOUGH = 5
+"""With fewer updates than this in rewind's reach, even a long run is replayed from its start."""
+SHORT_RUN = 5_000_000
+PARTS = 32
+SECONDS = 5.0
+
+
+class Update(NamedTuple):
+    step: int
+    episode: int
+    old: float
+    target: float
+    new: float
+    source: str
+    """Where its target came from."""
+    sums: str = ""
+
+
+class Story(NamedTuple):
+    updates: list[Update]
+    """The latest first."""
+    since: int
+    """No update after this step is missing, unless there are MOST."""
+
+
+class _GaveUpError(Exception):
+    pass
+
+
+def story_of(run: Run, entry: Entry, unwanted: Callable[[], bool] = lambda: False) -> Story:
+    """`run` is a copy, which is used up."""
+    deadline, story = time.monotonic() + SECONDS, Story([], run.steps)
+
+    def go(twin: Run, step: int) -> None:
+        while twin.steps < step:
+            before = twin.steps
+            twin.advance(step - before, seconds=0.05)
+            if twin.steps == before or unwanted() or time.monotonic() > deadline:
+                raise _GaveUpError
+
+    try:
+        origin = run.copy()
+        rewind_to(origin, run.timeline.earliest)
+        story = _replayed(origin, run, entry, go)
+        too_few = len(story.updates) < (MOST if run.steps <= SHORT_RUN else ENOUGH)
+        if too_few and story.since and run.world.exact and not run.settings.algorithm.own:
+            # If anyone changed the run along the way, this ends on another table and is not used.
+            story = _replayed(start(run.first_world, run.settings), run, entry, go)
+    except (_GaveUpError, InputError):
+        pass
+    return story
+
+
+def rewind_to(run: Run, step: int) -> bool:
+    held = isinstance(run, LearningRun) and run.held is not None
+    return run.back(run.steps - step + held)
+
+
+def _replayed(origin: Run, run: Run, entry: Entry, go: Callable[[Run, int], None]) -> Story:
+    """Each pass replays the stretches in which something happened to the entry, cut finer than before."""
+    since, stretches = origin.steps, [(origin.steps, run.steps)]
+    checked = False
+    while stretches and (not checked or any(last - first > PARTS for first, last in stretches)):
+        go(origin, stretches[0][0])
+        eventful = []
+        with closing(origin.copy()) as twin:
+            for first, last in stretches:
+                go(twin, first)
+                for end in np.unique(np.linspace(first, last, PARTS + 1).round().astype(np.int64))[1:].tolist():
+                    begun, before = twin.steps, _signs(twin, entry)
+                    go(twin, end)
+                    if _signs(twin, entry) != before:
+                        eventful.append((begun, end))
+            if not (checked or np.array_equal(twin.table, run.table)):
+                raise _GaveUpError
+        # The latest visits may still be waiting for their updates.
+        stretches, checked = eventful[-2 * MOST :], True
+    with closing(origin):
+        return Story(_updates(origin, stretches, run.steps, entry, go)[::-1][:MOST], since)
+
+
+def _signs(run: Run, entry: Entry) -> object:
+    """Something that differs after an update, even one that left the number as it was."""
+    return run.steps if run.visits is None else (run.table[entry], run.visits[entry])
+
+
+def _updates(
+    run: Run, stretches: list[Stretch], end: int, entry: Entry, go: Callable[[Run, int], None]
+) -> list[Update]:
+    updates: list[Update] = []
+    for first, last in stretches:
+        go(run, first)
+        due = 0
+        while run.steps < last or run.steps < min(due, end):
+            episode, visits, old = run.episodes + 1, None if run.visits is None else run.visits[entry], run.table[entry]
+            go(run, run.steps + 1)
+            updates += _last_updates(run, entry, episode, float(old))
+            # An n-step method learns from a visit later, and Monte Carlo when the episode ends.
+            if run.episodes == episode:
+                due = 0
+            elif run.visits is not None and run.visits[entry] != visits and run.settings.algorithm.memory.waits_for:
+                due = run.steps + (run.settings.n if "n" in run.settings.names() else run.settings.max_steps)
+    return updates
+
+
+def _last_updates(run: Run, entry: Entry, episode: int, old: float) -> list[Update]:
+    new = float(run.table[entry])
+    if isinstance(run, PlanningRun):
+        assert run.sweep.q is not None
+        best = run.world.action_name(entry[0], int(run.sweep.q[entry[0]].argmax()))
+        source = f"the backup of {best}" if run.sweep.chances is None else "the mean backup under the policy"
+        return [Update(run.steps, run.steps, old, math.nan, new, source)]
+    assert isinstance(run, LearningRun)
+    report, changes = run.report, run.changes
+    places = np.flatnonzero(changes["entry"] == entry[0] * run.table.shape[1] + entry[1]).tolist()
+    if report is None or run.settings.algorithm.own or run.settings.batch or not places:
+        source = "the whole batch, gone over again" if run.settings.batch else "a step that has no sums to show"
+        source = "your rule" if run.settings.algorithm.own else source
+        return [Update(run.steps, episode, old, math.nan, new, source)] if places or new != old else []
+    return [
+        Update(run.steps, episode, was, target, became, _source(run, at), arithmetic(run, report, changes[at]))
+        for at, (was, target, became) in zip(places, changes[places][["old", "target", "new"]].tolist(), strict=True)
+    ]
+
+
+def _source(run: LearningRun, place: int) -> str:
+    report, change, method = run.report, run.changes[place], run.settings.algorithm
+    if "lambda" in run.settings.names() and place:
+        return f"the error at {run.world.label(int(report['state']))}, by a trace of {number(change['weight'], 3)}"
+    if method.span == "episode":
+        return "the return from that visit on"
+    reward, discount, estimate = (float(report[name]) for name in ("earned", "discount", "estimate"))
+    is_this_step = change["entry"] // run.table.shape[1] == report["state"]
+    if (
+        place
+        or not math.isclose(reward + discount * estimate, change["target"])
+        or (method.replays and not is_this_step)
+    ):
+        weighted = "the step, weighted by its importance" if method.span == "step" else "the rewards that followed"
+        return "a step replayed from memory" if method.replays else weighted
+    rewards = f"{counted(int(report['span']), 'reward')}: " if report["span"] > 1 else ""
+    twin = f"Q{report['table'] + 1}: " if method.memory.tables > 1 else ""
+    if report["terminal"]:
+        return f"{twin}{rewards}{number(reward)}, and the end"
+    place_read = run.world.label(int(report["next_state"]))
+    return f"{twin}{rewards}{number(reward)} + {number(discount)} × {term(estimate)} from {place_read}"
+
+
+class Vigil:
+    """Trains a run until one entry changes, and stops it on that very step."""
+
+    def __init__(self, run: Run, entry: Entry) -> None:
+        self.run, self.entry, self.old, self.began = run, entry, float(run.table[entry]), run.steps
+        self.last_step = run.steps + max(run.steps, 100_000)
+        """An entry that has settled may never change again."""
+        self._stride, self._narrowing = 1, False
+
+    @property
+    def changed(self) -> bool:
+        return self.run.table[self.entry] != self.old
+
+    @property
+    def over(self) -> bool:
+        return self.changed or self.run.steps >= self.last_step
+
+    def advance(self, seconds: float) -> None:
+        run, before = self.run, self.run.steps
+        run.advance(min(self._stride, self.last_step - before), seconds=seconds)
+        if self.changed and (taken := run.steps - before) > 1 and run.back(taken):
+            self._stride, self._narrowing = max(1, taken // PARTS), True
+        elif not self._narrowing:
+            self._stride = min(REACH // 2, 1 + (run.steps - self.began) // 16)

@@ -1,0 +1,160 @@
+"""Why an entry is the number that it is: how it has moved over training, and its latest updates."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from tdtui.base.text import counted, number
+from tdtui.figures.run_charts import entry_chart
+from tdtui.runs.entry_story import MOST, Story, Update, rewind_to, story_of
+from tdtui.runs.explain import named_entry
+from tdtui.ui.panes.charts import chart_in_frame
+from tdtui.ui.screens.shell import StagePage
+from tdtui.ui.state import cursor
+from tdtui.ui.state.background import Later, charts_loaded
+from tdtui.ui.toolkit.cached import Cached
+from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
+from tdtui.ui.toolkit.dialogs import moved, scrolled
+from tdtui.ui.toolkit.keys import keyed
+from tdtui.ui.toolkit.view import Hint, View
+
+
+class Why(View):
+    title = "Why"
+    is_dialog = hides_page = True
+
+    def __init__(self, page: StagePage) -> None:
+        super().__init__(page.shell)
+        self.stage, self.slot = page.stage, page.stage.slot
+        self.stage.halt()
+        self.entry = cursor.pin(self.slot)
+        self.selected = 0
+        self.story: Story | None = None
+        self._story: Later[Story] = Later(page.shell.wake)
+        self._chart, self._open = Cached(), True
+
+    @property
+    def working(self) -> bool:
+        return self.story is None
+
+    def press(self, key: str) -> bool:
+        updates = self.story.updates if self.story else []
+        self.selected = moved(self.selected, {"j": "down", "k": "up"}.get(key, key), len(updates))
+        if key in ("left", "right", "h", "l"):
+            cursor.next_action(self.slot, 1 if key in ("right", "l") else -1)
+            self.entry, self.selected, self.story = self.slot.entry, 0, None
+        elif key == "enter" and updates:
+            self._jump(updates[self.selected])
+        elif key in ("escape", "q", "y"):
+            self.close()
+        return True
+
+    def _jump(self, update: Update) -> None:
+        run = self.slot.run
+        undone = counted(run.steps - update.step, "sweep" if run.unit == "sweep" else "step")
+        if not rewind_to(run, update.step):
+            self.shell.say("That is further back than rewinding reaches.", "warn")
+            return
+        self.close()
+        self.stage.show_update()
+        self.shell.say(keyed(f"Rewound {undone} to that update. Going on repeats them exactly."))
+
+    def leave(self) -> None:
+        self._open = False
+
+    def settle(self, canvas: Canvas) -> None:
+        run, entry = self.slot.run, self.entry
+
+        def unwanted() -> bool:
+            return not self._open or entry != self.entry
+
+        if run.ready and self._story.ask(entry, lambda: partial(story_of, run.copy(), entry, unwanted)):
+            self.story = self._story.value
+
+    def paint(self, canvas: Canvas) -> None:
+        canvas.fill(canvas.rect)
+        upper, lower = canvas.rect.split_rows(canvas.height // 2 if canvas.height > 16 else 7)
+        what = self.entry, id(self.slot.facts.truth), charts_loaded.is_set()
+        self._chart.draw(canvas, upper, self._draw_chart, what)
+        inner = canvas.blank(lower.inner)
+        self._draw_updates(inner)
+        count = len(self.story.updates) if self.story else 0
+        title = f"Why {named_entry(self.slot.run, *self.entry)} is {number(self.slot.run.table[self.entry])}"
+        note = f"update {self.selected + 1} of the latest {count}" if count else ""
+        canvas.frame(lower, title, True, note)
+        canvas.paste(inner, 1, lower.y + 1)
+
+    def _draw_chart(self, canvas: Canvas) -> None:
+        run, truth, entry = self.slot.run, self.slot.facts.truth, self.entry
+        if charts_loaded.is_set():
+            exact = float(truth.table[entry]) if truth and truth.counted[entry] else None
+            chart = entry_chart([run], *entry, exact)
+            note = f"exact: {truth.name}" if truth and exact is not None else ""
+            title = f"{named_entry(run, *entry)} by {run.unit}"
+            chart_in_frame(
+                canvas,
+                canvas.rect,
+                replace(chart, title=title),
+                note=note if len(title + note) + 8 < canvas.width else "",
+            )
+
+    def _draw_updates(self, canvas: Canvas) -> None:
+        run, story = self.slot.run, self.story
+        if story is None:
+            canvas.message("Replaying the run to find its updates…")
+            return
+        if not story.updates:
+            canvas.message(_without_updates(self, story), "")
+            return
+        sweeps, updates = run.unit == "sweep", story.updates
+        rows = [["sweep" if sweeps else "step", "episode", "was", "target", "became"]]
+        for each in updates:
+            numbers = ("" if math.isnan(value) else number(value) for value in (each.old, each.target, each.new))
+            rows.append([f"{each.step:,}", "" if sweeps else f"{each.episode:,}", *numbers])
+        columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+        texts = ["  ".join(column[at].rjust(max(map(len, column))) for column in columns) for at in range(len(rows))]
+        canvas.fill(Rect(0, 0, canvas.width, 1), "bar")
+        canvas.put(2, 0, f"{texts[0]}  from", "bar dim")
+        below = canvas.wrap(self._summary(story), canvas.width - 2)[:2]
+        for y, place in enumerate(scrolled(self.selected, len(updates), canvas.height - 1 - len(below)), 1):
+            chosen = place == self.selected
+            ink = "selected" if chosen else "" if updates[place].step >= run.timeline.earliest else "dim"
+            canvas.fill(Rect(0, y, canvas.width, 1), ink)
+            canvas.line(0, y, [(f"{'▶' if chosen else ' '} {texts[place + 1]}  {updates[place].source}", ink)])
+        for y, line in enumerate(below, canvas.height - len(below)):
+            canvas.line(1, y, line)
+
+    def _summary(self, story: Story) -> Line:
+        update = story.updates[self.selected]
+        sums: Line = [(f"{update.sums} = ", "accent"), (number(update.new), "key"), ("\n", "")] if update.sums else []
+        whole = "" if len(story.updates) == MOST else f"These are all its updates{_since(story)}."
+        if update.step < self.slot.run.timeline.earliest:
+            whole = "This one is further back than rewinding reaches."
+        return [*sums, (f"{_visits(self)} {whole}".strip(), "dim")]
+
+    def hints(self) -> list[Hint]:
+        choosing = [("↑↓", "choose"), ("enter", "rewind to it")] if self.story and self.story.updates else []
+        return [*choosing, *([("←→", "another action")] if self.slot.run.has_actions else []), ("esc", "back")]
+
+
+def _since(story: Story) -> str:
+    return f" since step {story.since:,}" if story.since else ""
+
+
+def _visits(view: Why) -> str:
+    run = view.slot.run
+    if run.visits is None:
+        return ""
+    return f"{'Taken' if run.has_actions else 'Visited'} {counted(int(run.visits[view.entry]), 'time')} in all."
+
+
+def _without_updates(view: Why, story: Story) -> str:
+    run, entry = view.slot.run, view.entry
+    value = run.table[entry]
+    if run.visits is not None and not run.visits[entry] and value == run.settings.q0:
+        never = "taken this action here" if run.has_actions else "been here"
+        return f"The agent has never {never}, so it is still the value that it began with."
+    earlier = [mark.episode for mark in run.marks if mark.table[entry] != value]
+    last = f"It last changed some time after {run.unit} {earlier[-1]:,}." if earlier and story.since else ""
+    none = f"It has had no update{_since(story) or ' yet'}." if story.since < run.steps or not run.steps else ""
+    return f"{none or 'Its updates cannot be replayed.'} {last} {_visits(view)}"
