@@ -67,7 +67,7 @@ def backup_of(run: Run, focus: int) -> Backup:
         return in_letters(run)
     if not len(run.changes):
         until = method.memory.waits_for.format(n=run.settings.n)
-        if until and not (report["terminal"] or report["timed_out"]):
+        if _has_window(run) and not (report["terminal"] or report["timed_out"]):
             return Backup(_links(run, _window(run, report)), None, note=f"waits until {until}")
         return in_letters(run)._replace(note="this step changed nothing")
     return _learned(run, report)
@@ -78,10 +78,15 @@ def in_letters(run: LearningRun) -> Backup:
     if method.span == "episode":
         return Backup([link, Link("S'", "A'", "R", skipped=-1)], Branch("", ends=True), note="one path, to its end")
     links, tip, note = [link], "S'", "one step, then an estimate"
-    if method.memory.waits_for and (n := run.settings.n) > 1:
+    if _has_window(run) and (n := run.settings.n) > 1:
         links, tip, note = [link._replace(skipped=n - 2), Link("", "", "R")], "", f"{n} steps, then an estimate"
     fan = {Reads.NEXT_STATE: [], Reads.NEXT_ACTION: [Branch("A'")]}.get(method.reads, [Branch("a")] * 3)
     return Backup(links, Branch(tip), fan, _JOINED_BY.get(method.reads, ""), note=note)
+
+
+def _has_window(run: LearningRun) -> bool:
+    memory = run.settings.algorithm.memory
+    return bool(memory.waits_for) and not memory.lasts
 
 
 def _window(run: LearningRun, report: Any) -> list[Any]:
@@ -115,7 +120,7 @@ def _learned(run: LearningRun, report: Any) -> Backup:
     steps, more = [report], len(run.changes) - 1
     note = f"and {counted(more, 'more update')}" if more else ""
     # Off-policy control learns from an episode's last step first.
-    if method.memory.waits_for and not (run.settings.off_policy and run.has_actions):
+    if _has_window(run) and not (run.settings.off_policy and run.has_actions):
         steps = _window(run, report)
     elif method.replays and (state, column) != (report["state"], report["action"]):
         steps = run.memory[(run.memory["state"] == state) & (run.memory["action"] == column)][:1]

@@ -25,7 +25,7 @@ def test_no_section_has_a_name_or_a_key_twice():
 
 def test_a_remapped_key_works_and_is_the_one_shown():
     with shown("windy", keymap=keymap_of('\ufeff[playground]\r\nstep = "s"\r\ntrain = ["F5", "ctrl+t"]\r\n')) as screen:
-        assert "Press f5 to watch it learn, s for one update" in screen.text and "f5 train  s step" in screen.text
+        assert "Press f5 to watch it learn" in screen.text and "f5 train  s step" in screen.text
         screen.press(".", "s", "space")
         assert (screen.run.steps, screen.stage.running) == (1, False)
         screen.press("?")

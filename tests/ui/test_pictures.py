@@ -19,10 +19,10 @@ def test_named_states_show_the_agent_and_its_actions_with_their_outcomes():
         )
 
 
-def test_an_mdp_with_too_many_states_for_tiles_says_how_many_it_leaves_out():
+def test_an_mdp_with_too_many_states_for_tiles_has_a_bar_for_each():
     with shown(tdtui.train("gambler", "value-iteration")) as screen:
         screen.press("home", *["down"] * 50)
-        assert re.search(r"1 state in \d", screen.text) and re.search(r"\*50 0.400 +40% → 100 \(1\)", screen.text)
+        assert "state value by state" in screen.text and re.search(r"\*50 0.400 +40% → 100 \(1\)", screen.text)
         assert re.search(r"\d of 50 actions", screen.text)
 
 

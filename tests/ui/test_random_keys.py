@@ -15,7 +15,7 @@ from tdtui.worlds.catalog import WORLDS
 from tests.ui.direct import shown
 
 KEYS = [
-    *".,efpdrwmobxvVctuz[]{}ECLsXO?:TK+-#SGHynigahjkl0159é",
+    *".,efpdrwmobxvVctuzBYy[]{}ECLsXO?:TK+-#SGHynigahjkl0159é",
     *["space", "enter", "escape", "up", "down", "left", "right", "tab"] * 3,
     *["escape", "shift+tab", "pageup", "pagedown", "home", "end", "backspace", "ctrl+p", "f5"] * 2,
 ]

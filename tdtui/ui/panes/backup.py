@@ -28,8 +28,10 @@ def draw_backup(canvas: Canvas, slot: Slot) -> None:
     if len(backup.fan) > 1 or not backup.links:
         fan = _fan(canvas, backup, room - len(_trunk(backup, slot.run.has_actions, 0)))
     else:
-        middle = max(1, middle - 5)
-        fan = [[(middle, [("● ", "bold"), *_named(branch, "Q")])] for branch in backup.fan]
+        last: list[Line] = [[("● ", "bold"), *_named(branch, "Q")] for branch in backup.fan]
+        longest = max(map(canvas.measure, [*_trunk(backup, slot.run.has_actions, room), *last]))
+        middle = max(0, min(middle - 5, canvas.width - longest - 1))
+        fan = [[(middle, line)] for line in last]
     trunk = _trunk(backup, slot.run.has_actions, room - len(fan))
     rows = [*([(middle, line)] for line in trunk), *fan]
     if backup.links and slot.run.has_actions and middle + canvas.measure(trunk[0]) > canvas.width:
@@ -100,7 +102,7 @@ def _link(link: Link) -> list[Line]:
     rows: list[Line] = [[("○ ", "bold"), (link.state, "")], [("● ", "bold"), (link.action, "")]]
     rows.append([("│ ", "dim"), (link.reward, "accent")])
     if link.skipped:
-        rows.append([("┊ ", "dim"), (counted(link.skipped, "more step") if link.skipped > 0 else "", "dim")])
+        rows.append([("┊ ", "dim"), (f"{link.skipped:,} more" if link.skipped > 0 else "", "dim")])
     return rows
 
 

@@ -93,7 +93,7 @@ def titles(stage: Stage, slot: Slot) -> list[Line]:
     label = labels([each.run.settings for each in stage.twins])[place]
     whole = label if label.startswith(method) else f"{method} {label}"
     letter = (f"{slot.letter} ", f"{series_ink(place)} bold")
-    return [[letter, (title, "title")] for title in (f"{long} ∙ {whole}", f"{short} ∙ {whole}", whole, label)]
+    return [[letter, (title, "title")] for title in (f"{long} ∙ {whole}", f"{short} ∙ {whole}", whole, label, method)]
 
 
 def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:

@@ -110,8 +110,13 @@ class Overlay:
             value = float(self.before[state])
         if unit is not None and width > 1:
             return str(round(value / unit))
+        value = -value if self._drops_signs(width) else value
         text = brief(value) if self.name == "visits" and len(brief(value)) <= width else fitted(value, min(width, 6))
         return _SHADES[self.levels[place]] * width if "#" in text or width < 2 else text
+
+    def _drops_signs(self, width: int) -> bool:
+        """Two columns have no room for a minus sign, which says nothing where every number has one."""
+        return width == 2 and self.data.scale[0] < self.data.scale[1] <= 0 and self.name in ("values", "exact")
 
     def ink(self, state: int, plain: str) -> str:
         place = self._place[state]
@@ -233,6 +238,8 @@ class Overlay:
         scale = [(f"{'size ' if self.name == 'error' else ''}{low} ", "dim"), *ramp, (f" {high}", "dim")]
         arrows = self.data.arrows is not None and (self.name == "policy" or cell.height > 1)
         ties, thin = [("  + tie", "dim")] if arrows else [], [scale[0], *ramp[::2], scale[-1]]
+        if self._drops_signs(cell.width - 1):
+            return [*name, ("without their minus signs", "key")]
         if self.name != "policy":
             return canvas.first_fitting(canvas.width, name + scale + ties, name + scale, name + thin, thin)
         greedy, value = [("policy: ", "accent"), ("greedy actions", "dim")], [("  value ", "dim")]

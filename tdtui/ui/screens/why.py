@@ -150,11 +150,10 @@ def _visits(view: Why) -> str:
 
 def _without_updates(view: Why, story: Story) -> str:
     run, entry = view.slot.run, view.entry
-    value = run.table[entry]
-    if run.visits is not None and not run.visits[entry] and value == run.settings.q0:
+    earlier = [mark.episode for mark in run.marks if mark.table[entry] != run.table[entry]]
+    if run.visits is not None and not (run.visits[entry] or earlier):
         never = "taken this action here" if run.has_actions else "been here"
         return f"The agent has never {never}, so it is still the value that it began with."
-    earlier = [mark.episode for mark in run.marks if mark.table[entry] != value]
     last = f"It last changed some time after {run.unit} {earlier[-1]:,}." if earlier and story.since else ""
     none = f"It has had no update{_since(story) or ' yet'}." if story.since < run.steps or not run.steps else ""
-    return f"{none or 'Its updates cannot be replayed.'} {last} {_visits(view)}"
+    return " ".join(filter(None, (none or "Its updates cannot be replayed.", last, _visits(view))))
