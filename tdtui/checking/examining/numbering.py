@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tdtui.base.errors import InputError
+from tdtui.checking.examining.own_world import own_world
 from tdtui.checking.examining.score import action_numbers, entries_of, env_name, env_world, state_numbers
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.trail import Trail
@@ -16,10 +17,6 @@ from tdtui.checking.record import Key, key_of
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.worlds.source import Step, Stepped, Stepper
 from tdtui.worlds.world import World, names_of
-
-
-def _name(key: Key) -> str:
-    return str(key[0]) if len(key) == 1 else f"({','.join(map(str, key))})"
 
 
 class Numbering:
@@ -40,26 +37,9 @@ class Numbering:
             self._make_world(trail)
 
     def _make_world(self, trail: Trail) -> None:
-        names = trail.column_names if trail.layout.width else self._actions
         self.columns = {name: at for at, name in enumerate(trail.column_names)}
-        title, actions = (
-            env_name(trail.record.env),
-            names_of(_name(each) if str(each[0]).isalpha() else f"a{_name(each)}" for each in names),
-        )
-        world = World(title, title, len(self._rows) + 1, actions, "none", Stepped(None))
-        self.states = {row: at for at, row in enumerate(self._rows)}
-        self.world = replace(world, state_names=names_of([*map(_name, self._rows), "others"]))
-        if len({len(row) for row in self._rows}) == 1 and all(
-            isinstance(part, int) for row in self._rows for part in row
-        ):
-            low, high = np.min(self._rows, 0), np.max(self._rows, 0)
-            sizes = (high - low + 1).tolist()
-            if math.prod(sizes) <= max(10 * len(self._rows), 1_000):
-                parts = tuple(zip(map(int, low), sizes, strict=True))
-                self.world = replace(
-                    world, n_states=math.prod(sizes), parts=parts, picture="parts" if len(sizes) > 1 else "none"
-                )
-                self.states = {tuple((low + at).tolist()): state for state, at in enumerate(np.ndindex(*sizes))}
+        moves = trail.column_names if trail.layout.width else self._actions
+        self.world, self.states = own_world(trail, self._rows, moves)
 
     def state(self, row: Key | None) -> int:
         return self.states.get(row, self.world.n_states - 1)  # type: ignore[arg-type]
