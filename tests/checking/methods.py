@@ -152,12 +152,21 @@ MEAN = "Q[s][a] = np.mean(returns[s, a])"
 # name: the method, the program, the changes
 RIGHT = {
     "double": ("double-q", DOUBLE, []),
-    "double in one array": ("double-q", DOUBLE, [("Q1, Q2 = np.zeros((16, 4)), np.zeros((16, 4))", "Q = np.zeros((2, 16, 4))"), ("Q1", "Q[0]"), ("Q2", "Q[1]")]),
+    "double in one array": (
+        "double-q",
+        DOUBLE,
+        [("Q1, Q2 = np.zeros((16, 4)), np.zeros((16, 4))", "Q = np.zeros((2, 16, 4))"), ("Q1", "Q[0]"), ("Q2", "Q[1]")],
+    ),
+    "double by episodes": ("double-q", DOUBLE, [("random.random() < 0.5", "episode % 2")]),
     "td0": ("td0", PREDICTION, []),
     "td0 by 1/N": ("td0", PREDICTION, [("+= alpha *", "+= 1 / N[s] *")]),
     "n-step": ("n-step-sarsa", N_STEP, []),
     "first visits": ("monte-carlo", MONTE_CARLO, []),
-    "every visit": ("monte-carlo", MONTE_CARLO, [(FIRST_VISIT, "if True:"), (MEAN, "Q[s][a] += alpha * (G - Q[s][a])")]),
+    "every visit": (
+        "monte-carlo",
+        MONTE_CARLO,
+        [(FIRST_VISIT, "if True:"), (MEAN, "Q[s][a] += alpha * (G - Q[s][a])")],
+    ),
     "dict.get": ("q-learning", BLACKJACK, []),
     "optimistic dict.get": ("q-learning", BLACKJACK, [("0.0)", "1.0)")]),
     "mask": ("q-learning", MASKED, []),
@@ -169,9 +178,30 @@ RIGHT = {
     "random defaults": ("q-learning", PLAIN, [(START, "Q, N = defaultdict(lambda: np.random.rand(4)),")]),
     "power of visits": ("q-learning", PLAIN, [("+= alpha *", "+= N[s, a] ** -0.6 *")]),
     "falling in place": ("q-learning", PLAIN, [("+= alpha *", "+= alpha / (1 + episode / 9) *")]),
-    "no names": ("q-learning", PLAIN, [("+= alpha *", "+= 0.25 *"), ("gamma *", "0.97 *"), ("alpha, gamma, epsilon = 0.2, 0.9, 0.2", ""), ("epsilon", "0.15"), ("Q", "brain")]),
-    "one-element action": ("q-learning", PLAIN, [("env.step(a)", "env.step(np.array([a]))"), ("if random.random() < 0.1", "action = action[0]\n        if random.random() < 0.1")]),
-    "ucb": ("q-learning", PLAIN, [("choose(Q[s])", "np.argmax(Q[s] + 2 * np.sqrt(np.log(N[s].sum() + 2) / (N[s] + 0.01)))")]),
+    "no names": (
+        "q-learning",
+        PLAIN,
+        [
+            ("+= alpha *", "+= 0.25 *"),
+            ("gamma *", "0.97 *"),
+            ("alpha, gamma, epsilon = 0.2, 0.9, 0.2", ""),
+            ("epsilon", "0.15"),
+            ("Q", "brain"),
+        ],
+    ),
+    "one-element action": (
+        "q-learning",
+        PLAIN,
+        [
+            ("env.step(a)", "env.step(np.array([a]))"),
+            ("if random.random() < 0.1", "action = action[0]\n        if random.random() < 0.1"),
+        ],
+    ),
+    "ucb": (
+        "q-learning",
+        PLAIN,
+        [("choose(Q[s])", "np.argmax(Q[s] + 2 * np.sqrt(np.log(N[s].sum() + 2) / (N[s] + 0.01)))")],
+    ),
     "warm-up": ("q-learning", PLAIN, [("choose(Q[s])", "choose(Q[s]) if episode > 80 else random.randrange(4)")]),
 }
 # name: the kind of finding, the program, the changes
@@ -186,19 +216,47 @@ WRONG = {
     "returns without gamma": ("gamma never used", MONTE_CARLO, [("gamma * G", "G")]),
     "past the end": ("bootstrap past the end", BLACKJACK, [("0 if done else ", "")]),
     "past the end in bins": ("bootstrap past the end", BINNED, [(" * (not ended)", "")]),
-    "past a random end": ("bootstrap past the end", PLAIN, [(START, "Q, N = np.random.randn(16, 4),"), (" * (not done)", "")]),
-    "integers": ("an integer table", PLAIN, [(START, "Q, N = np.full((16, 4), 0),"), ("while not done:", "for t in range(50):")]),
+    "past a random end": (
+        "bootstrap past the end",
+        PLAIN,
+        [(START, "Q, N = np.random.randn(16, 4),"), (" * (not done)", "")],
+    ),
+    "integers": (
+        "an integer table",
+        PLAIN,
+        [(START, "Q, N = np.full((16, 4), 0),"), ("while not done:", "for t in range(50):")],
+    ),
     "one list": ("rows that are one list", PLAIN, [(START, "Q, N = [[0] * 4] * 16,")]),
     "whole row": ("the wrong entry", PLAIN, [("Q[s][a] +=", "Q[s] +="), ("while not done:", "for t in range(50):")]),
-    "after the loop": ("steps never learned from", PLAIN, [("        Q[s][a] +=", "        if done: Q[s][a] +=")]),
-    "total": ("total for reward", PLAIN, [("    while", "    total_reward = 0\n    while"), ("N[s, a] += 1", "total_reward += r"), ("(r + g", "(total_reward + g")]),
+    "only some steps": (
+        "steps never learned from",
+        PLAIN,
+        [("        Q[s][a] +=", "        if s % 2: Q[s][a] +="), ("400", "30")],
+    ),
+    "total": (
+        "total for reward",
+        PLAIN,
+        [
+            ("    while", "    total_reward = 0\n    while"),
+            ("N[s, a] += 1", "total_reward += r"),
+            ("(r + g", "(total_reward + g"),
+        ],
+    ),
     "weights reversed": ("alpha and 1 - alpha swapped", PLAIN, [("+= alpha *", "+= (1 - alpha) *")]),
 }
 # Right, but beyond what is checked.
 UNSURE = {
-    "traces": ("several entries a step", PLAIN, [("N[s, a] += 1", "N *= 0.5 * gamma\n        N[s, a] = 1"), ("Q[s][a] += alpha", "Q += N * alpha")]),
+    "traces": (
+        "several entries a step",
+        PLAIN,
+        [("N[s, a] += 1", "N *= 0.5 * gamma\n        N[s, a] = 1"), ("Q[s][a] += alpha", "Q += N * alpha")],
+    ),
     "clipped": ("fits no rule", PLAIN, [("alpha * (r", "alpha * np.clip(r"), ("- Q[s][a])", "- Q[s][a], -0.5, 0.5)")]),
-    "rounded": ("fits no rule", PLAIN, [("Q[s][a] += alpha *", "Q[s][a] = round(Q[s][a] + alpha *"), ("- Q[s][a])", "- Q[s][a]), 2)")]),
+    "rounded": (
+        "fits no rule",
+        PLAIN,
+        [("Q[s][a] += alpha *", "Q[s][a] = round(Q[s][a] + alpha *"), ("- Q[s][a])", "- Q[s][a]), 2)")],
+    ),
     "soft average": ("fits no rule", PLAIN, [("max(Q[s2])", "np.average(Q[s2], weights=np.exp(Q[s2]))")]),
 }
 

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
+import numpy as np
+
 from tdtui.base.errors import InputError
 from tdtui.checking.examining.verdict import report_of
 from tdtui.checking.job import Job
@@ -128,10 +130,10 @@ class Examination:
         else:
             self._undecided = self._undecided or reading
         # What changed alongside it, such as counts, a policy or a copy, is not another learner.
-        began, ended = trail.first_step, trail.first_step + int(trail.edit_step.max(initial=0))
+        learned = set((np.flatnonzero(trail.updated) + trail.first_step).tolist())
         for table in list(self.record.tables):
             same_lines = self.readings and table.writes and table.writes[-1].place in self.readings[-1].trail.writers
-            if table in trail.tables or same_lines or any(began <= write.step <= ended for write in table.writes[:99]):
+            if table in trail.tables or same_lines or any(write.step in learned for write in table.writes[:99]):
                 self.tracer.forget(table)
         return True
 

@@ -3,20 +3,18 @@
 import math
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tdtui.base.errors import InputError
 from tdtui.checking.examining.own_world import own_world
-from tdtui.checking.examining.score import action_numbers, entries_of, env_name, env_world, state_numbers
+from tdtui.checking.examining.score import action_numbers, entries_of, env_world, state_numbers
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Key, key_of
 from tdtui.checking.watching.outcomes import outcome_of, start_of
-from tdtui.worlds.source import Step, Stepped, Stepper
-from tdtui.worlds.world import World, names_of
+from tdtui.worlds.source import Step, Stepper
 
 
 class Numbering:

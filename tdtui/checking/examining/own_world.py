@@ -60,7 +60,9 @@ def _as_grid(world: World, trail: Trail, moves: list[Key], states: dict[Key, int
     names = [_DIRECTIONS.get(each.most_common(1)[0][0], "") if each else "" for each in shifts.values()]
     if sorted(names) != sorted(_DIRECTIONS.values()) or "S" not in cells:
         return None
-    if any(isinstance(move[0], str) and move[0][:1].lower() != name[0] for move, name in zip(moves, names, strict=True)):
+    if any(
+        isinstance(move[0], str) and move[0][:1].lower() != name[0] for move, name in zip(moves, names, strict=True)
+    ):
         return None
     width = world.parts[1][1]
     rows = tuple("".join(cells[at : at + width]) for at in range(0, len(cells), width))

@@ -100,6 +100,17 @@ class Choices:
         epsilon = epsilon[self.telling.steps]
         return max(surprise(self.explored, epsilon), surprise(~self.explored, 1 - epsilon * self.share))
 
+    def keeps_to(self, epsilon: Floats) -> bool:
+        """Whether it explores just so often, late as well as early."""
+        epsilon, explored = epsilon[self.telling.steps], self.explored
+        return any(
+            all(
+                max(surprise(explored[::way], chance[::way]), surprise(~explored[::way], 1 - chance[::way])) < STRONG
+                for way in (1, -1)
+            )
+            for chance in (epsilon * self.share, epsilon)
+        )
+
     @property
     def measured(self) -> float:
         return min(1.0, float(self.explored.sum() / self.share.sum())) if len(self.share) else 0.0
@@ -129,6 +140,8 @@ def judge_choices(reading: Reading, final: bool) -> None:
         return
     if choices.exploits < STRONG and not reading.mistakes:
         _never_exploits(choices, final)
+    elif not (reading.mistakes or reading.doubts):
+        _strays_from_epsilon(choices)
     reading.settled &= bool(reading.mistakes) or choices.explored.sum() >= ENOUGH_DRAWS
 
 
@@ -202,7 +215,7 @@ def _reversed(choices: Choices) -> bool:
     if not choices.declared or choices.masked or any(choices.misfit(each.values) < PROOF for each in choices.declared):
         return False
     epsilon = choices.declared[0]
-    if choices.misfit(1 - epsilon.values) > STRONG or not (choices.explored.any() or choices.trail.said(COIN)):
+    if not choices.keeps_to(1 - epsilon.values) or not (choices.explored.any() or choices.trail.said(COIN)):
         return False
     if epsilon.first >= 0.5 and epsilon.values[-1] >= epsilon.first:
         choices.reading.remarks.append(f"Its {epsilon.name} is the chance of the greedy action, not of a random one.")
@@ -312,6 +325,27 @@ def _odd_coin(choices: Choices) -> bool:
         "epsilon against the wrong draw", cause, numbers, choices.telling.steps[np.argmax(choices.explored)], clue
     )
     return True
+
+
+def _strays_from_epsilon(choices: Choices) -> None:
+    """It has lately been far less greedy than its epsilon allows, in no way that is checked."""
+    trail = choices.trail
+    if not choices.declared or choices.masked or trail.said(GRADED) or trail.layout.twins or not trail.said(COIN):
+        return
+    most = np.max([each.values for each in choices.declared], 0)
+    for picks in (choices.all, choices.tried):
+        late = picks.keep(picks.steps > 0.75 * len(trail.steps))
+        if surprise(~late.among(late.best), 2 * most[late.steps] + 0.1) < PROOF:
+            return
+    epsilon = choices.declared[0]
+    cause = f"Its updates are right, but it leaves the best action far more often than {epsilon.name} allows."
+    numbers = (
+        f"With {epsilon.name} {number(epsilon.first)}, "
+        f"{percent(round(choices.measured, 2))} of its choices looked random."
+    )
+    choices.blame("not greedy enough", cause, numbers, choices.telling.steps[np.argmax(choices.explored)], GREEDY)
+    choices.reading.doubts.append(choices.reading.mistakes.pop())
+    choices.reading.settled = False
 
 
 def _never_exploits(choices: Choices, final: bool) -> None:

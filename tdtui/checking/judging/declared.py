@@ -47,8 +47,9 @@ def _blame(reading: Reading, edits: Ints, kind: str, cause: str, alpha: Floats, 
     """Works every edit again with the settings that were meant, and blames the first that differs."""
     worked, new = reading.worked, reading.trail.new
     for edit, rate, discount in zip(edits.tolist(), alpha.tolist(), gamma.tolist(), strict=True):
-        worked[edit] = worked[edit]._replace(alpha=rate, gamma=discount)
-    first = next((edit for edit in edits.tolist() if not np.isclose(worked[edit].new, new[edit], 1e-5, 0)), None)
+        if edit in worked:
+            worked[edit] = worked[edit]._replace(alpha=rate, gamma=discount)
+    first = next((edit for edit, each in worked.items() if not np.isclose(each.new, new[edit], 1e-5, 0)), None)
     if first is None:
         # A return over several steps was discounted before it came here, so it cannot be worked again.
         reading.mistakes.append(reading.trail.finding_at(edits[0], kind, cause))

@@ -1,4 +1,4 @@
-"""Picks out a program's tables, and judges each."""
+"""Picks out a program's table, and judges it."""
 
 from itertools import combinations
 
@@ -10,23 +10,33 @@ from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Record, Table, suggests
 
-MOST_TRIED = 4
+MOST_TRIED = 5
 
 
 def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
     """The reading of the likeliest of these tables, or None where none of them has entries for the states."""
     with np.errstate(all="ignore"):
-        readings = [reading for each in _candidates(tables)[:MOST_TRIED] if (reading := _read(record, each))]
-        if not readings:
-            return None
-        # A table that is named as one is not passed over for a mistake in something else, such as a sum of returns.
-        best = min(readings, key=lambda each: (not _is_right(each), not _is_named(each.trail.table), not each.mistakes))
-        if not _is_named(best.trail.table) and best.mistakes and len(readings) > 1 and not best.worked:
-            names = " or ".join(each.trail.table.name for each in readings)
-            return Reading(best.trail).doubt("which table", f"Its table could be {names}. Name it with --table.")
-        if best.trail.layout.width and (best.method or not best.trail.edits):
+        best = _likeliest(record, tables)
+        if best and best.trail.layout.width and (best.method or not best.trail.edits):
+            convicted = best.settled and bool(best.mistakes)
             judge_choices(best, final)
+            best.settled |= convicted
         return best
+
+
+def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
+    """One that is right is the table, whatever it is called: nothing else would follow a rule by chance."""
+    readings = []
+    for candidate in _candidates(tables)[:MOST_TRIED]:
+        if reading := _read(record, candidate):
+            if _is_right(reading):
+                return reading
+            readings.append(reading)
+    unnamed = [each for each in readings if each.trail.edits and not _is_named(each.trail.table)]
+    if len(unnamed) > 1 and readings[0] is unnamed[0] and not (unnamed[0].worked and unnamed[0].mistakes):
+        names = " or ".join(dict.fromkeys(each.trail.table.name for each in unnamed))
+        return Reading(unnamed[0].trail).doubt("which table", f"Its table could be {names}. Name it with --table.")
+    return readings[0] if readings else None
 
 
 def _is_named(table: Table) -> bool:
@@ -57,24 +67,27 @@ def _counts(table: Table) -> bool:
 
 
 def _candidates(tables: list[Table]) -> list[tuple[Table, ...]]:
+    """The likeliest first."""
     written = [table for table in tables if table.writes and not _counts(table)]
     written.sort(key=lambda table: (not _is_named(table), table.since, -len(table.writes)))
-    for pair in combinations(written[:MOST_TRIED], 2):
-        if _take_turns(*pair):
-            return [tuple(sorted(pair, key=lambda table: table.name))]
     unchanged = [table for table in tables if _is_named(table) and not table.writes]
-    if any(map(_is_named, written)):
-        return [(table,) for table in written if _is_named(table)]
-    return [(table,) for table in written + unchanged]
+    singles = [(table,) for table in written + ([] if any(map(_is_named, written)) else unchanged)]
+    for pair in combinations(written[:MOST_TRIED], 2):
+        if turns := _turns(*pair):
+            # Two that change over only between episodes may as well be two agents.
+            singles.insert(0 if turns > 0.1 else 1, tuple(sorted(pair, key=lambda table: table.name)))
+            break
+    return singles
 
 
-def _take_turns(one: Table, other: Table) -> bool:
-    """Whether each step updates one or the other, as in Double Q."""
+def _turns(one: Table, other: Table) -> float:
+    """How often the updates pass from one to the other, as in Double Q; or 0 if they are no such pair."""
     steps = [
         {write.step for write in table.writes if any(change.old is not None for change in write.changes)}
         for table in (one, other)
     ]
     alike = type(one.first) is type(other.first) and one.since == other.since
-    balanced = min(map(len, steps)) > max(map(len, steps)) / 4
-    interleaved = sum(step + 1 in steps[1] for step in steps[0]) > len(steps[0]) / 20
-    return alike and balanced and interleaved and not steps[0] & steps[1]
+    if not alike or min(map(len, steps)) <= max(map(len, steps)) / 8 or steps[0] & steps[1]:
+        return 0.0
+    whose = [step in steps[0] for step in sorted(steps[0] | steps[1])]
+    return float(np.mean(np.diff(whose)))

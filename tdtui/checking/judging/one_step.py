@@ -141,24 +141,29 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 
 def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
-    trail = reading.trail
-    skipped = np.flatnonzero(trail.training & ~trail.updated & ~trail.cut & (trail.entry >= 0))
-    skipped = skipped[skipped > updates.steps[0]] if trail.layout.rows else skipped
-    old = trail.values(trail.row[skipped], trail.moment[skipped])[np.arange(len(skipped)), trail.column[skipped]]
-    ahead = np.where(trail.terminal[skipped], 0.0, trail.values(trail.next_row[skipped], trail.moment[skipped]).max(1))
-    alpha, gamma = fit.rates.alpha[0], fit.theory.gamma[0]
-    matters = np.abs(trail.reward[skipped] + gamma * ahead - old) > 1e-9
-    if matters.sum() < 2:
-        reading.settled &= not matters.any()
+    """A program may start learning late, or stop early. In between, every step counts."""
+    trail, unchanged = reading.trail, np.ones(len(reading.trail.steps), np.bool_)
+    unchanged[trail.edit_step] = False
+    steps = np.flatnonzero(unchanged & trail.training & ~trail.cut & (trail.entry >= 0))
+    steps = steps[(steps > trail.updated.argmax()) & (steps < np.flatnonzero(trail.updated)[-1])]
+    old = trail.values(trail.row[steps], trail.moment[steps])[np.arange(len(steps)), trail.column[steps]]
+    ahead = np.where(trail.terminal[steps, None], 0.0, trail.values(trail.next_row[steps], trail.moment[steps]))
+    errors = trail.reward[steps, None] + fit.theory.gamma[0] * ahead - old[:, None]
+    skipped = ~trail.updated[steps] & (np.abs(errors).max(1) > 1e-9)
+    if not (fit.misfits or fit.theory.reward or trail.layout.twins):
+        # The line may run and yet assign nothing, as `if done: Q[s, a] += ...` does.
+        margin = 100 * trail.precision * np.abs(old) / fit.rates.alpha.min()
+        learning = np.isin(trail.episode[steps], trail.episode[trail.edit_step])
+        skipped |= learning & ~trail.terminal[steps] & ((errors.min(1) > margin) | (errors.max(1) < -margin))
+    if skipped.sum() < 2:
+        reading.settled &= not skipped.any()
         return
-    at = int(np.argmax(matters))
-    step, which = skipped[at], "the step that ends an episode" if trail.terminal[skipped].all() else "some steps"
-    worked = Worked(old[at], alpha, trail.reward[step], gamma, ahead[at])
-    numbers = (
-        f"{trail.name(trail.row[step], trail.column[step])} stayed {number(old[at])} after a reward of "
-        f"{number(worked.reward)}."
-    )
-    cause = f"The update does not run after {which}: it was left out {len(skipped):,} times."
+    at = int(np.argmax(skipped))
+    step, ends = steps[at], trail.terminal[steps[skipped]].all()
+    entry = trail.name(trail.row[step], trail.column[step])
+    numbers = f"{entry} stayed {number(old[at])} after a reward of {number(trail.reward[step])}."
+    which = "the step that ends an episode" if ends else "some steps"
+    cause = f"The update does not run after {which}: it was left out {skipped.sum():,} times."
     place = trail.edits[updates.edits[0]].write.place
     reading.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
 

@@ -54,7 +54,7 @@ def fit_rates(base: Floats, slope: Floats, old: Floats, new: Floats, clues: Clue
     best = Rates(np.full(len(new), np.nan), "", np.zeros(len(new), np.bool_))
     for law, alpha in _laws(solved, clear, clues):
         fits = close(base + alpha * slope, new, size + np.abs(alpha * slope), clues.precision)
-        if fits.sum() > best.fits.sum():
+        if fits.all() or fits.sum() > 1.02 * best.fits.sum():
             best = Rates(alpha, law, fits)
             if fits.all():
                 break
@@ -84,7 +84,8 @@ def _falling(solved: Floats, clear: Flags, key: Ints) -> Floats | None:
         return None
     alpha = np.empty(len(solved))
     alpha[order] = smooth[(np.cumsum(clear[order]) - 1).clip(0)]
-    return alpha
+    # A change too small to solve well only has to be in keeping with its neighbours.
+    return np.where(clear | np.isnan(solved), alpha, np.clip(solved, alpha / 2, alpha))
 
 
 def decay_of(values: Floats, episodes: Ints, steps: Ints) -> str:

@@ -18,8 +18,9 @@ from tdtui.checking.judging.variables import Variables
 from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Floats, Ints
 
-SAMPLE_STEPS = 250
-MOST_STEPS = 5_000
+SAMPLE_STEPS = 150
+MOST_STEPS = 3_000
+"""Only so many of the steps in episodes that change the table are judged: each is put to our own method in Python."""
 EVERY, BACKWARDS, FIRST, LAST = "every visit", "every visit, backwards", "first visits", "last visits"
 _OWN_VALUE_SLIPS = [formula for formula in FORMULAS if "(R + γ * X" in formula.text]
 """Those that leave the target whole."""
@@ -176,7 +177,8 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if n:
         reading.settings["n"] = n
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
-    if fit.misfits:
+    is_slip = theory.formula is not RIGHT or theory.power is not None
+    if fit.misfits > (0.03 * len(fit.edits) if is_slip and _far_from_right(nearest) else 0):
         cause = (
             f"This update fits no rule that is checked: {fit.misfits:,} of {len(fit.edits):,} differ from the nearest."
         )
@@ -184,6 +186,11 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         reading.doubts.append(trail.finding_at(edit, "fits no rule", cause, reading.beside(edit)))
     else:
         _judge_fit(reading, returns, fit)
+
+
+def _far_from_right(fits: list[Fit]) -> bool:
+    right = (fit for fit in fits if fit.theory.formula is RIGHT and fit.theory.power is None)
+    return all(fit.misfits > len(fit.edits) / 4 for fit in right)
 
 
 def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:

@@ -31,7 +31,7 @@ def sources(path: Path) -> dict[str, str]:
             return {str(path): decode(data, path.name)}
     try:
         cells = ["".join(cell["source"]) for cell in json.loads(data)["cells"] if cell["cell_type"] == "code"]
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{path.name} is not a Jupyter notebook: {type(error).__name__}: {error}") from None
     return {
         f"{path}, cell {at}": _python_of(cell)

@@ -263,7 +263,9 @@ class Tracer:
             self.following[table] = shadow
 
     def _wanted(self, name: str) -> bool:
-        return self._table_name is None or name in re.findall(r"(\w+)(?:,|$)", self._table_name)
+        if self._table_name is None:
+            return not suggests(name, "tally")
+        return name in re.findall(r"(\w+)\s*(?:,|$)", self._table_name)
 
 
 def _containers(namespaces: list[tuple[str, Mapping[str, Any]]]) -> list[tuple[str, Any]]:

@@ -1,0 +1,154 @@
+from itertools import cycle
+
+import numpy as np
+import pytest
+
+from tdtui.checking.judging.surprise import surprise
+from tests.checking import methods
+from tests.checking.cases import HABITS, MISTAKES
+from tests.checking.programs import FORMS, TABLES, checked, program
+
+SHORT = [("2000", "80")]
+
+
+def shapes(names, start=0):
+    """Each name with another table and form. The benchmark crosses them all."""
+    tables = [table for table in TABLES if table != "by row and column"]
+    return list(zip(names, cycle(tables[start:] + tables[:start]), cycle(FORMS)))
+
+
+@pytest.mark.parametrize(("name", "table", "form"), shapes(MISTAKES))
+def test_a_mistake_is_found_with_its_line(tmp_path, name, table, form):
+    kind, code, method, changes = MISTAKES[name]
+    text = program(method, "yard", table, form, changes).replace("2000", "150")
+    report = checked(tmp_path, text)
+    [finding] = report.findings
+    assert (report.verdict, finding.kind) == ("wrong", kind)
+    assert code in text.splitlines()[finding.line - 1]
+    assert 1 <= finding.step <= report.steps
+
+
+@pytest.mark.parametrize(("name", "table", "form"), shapes(HABITS, 3))
+def test_a_legitimate_habit_is_right(tmp_path, name, table, form):
+    method, changes = HABITS[name]
+    report = checked(tmp_path, program(method, "yard", table, form, [*changes, *SHORT]))
+    assert (report.verdict, report.method, report.findings) == ("right", method, [])
+
+
+@pytest.mark.parametrize("method", ["q-learning", "sarsa", "expected-sarsa"])
+def test_no_false_alarm_over_seeds_and_shapes(tmp_path, method):
+    for seed, (table, form) in enumerate(zip(TABLES, cycle(FORMS))):
+        report = checked(tmp_path, program(method, "yard", table, form, [("2000", "40")]), seed=seed)
+        found = report.verdict, report.method, report.alpha, report.gamma, report.epsilon
+        assert found == ("right", method, 0.3, 0.9, 0.2), table
+
+
+@pytest.mark.parametrize("name", methods.RIGHT)
+def test_each_method_is_named(tmp_path, name):
+    method, text, changes = methods.RIGHT[name]
+    report = checked(tmp_path, methods.variant(text, changes))
+    assert (report.verdict, report.method) == ("right", method)
+    assert report.gamma == (0.97 if name == "no names" else 0.9)
+    assert report.n == (3 if name == "n-step" else None)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "case"),
+    [
+        pytest.param(verdict, case, id=name)
+        for verdict, cases in (("wrong", methods.WRONG), ("unsure", methods.UNSURE))
+        for name, case in cases.items()
+    ],
+)
+def test_what_is_not_right_gets_its_reason(tmp_path, verdict, case):
+    kind, text, changes = case
+    report = checked(tmp_path, methods.variant(text, changes))
+    assert (report.verdict, [finding.kind for finding in report.findings]) == (verdict, [kind])
+
+
+def test_a_finding_has_the_first_step_and_both_sets_of_numbers(tmp_path):
+    text = """
+class Ring:
+    def reset(self):
+        return 0
+    def step(self, action):
+        return 0, -1, False
+import numpy as np
+env, Q, alpha, gamma = Ring(), np.array([[-2.0, -4.0, -1.0]]), 0.5, 0.9
+s = env.reset()
+for t in range(50):
+    a = t % 2
+    s2, r, _ = env.step(a)
+    Q[s, a] += alpha * (r + gamma * np.argmax(Q[s2]) - Q[s, a])
+    Q[0, 2] = -1.0
+""".replace("t % 2", "np.random.randint(3) if t else 0").replace("    Q[0, 2] = -1.0\n", "")
+    finding = checked(tmp_path, text).findings[0]
+    assert (finding.line, finding.step) == (13, 1)
+    assert finding.message == (
+        "You added the number of the best action, 2, where its value, -1, belongs. "
+        "Q[0, 0] went from -2 to -0.6; Q-learning gives -2 + 0.5 × [-1 + 0.9 × (-1) − (-2)] = -1.95."
+    )
+
+
+def test_decays_are_described(tmp_path):
+    decays = [("pass", "alpha *= 0.99\nepsilon -= 0.001"), *SHORT]
+    report = checked(tmp_path, program(changes=decays))
+    assert (report.alpha, report.epsilon) == (0.3, 0.2)
+    assert report.decays["alpha"].startswith("× 0.99 each episode")
+    assert report.decays["epsilon"].startswith("-0.001 each episode")
+
+
+@pytest.mark.parametrize(
+    ("expect", "kinds"),
+    [
+        ("sarsa:gamma=0.9,alpha=0.3,epsilon=0.2", []),
+        ("q-learning", ["another method"]),
+        ("sarsa:gamma=0.99", ["another gamma"]),
+    ],
+)
+def test_a_program_is_held_to_what_is_expected(tmp_path, expect, kinds):
+    report = checked(tmp_path, program("sarsa", changes=SHORT), expect)
+    assert [finding.kind for finding in report.findings] == kinds
+    assert (report.verdict, report.method) == ("wrong" if kinds else "right", "sarsa")
+
+
+def test_the_score_is_that_of_the_final_table(tmp_path):
+    changes = [("2000", "130"), ("0.3, 0.9, 0.2", "1, 1, 0.1")]
+    report = checked(tmp_path, program(world="cliff", changes=changes), whole=True)
+    assert (report.world, report.finished) == ("CliffWalking-v1", True)
+    assert (report.greedy_return, report.optimal_return) == (-13, -13)
+
+
+def test_a_second_method_in_the_file_is_judged_too(tmp_path):
+    second = program("sarsa", changes=[*MISTAKES["="][-1], *SHORT]).partition("0.3, 0.9, 0.2")[2]
+    report = checked(tmp_path, program(changes=[("2000", "400")]) + second)
+    assert (report.verdict, report.method, report.findings[0].kind) == ("wrong", "sarsa", "= for +=")
+    assert "It also trains Q by Q-learning." in report.remarks
+
+
+def test_a_table_that_never_changes_is_not_called_right(tmp_path):
+    never_paid = [("5.0 if state == 15 else -1.0", "0.0"), ("2000", "5")]
+    report = checked(tmp_path, program(changes=never_paid))
+    assert (report.verdict, report.findings[0].kind) == ("unsure", "no reward")
+
+
+def test_the_table_is_the_one_that_follows_a_rule_or_the_one_named(tmp_path):
+    text = program(
+        changes=[
+            ("a2 = choose(s2)", "a2 = choose(s2)\nsums[s, a] += r - 0.5"),
+            ("S, A = 16, 4", "S, A = 16, 4\nsums = np.zeros((S, A))"),
+            *SHORT,
+        ]
+    )
+    text = text.replace("sums", "values").replace("Q", "brain")
+    assert checked(tmp_path, text, table="brain").verdict == "right"
+    assert checked(tmp_path, text).table == "brain"
+    assert checked(tmp_path, text, table="mind").findings[0].kind == "no table"
+
+
+def test_false_alarms_are_no_commoner_than_promised():
+    random = np.random.default_rng(0)
+    chances = random.uniform(0.05, 0.6, (600, 300))
+    alarms = [surprise(random.random(300) < chance, chance) > np.log(20) for chance in chances]
+    assert np.mean(alarms) <= 1 / 20
+    assert surprise(random.random(300) < 0.6, np.full(300, 0.3)) > np.log(1e7)
