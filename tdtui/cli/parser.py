@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +18,6 @@ DEFAULT = "playground"
 COMMANDS = {
     name: import_module(f"tdtui.cli.commands.{name}")
     for name in (DEFAULT, "train", "solve", "score", "compare", "check", "watch", "lesson", "list", "completion")
-    if find_spec(f"tdtui.cli.commands.{name}")
 }
 ABOUT = """A terminal playground for temporal-difference learning.
 
