@@ -6,9 +6,9 @@ import numpy as np
 from rich.text import Text
 
 from tdtui.base.text import brief, fitted, number
-from tdtui.runs.corrections import corrections
 from tdtui.runs.learning_run import LearningRun
 from tdtui.ui.panes.overlay import Overlay
+from tdtui.ui.panes.trip import draw_trip
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 
@@ -90,41 +90,22 @@ def bias(canvas: Canvas, slot: Slot, detailed: bool) -> None:
 
 
 def recorded(canvas: Canvas, slot: Slot, detailed: bool) -> None:
-    """One recorded episode as a ledger of corrections; several as a list beside the estimates."""
+    """One recorded episode as its predicted totals; several as a list beside the estimates."""
     run, world = slot.run, slot.run.world
     assert isinstance(run, LearningRun)
-    lines: list[Line] = []
     if len(world.recording) == 1:
-        made = corrections(run)
-        room = max(6, min(canvas.width - 25, max(map(len, world.state_names)) + 1))
-        bars = max(0, min(canvas.width - room - 28, 24))
-        largest = max(abs(amount or 0) for _, amount in (*made.values(), *world.recording[0])) or 1
-        lines.append([(f" {'state':<{room}}{'R':>3}{'V was':>7}{'V now':>7}{'error':>7}{' ' * bars}", "dim")])
-        for state, reward in world.recording[0]:
-            here, value = state == run.state and not run.episodes, float(run.table[state, 0])
-            old, error = made.get(state, (value, None))
-            line = [("@" if here else " ", "agent" if here else "")]
-            line.append(
-                (
-                    f"{world.label(state)[:room]:<{room}}{'' if reward is None else number(reward):>3}{number(old):>7}",
-                    "",
-                )
-            )
-            if error is not None:
-                bar = " " + ("█" if error > 0 else "▒") * round(abs(error) / largest * (bars - 1))
-                line += [(f"{number(value):>7}", "accent"), (f"{error:>+7.3g}{bar if bars > 4 else ''}", "key")]
-            lines.append(line)
-    else:
-        lines.append([("recorded episodes", "dim")])
-        seen = Counter(world.recording[: run.episodes])
-        for episode, count in Counter(world.recording).items():
-            text = ", ".join(
-                f"{world.label(state)}, {'…' if reward is None else number(reward)}" for state, reward in episode
-            )
-            lines.append([(f"{text:<14}", ""), (f"seen {seen[episode]} of {count}", "dim")])
-        lines.append([])
-        for state in range(world.n_states - 1):
-            lines.append([(f"V({world.label(state)}) = ", "dim"), (number(run.table[state, 0]), "key")])
+        draw_trip(canvas, run)
+        return
+    lines: list[Line] = [[("recorded episodes", "dim")]]
+    seen = Counter(world.recording[: run.episodes])
+    for episode, count in Counter(world.recording).items():
+        text = ", ".join(
+            f"{world.label(state)}, {'…' if reward is None else number(reward)}" for state, reward in episode
+        )
+        lines.append([(f"{text:<14}", ""), (f"seen {seen[episode]} of {count}", "dim")])
+    lines.append([])
+    for state in range(world.n_states - 1):
+        lines.append([(f"V({world.label(state)}) = ", "dim"), (number(run.table[state, 0]), "key")])
     x = max(0, (canvas.width - max(map(canvas.measure, lines))) // 2)
     for y, line in _spread(canvas, lines):
         canvas.line(x, y, line)

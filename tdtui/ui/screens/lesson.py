@@ -1,18 +1,19 @@
 """A lesson on screen: a caption under the real panes."""
 
-from tdtui.experiments.results import Comparison
-from tdtui.figures.run_panels import chart_names
-from tdtui.lessons.figures import caption
-from tdtui.lessons.lesson import Lesson, Step
-from tdtui.lessons.player import bring, new_run
-from tdtui.runs.run import Run
+import re
+from typing import Literal
+
+from tdtui.experiments.experiment import Experiment
+from tdtui.lessons.captions import Sources, caption, is_right, why_false
+from tdtui.lessons.script import Lesson, Step
+from tdtui.ui.panes.caption import Said, areas, draw_caption
 from tdtui.ui.screens.compare import Compare
 from tdtui.ui.screens.playground import Playground
+from tdtui.ui.screens.readout import trouble
 from tdtui.ui.screens.shell import Page, Shell
 from tdtui.ui.state.background import libraries_loaded, load_libraries
-from tdtui.ui.state.pace import FRAME_WORK, walk
+from tdtui.ui.state.script import Script
 from tdtui.ui.state.slot import Slot
-from tdtui.ui.state.stage import Stage
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.ui.toolkit.keys import Command, Section, keyed
 from tdtui.ui.toolkit.view import Hint, Status
@@ -21,11 +22,18 @@ ROOMY = 26
 LESSON = Section(
     "lesson",
     (
-        Command("next", "space pagedown", "Next caption", lambda page: page.turn(1)),
+        Command("next", "space enter pagedown", "Next caption", lambda page: page.turn(1)),
         Command("previous", "pageup backspace", "Previous caption", lambda page: page.turn(-1)),
+        Command("train", "g", "Train or pause, in a lesson", lambda page: page.toggle()),
+        Command("restore", "R", "Put this page back as written", lambda page: page.turn(0)),
         Command("leave", "escape", "Leave the lesson", lambda page: page.back()),
     ),
 )
+WITHDRAWN = "This page's words are not true of what is on screen now, so they are put away."
+_GUESS = re.compile(r"-?(\d{1,9}(\.\d{0,9})?)?|-\.\d{0,9}")
+
+Standing = Literal["true", "unsure", "false"]
+"""Whether the caption's words hold for what is on screen."""
 
 
 class LessonView(Page):
@@ -33,70 +41,57 @@ class LessonView(Page):
 
     def __init__(self, shell: Shell, lesson: Lesson) -> None:
         super().__init__(shell)
-        self.lesson, self.page = lesson, 0
+        self.lesson, self.place = lesson, 0
         self.inner: Playground | Compare
-        self._slots: dict[str, Slot] = {}
-        self._comparisons: dict[str, Compare] = {}
-        self._progress = 0.0
-        """How much of this page's training has been shown."""
-        self._quoted: object = None
-        self._words: Line = []
+        self._script: Script | None = None
+        self._comparisons: dict[int, Compare] = {}
+        self._standing: Standing = "true"
+        self._said, self._said_of = Said([], [], []), object()
+        self._question: Line = []
+        self._guess = ""
+        self._marked: Line = []
+        """What is said of the viewer's guess."""
         self._show()
 
     @property
     def step(self) -> Step:
-        return self.lesson.steps[self.page]
+        return self.lesson.steps[self.place]
 
     def turn(self, direction: int) -> None:
-        if self.page + direction == len(self.lesson.steps):
+        if self.place + direction == len(self.lesson.steps):
             self.shell.say(keyed("That is the end of the lesson. Try things here, or press {leave} to leave.", "good"))
-        elif self.page + direction >= 0:
+        elif self.place + direction >= 0:
             self.leave()
             if self.stage:
                 self.stage.close()
-            self.page += direction
+            self._go_to(self.place + direction)
             self._show()
 
+    def _go_to(self, place: int) -> None:
+        answered = place == self.place + 1 and self.step.asks
+        # The question keeps the numbers that it had when it was asked.
+        asked = answered and self._said_of is not None and self._standing == "true"
+        self._question = [(text, "dim") for text, _ in self._said.words] if asked else []
+        self.place, self._guess = place, self._guess if answered else ""
+        self._standing, self._said_of, self._marked = "true", object(), []
+
     def _show(self) -> None:
-        lesson, step = self.lesson, self.step
-        self._progress, self._words, self._slots, self.stage = 0.0, [], {}, None
-        if step.show[0] in lesson.experiments:
-            name = step.show[0]
-            known = self._comparisons.get(name)
-            if known is None or not known.complete or known.experiment is not lesson.experiments[name]:
-                known = self._comparisons[name] = Compare(self.shell, lesson.experiments[name], in_lesson=True)
+        step, self._script, self.stage = self.step, None, None
+        if step.experiment:
+            known = self._comparisons.get(id(step.experiment))
+            if known is None or not known.complete or known.experiment is not step.experiment:
+                known = self._comparisons[id(step.experiment)] = Compare(self.shell, step.experiment, in_lesson=True)
             known.late, known.as_curves, self.inner = step.late, step.curves, known
             return
-        if any(lesson.runs[name].settings.algorithm.kind == "planning" for name in step.show):
+        if any(route.setups[0].settings.algorithm.kind == "planning" for route in step.routes.values()):
             load_libraries()
-        for name in step.show:
-            slot = self._slots[name] = Slot(new_run(lesson, name), self.shell.wake, lesson.runs[name].given)
-            slot.overlay = step.overlay if step.overlay in slot.overlays else slot.overlay
-            slot.chart = step.chart if step.chart in chart_names(slot.run) else slot.chart
-            slot.cursor = step.cursor
-        self.inner = Playground(self.shell, list(self._slots.values()))
+        self._script = Script(step, self.shell.wake)
+        self.inner = Playground(self.shell, list(self._script.slots.values()))
         self.stage = self.inner.stage
         self.stage.only, self.stage.stepping, self.stage.scripted = step.panes, "update" in step.panes, True
 
-    def _scripted(self, stage: Stage, seconds: float) -> None:
-        """Trains a little more of the way to where this page leaves each run."""
-        if not all(slot.run.ready for slot in self._slots.values()):
-            return
-        share = min(1.0, self._progress + seconds / max(self.step.seconds, 1e-9))
-        arrived = True
-        for name, slot in self._slots.items():
-            begins, ends = self.step.route[name]
-            there = bring(slot.run, begins, FRAME_WORK)
-            goal = begins.toward(ends, slot.run, share)
-            if there and goal.steps:
-                walk(slot, goal.steps - slot.run.steps, seconds=FRAME_WORK)
-            arrived &= there and bring(slot.run, goal, FRAME_WORK)
-            slot.kept = slot.version
-        self._progress = share if arrived else min(share, 0.999)
-        if self._progress == 1:
-            stage.scripted = False
-            if self.step.play:
-                stage.play()
+    def toggle(self) -> None:
+        (self.inner if isinstance(self.inner, Compare) else self.inner.stage).toggle()
 
     def back(self) -> None:
         if self.stage and self.stage.zoomed:
@@ -105,7 +100,21 @@ class LessonView(Page):
             self.close()
 
     def sections(self) -> list[tuple[Section, object]]:
-        return self.inner.sections() if self.stage and self.stage.mode else [(LESSON, self), *self.inner.sections()]
+        return self.inner.sections() if self._in_mode else [(LESSON, self), *self.inner.sections()]
+
+    @property
+    def _in_mode(self) -> bool:
+        return bool(self.stage and self.stage.mode)
+
+    def press(self, key: str) -> bool:
+        """A question that asks for a number takes one as it is typed."""
+        if not (self.step.asks and self.step.guess) or self._in_mode:
+            return self.inner.press(key)
+        typed = self._guess[:-1] if key == "backspace" else self._guess + key
+        if typed == self._guess or not _GUESS.fullmatch(typed):
+            return self.inner.press(key)
+        self._guess = typed
+        return True
 
     def click(self, x: int, y: int) -> None:
         self.inner.click(x, y)
@@ -115,51 +124,115 @@ class LessonView(Page):
         return self.inner.busy or bool(self.stage and self.stage.scripted)
 
     def tick(self, seconds: float) -> None:
-        if self.stage and self.stage.scripted:
-            self._scripted(self.stage, seconds)
+        stage, script = self.stage, self._script
+        if stage and script and stage.scripted and script.go_on(seconds):
+            stage.scripted = False
+            if self.step.play:
+                stage.play()
         self.inner.tick(seconds)
+        waiting = stage and self.step.asks and not (stage.running or stage.mode) and self._same_subject()
+        if waiting and script and script.adopt(self.lesson.steps[self.place + 1]):
+            self._go_to(self.place + 1)
 
     def leave(self) -> None:
         self.inner.leave()
 
-    def _sources(self) -> dict[str, Run | Comparison] | None:
-        """What the caption's numbers come from: the very runs on screen. None while they are changing or gone."""
+    @property
+    def _changed(self) -> bool:
+        """Whether the viewer has made the runs or the comparison other than the page leaves them."""
+        if isinstance(self.inner, Compare):
+            return self.inner.experiment is not self.step.experiment
+        assert self._script is not None
+        stage, own = self.inner.stage, self._script.slots.values()
+        return not stage.scripted and not (self._script.as_written and all(slot in own for slot in self._speaking()))
+
+    def _speaking(self) -> list[Slot]:
+        """The runs that the caption speaks of: those that now have their letters, or any that has been closed."""
+        assert self._script is not None and self.stage is not None
+        by_letter = {slot.letter: slot for slot in self.stage.slots}
+        return [by_letter.get(slot.letter, slot) for slot in self._script.slots.values()]
+
+    def _same_subject(self) -> bool:
+        """Whether it is still the same methods in the same worlds. Claims are about one map, and one measure."""
+        strictly = bool(self.step.claims)
+        if isinstance(self.inner, Compare):
+            assert self.step.experiment is not None
+            return _subject(self.inner.experiment, strictly) == _subject(self.step.experiment, strictly)
+        setups = [route.setups[-1] for route in self.step.routes.values()]
+        return all(
+            (run.settings.method, run.world.name) == (setup.settings.method, setup.world.name)
+            and (not strictly or run.first_world.grid == setup.world.grid)
+            for run, setup in zip((slot.run for slot in self._speaking()), setups, strict=True)
+        )
+
+    def _sources(self) -> Sources | None:
+        """What the caption's numbers come from: the very runs on screen. None while they are changing."""
         if isinstance(self.inner, Compare):
             return {self.step.show[0]: self.inner.latest} if self.inner.complete else None
         stage = self.inner.stage
         if stage.running or not libraries_loaded.is_set() or not all(slot.facts.settled for slot in stage.slots):
             return None
-        by_letter = {slot.letter: slot.run for slot in stage.slots}
-        runs = {name: by_letter.get(slot.letter, slot.run) for name, slot in self._slots.items()}
-        # A caption speaks of its own method in its own world, and must never be given another's numbers.
-        same = all(
-            (run.settings.algorithm, run.world.name) == (slot.run.settings.algorithm, slot.run.world.name)
-            for run, slot in zip(runs.values(), self._slots.values(), strict=True)
+        return {name: slot.run for name, slot in zip(self.step.show, self._speaking(), strict=True)}
+
+    def _judged(self, sources: Sources | None) -> Standing:
+        claims, changed = self.step.claims, self._changed
+        if changed and not self._same_subject():
+            return "false"
+        if claims is None:
+            return "unsure" if changed else "true"
+        if sources is not None:
+            return "false" if any(why_false(claim, sources) for claim in claims) else "true"
+        # A single step is judged within a frame or two, so until then the last judgement stands.
+        return "unsure" if changed and claims and self.inner.busy and self._standing == "true" else self._standing
+
+    def _speak(self) -> None:
+        sources = self._sources()
+        of = sources and [(source, getattr(source, "revision", 0)) for source in sources.values()]
+        if sources and of == self._said_of:
+            return
+        self._said_of, self._standing = of, self._judged(sources)
+        said = caption(self.step.say, None if self._standing == "false" else sources, strict=False)
+        words: Line = [
+            (text, "key" if figure else "dim" if self._standing == "unsure" else "") for text, figure in said.pieces
+        ]
+        foot = {"unsure": "changed: the numbers are yours, but the words may no longer hold", "false": "changed"}
+        note = foot.get(self._standing) or ("± is the 95% interval" if any(said.margins.values()) else "")
+        if self._standing == "false":
+            words = [(WITHDRAWN, "warn")]
+        elif sources and self._guess.strip("-.") and not (self.step.asks or self._marked or self._changed):
+            value = caption(self.step.guess, sources, strict=False).text
+            right = is_right(float(self._guess), self.step.guess, sources)
+            self._marked = [
+                (
+                    f"You said {self._guess}: right." if right else f"You said {self._guess}, and it is {value}.",
+                    "good" if right else "warn",
+                )
+            ]
+        self._said = Said(
+            words, self._question, [(note, "dim" if self._standing == "true" else "warn")] if note else []
         )
-        return dict(runs) if same else {name: slot.run for name, slot in self._slots.items()}
+        if isinstance(self.inner, Compare):
+            self.inner.quoted = said.quoted
 
     def _panes(self, rows: int) -> tuple[str, ...]:
         """Those that the step asks for, and one more where maps alone would leave the screen mostly empty."""
         if self.step.panes != ("map",) or rows < ROOMY:
             return self.step.panes
-        charted = all(ends.episodes >= 20 for _, ends in self.step.route.values())
+        charted = all(route.ends.episodes >= 20 or route.ends.steps >= 500 for route in self.step.routes.values())
         return "map", "chart" if charted else "update"
 
     def _areas(self, canvas: Canvas) -> tuple[Rect, Rect]:
-        """For the panes and the caption. Room is set aside for the numbers, so that nothing jumps when they arrive."""
-        roomy = caption(self.step.say, None, waiting="0" * 6).text
-        rows = max(3, *(len(canvas.wrap(words, _text_width(canvas))) for words in (roomy, self._words)))
-        return canvas.rect.split_rows(max(5, canvas.height - rows - 2))
+        """Room is set aside for the numbers and for any answer, so that nothing jumps when they arrive."""
+        page = [
+            step for step in self.lesson.steps[max(0, self.place - 1) : self.place + 2] if step.page == self.step.page
+        ]
+        return areas(canvas, self._said, *(Said(_roomy(step.say), _roomy(step.question), []) for step in page))
 
     def settle(self, canvas: Canvas) -> None:
         top = self._settle_panes(canvas)
-        sources = self._sources()
-        quoted = sources and [(source, getattr(source, "revision", 0)) for source in sources.values()]
-        if not self._words or quoted != self._quoted:
-            pieces = caption(self.step.say, sources, strict=False).pieces
-            self._quoted, self._words = quoted, [(text, "key" if is_figure else "") for text, is_figure in pieces]
-            if self._areas(canvas)[0] != top:
-                self._settle_panes(canvas)
+        self._speak()
+        if self._areas(canvas)[0] != top:
+            self._settle_panes(canvas)
 
     def _settle_panes(self, canvas: Canvas) -> Rect:
         top = self._areas(canvas)[0]
@@ -173,29 +246,34 @@ class LessonView(Page):
         panes = canvas.blank(top)
         self.inner.paint(panes)
         canvas.paste(panes, 0, 0)
-        canvas.frame(bottom, self.lesson.title, False, f"{self.page + 1} of {len(self.lesson.steps)}")
-        for y, line in enumerate(canvas.wrap(self._words, _text_width(canvas))[: bottom.height - 2], bottom.y + 1):
-            canvas.line(2, y, line)
+        draw_caption(canvas, bottom, self.lesson.title, f"{self.step.page} of {self.lesson.pages}", self._said)
 
     def status(self) -> Status:
         return self.inner.status()
 
     def message(self) -> Line:
-        # The caption takes the place of the playground's advice on how to begin.
-        if (
-            (stage := self.stage)
-            and stage.slot.run.ready
-            and not (stage.slot.run.steps or stage.slot.playback or stage.mode)
-        ):
-            return []
-        return self.inner.message()
+        stage, step = self.stage, self.step
+        if stage and (stage.mode or stage.slot.playback or trouble(stage)):
+            return self.inner.message()
+        if step.asks and step.guess:
+            typed = [("Your guess: ", ""), (f"{self._guess}▌", "key")]
+            return [*typed, *keyed("  Type a number, then press {next}.", "dim")]
+        if self._standing == "false":
+            return keyed("{restore} puts the page back as it was written.")
+        hint = keyed(step.hint, "accent")
+        if self._marked or (hint and not self.busy):
+            return [*self._marked, (" " if self._marked else "", ""), *hint]
+        # The caption takes the place of the playground's advice, and a question is not to be given away.
+        return self.inner.message() if stage is None or (self._changed and stage.slot.run.steps) else []
 
     def hints(self) -> list[Hint]:
-        if self.stage and self.stage.mode:
+        if self._in_mode:
             return self.inner.hints()
-        hints = [("{next}", "next")] if self.page + 1 < len(self.lesson.steps) else []
-        if self.page:
+        hints = [("{next}", "answer" if self.step.asks else "next")] if self.place + 1 < len(self.lesson.steps) else []
+        if self.place:
             hints.append(("{previous}", "back"))
+        if self._changed:
+            hints.append(("{restore}", "restore"))
         hints.append(("{leave}", "leave"))
         if self.stage is None:
             return hints + self.inner.hints()
@@ -203,5 +281,11 @@ class LessonView(Page):
         return [*hints, ("{train}", "pause" if self.busy else "train"), *own]
 
 
-def _text_width(canvas: Canvas) -> int:
-    return min(canvas.width - 4, 130)
+def _roomy(text: str) -> Line:
+    return [(caption(text, None, waiting="0" * 6).text, "")] if text else []
+
+
+def _subject(experiment: Experiment, strictly: bool) -> object:
+    methods = {arm.settings.method for arm in experiment.arms()}
+    details = (experiment.world.grid, experiment.sweeps) if strictly else ()
+    return experiment.world.name, methods, experiment.measure().name, details
