@@ -118,13 +118,13 @@ def _control_plan(world: World, q0: float) -> Plan:
     seen, size = survey(world), world.n_states * max(1, world.n_actions / 4)
     if not world.exact:
         return Plan(int(max(5_000, 20 * size)), (0.2, 0.004), (0.5, 0.01))
+    # One fall must not lower a value by more than five steps cost, or the way past it is shunned for good.
+    alpha = min(max(5 * seen.cost / -seen.worst, 0.05), 0.5) if seen.worst < 0 else 0.5
     if seen.luck or not seen.ends:
         steps = int(min(max(200_000, 40_000 * size**1.5), MOST_STEPS))
         episodes = steps // 65 if seen.ends else max(20, steps // world.limit)
-        plan = Plan(episodes, (0.15, 0.0001), (0.05 if seen.cost else 0.01, 0.0001), steps)
+        plan = Plan(episodes, (min(alpha, 0.15), 0.0001), (0.1 if seen.cost else 0.01, 0.0001), steps)
     else:
-        # One fall while exploring must not cost an on-policy value more than five steps do, or the way is shunned.
-        alpha = min(max(5 * seen.cost / -seen.worst, 0.05), 0.5) if seen.worst < 0 else 0.5
         plan = Plan(int(max(50, size) * 5 / alpha), (alpha, alpha / 5), (alpha / 5, alpha / 500))
     # Values that start too high do the exploring, as they fall. Otherwise epsilon must.
     return plan if q0 > 0 or seen.cost else plan._replace(epsilon=(1, 0.02))

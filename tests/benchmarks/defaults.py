@@ -37,16 +37,18 @@ def families(first_seed):
         yield f"Maze, {paid}", [world_of(map_text(rows, rewards)) for rows in mazes]
 
 
-def maps(first_seed=1000):
+def maps(first_seed=2000):
     learned, longest = [], 0.0
     for family, worlds in families(first_seed):
         shares = []
         for (seed, world), method in itertools.product(enumerate(worlds), PROMISED):
             began = time.process_time()
-            shares.append(share_of_optimum(tdtui.train(world, method, seed=seed)))
+            run = tdtui.train(world, method, seed=seed)
+            shares.append(share_of_optimum(run))
             longest = max(longest, time.process_time() - began)
             if shares[-1] < 0.9:
-                print(f"  short: {world.grid.width}x{world.grid.height}, {method}, {shares[-1]:.0%}")
+                size, optimum = world.grid.width, run.optimal_return
+                print(f"  short: {size}x{size}, {method}, {shares[-1]:.1%} of {optimum:.2g}")
         learned += [share >= 0.9 for share in shares]
         report(f"{family}: runs at 90% of the optimum", sum(learned[-len(shares) :]), f"of {len(shares)}")
     for index, method in enumerate(PROMISED):
