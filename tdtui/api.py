@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeAlias, TypedDict, Unpack
 
 from tdtui.base.errors import InputError, Remark, unknown
 from tdtui.base.files import PathLike
+from tdtui.base.option import shown
 from tdtui.base.plottable import sheet_of
 from tdtui.experiments.contenders import load_rules
 from tdtui.experiments.experiment import RUNS, Experiment
@@ -14,6 +15,7 @@ from tdtui.experiments.results import Comparison
 from tdtui.experiments.runner import Runner
 from tdtui.figures.sheet import Sheet
 from tdtui.figures.sheets import scores_sheet
+from tdtui.planning.solve import UnboundedError
 from tdtui.runs import diagnosis
 from tdtui.runs.assessment import Scored, assess
 from tdtui.runs.given import MethodLike, TableLike, method_of, new_run, with_policy
@@ -34,6 +36,7 @@ Values: TypeAlias = Mapping[str, Any]
 Bins: TypeAlias = int | str | Sequence[int]
 Progress: TypeAlias = Callable[[int, int], None]
 SOLVERS = ("value-iteration", "policy-iteration")
+SAFE_GAMMA = 0.99
 
 
 class Environment(Protocol):
@@ -104,7 +107,13 @@ def solve(
         raise unknown("method for solve", method, SOLVERS)
     opened = _opened(world, **options)
     settings = settings_for(opened, {"method": method, "gamma": gamma, "max_steps": max_steps, "tolerance": tolerance})
-    return solution_of(PlanningRun(opened, settings))
+    try:
+        return solution_of(PlanningRun(opened, settings))
+    except UnboundedError:
+        if gamma is not None or opened.gamma is not None:
+            raise
+    _remark(f"at gamma {shown(settings.gamma)} the values are too large to compute, so gamma is {SAFE_GAMMA}")
+    return solution_of(PlanningRun(opened, settings.changed({"gamma": SAFE_GAMMA})))
 
 
 def score(

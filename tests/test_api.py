@@ -8,6 +8,8 @@ import pytest
 
 import tdtui
 from tdtui.cli.main import main
+from tdtui.planning.solve import UnboundedError
+from tdtui.runs.solution import solution_of
 from tests.helpers import cli_error, cli_json
 
 MDP = "start = home\nstate action next reward probability\nhome walk park -1 1\nhome nap end 1 1\npark play end 5 1"
@@ -91,6 +93,19 @@ def test_a_run_that_falls_short_is_diagnosed(capsys):
     found = tdtui.diagnose(tdtui.train("taxi", episodes=5))
     assert found.failed and cli_json(capsys, "train", "taxi", "--episodes", 5)["diagnosis"] == found.as_dict()
     assert tdtui.diagnose(tdtui.train("cliff", "value-iteration")) is None
+
+
+def test_solve_gives_up_a_gamma_that_nobody_chose_and_says_so(capsys, monkeypatch):
+    def bounded(run):
+        if run.settings.gamma == 1:
+            raise UnboundedError("too large")
+        return solution_of(run)
+
+    monkeypatch.setattr("tdtui.api.solution_of", bounded)
+    assert main(["solve", "cliff", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert '"gamma": 0.99' in out and err.startswith("tdtui: at gamma 1 ")
+    assert "too large" in cli_error(capsys, "solve", "cliff", "--gamma", 1)
 
 
 def blocks(page, language):

@@ -9,12 +9,13 @@ import shutil
 import sys
 import textwrap
 import time
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tdtui.base.errors import InputError
+from tdtui.base.errors import InputError, Remark
 from tdtui.base.files import check_writable, real_path
 from tdtui.base.stopping import tidying
 from tdtui.base.text import printable
@@ -78,7 +79,7 @@ def perform(arguments: Namespace) -> int:
         keep_stderr_ascii()
     check_outputs(arguments)
     # What a command enters in `until_printed` lasts until its output is out.
-    with ExitStack() as arguments.until_printed:
+    with _remarks_printed(), ExitStack() as arguments.until_printed:
         with _stdout_reserved() if arguments.json else nullcontext():
             output: Output = arguments.run(arguments)
             for name in SCREEN_ONLY:
@@ -103,6 +104,22 @@ def _print(text: str) -> None:
         if isinstance(error, BrokenPipeError):
             raise
         raise InputError(f"cannot write the output: {error.strerror}") from None
+
+
+@contextmanager
+def _remarks_printed() -> Iterator[None]:
+    """What the API gives as a warning, a command says plainly."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if category is Remark:
+            remark(str(message))
+        else:
+            usual(message, category, *where, **more)
+
+    with warnings.catch_warnings(action="always", category=Remark):
+        warnings.showwarning = show
+        yield
 
 
 @contextmanager
