@@ -87,10 +87,7 @@ def perform(arguments: Namespace) -> int:
                     remark(f"--{name.replace('_', '-')} has no effect without the screen")
             if arguments.plot and output.plot:
                 output.plot(arguments.plot)
-            if arguments.json:
-                text = to_json(output.json())
-            else:
-                text = look.spell(output.summary(look))
+            text = to_json(output.json()) if arguments.json else look.spell(output.summary(look))
         _print(text)
     return output.status
 
