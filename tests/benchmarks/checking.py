@@ -6,9 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
+from tests.benchmarks.report import report
 from tests.checking.cases import HABITS, MISTAKES
 from tests.checking.programs import FORMS, TABLES, WORLDS, program
 
@@ -39,19 +39,22 @@ def main(size=60):
         folder = Path(name)
         (taxi := folder / "taxi.py").write_text(program(world="old taxi"))
         seconds = min(checked(taxi)[1] for _ in range(3))
-        print(f"A verdict on Taxi: {seconds:.1f} s (goal: 3 s)")
+        report("A verdict on a Taxi program, start to end", seconds, "s", at_most=3)
         taxi.unlink()
 
         truth = write_class(folder, size)
         reports, seconds = checked(folder)
-    print(f"A class of {size}: {60 * size / seconds:.0f} programs a minute (goal: 60 on two cores)")
-    outcomes = Counter()
-    for report in reports:
-        meant, kinds = truth[report["file"]], [finding["kind"] for finding in report["findings"]]
-        outcomes[f"{'wrong' if meant else 'right'} called {report['verdict']}"] += 1
-        if (report["verdict"], kinds[:1]) != (("wrong", [meant]) if meant else ("right", [])):
-            print(f"  {Path(report['file']).stem}: {report['verdict']}, {', '.join(kinds)}")
-    print("; ".join(f"{outcome}: {count}" for outcome, count in sorted(outcomes.items())))
+    report(f"Checking a class of {size}", 60 * size / seconds, "a minute", at_least=60)
+    true = alarms = 0
+    for each in reports:
+        meant, kinds = truth[each["file"]], [finding["kind"] for finding in each["findings"]]
+        alarms += each["verdict"] == "wrong" and not meant
+        if (each["verdict"], kinds[:1]) == (("wrong", [meant]) if meant else ("right", [])):
+            true += 1
+        else:
+            print(f"  {Path(each['file']).stem}: {each['verdict']}, {', '.join(kinds)}")
+    report("  of which get the true verdict and cause", 100 * true / size, "%", at_least=85)
+    report("  right programs called wrong", alarms, at_most=0)
 
 
 if __name__ == "__main__":

@@ -197,12 +197,18 @@ RIGHT = {
             ("if random.random() < 0.1", "action = action[0]\n        if random.random() < 0.1"),
         ],
     ),
+    "a bonus": ("q-learning", PLAIN, [("N[s, a] += 1", "extra = random.random()"), ("(r + g", "(r + extra + g")]),
+    "noise beside an old epsilon": (
+        "q-learning",
+        PLAIN,
+        [("choose(Q[s])", "np.argmax(Q[s] + np.random.normal(0, 9, 4))"), ("400", "60")],
+    ),
     "ucb": (
         "q-learning",
         PLAIN,
         [("choose(Q[s])", "np.argmax(Q[s] + 2 * np.sqrt(np.log(N[s].sum() + 2) / (N[s] + 0.01)))")],
     ),
-    "warm-up": ("q-learning", PLAIN, [("choose(Q[s])", "choose(Q[s]) if episode > 80 else random.randrange(4)")]),
+    "warm-up": ("q-learning", PLAIN, [("choose(Q[s])", "choose(Q[s]) if episode > 30 else random.randrange(4)")]),
 }
 # name: the kind of finding, the program, the changes
 WRONG = {

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tdtui.base.text import number
 from tdtui.checking.examining.score import env_name, exact_scores
 from tdtui.checking.job import Job
-from tdtui.checking.judging.choices import COIN
+from tdtui.checking.judging.picks import COIN
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.record import Record
 from tdtui.checking.report import Finding, Report
@@ -63,6 +63,8 @@ def _unread(report: Report, job: Job, record: Record, failure: Finding | None) -
         kind, cause = "never trained", "It ended without taking a step in any environment. Is its training ever called?"
     elif job.table and not record.tables:
         kind, cause = "no table", f"It has no array, list or dict of numbers called {job.table}."
+    elif learns and not any(step.reward for step in record.steps):
+        kind, cause = "no reward", "It never met a reward, so there is no update to judge."
     elif learns or any(table.writes for table in record.tables):
         kind, cause = (
             "no table",

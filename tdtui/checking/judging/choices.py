@@ -4,127 +4,17 @@ Every sound way to explore takes the best action at least as often as any other.
 the epsilon that the program declares.
 """
 
-import re
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from tdtui.base.text import number, percent
+from tdtui.checking.judging.picks import COIN, DRAW, ENOUGH_DRAWS, GRADED, GREEDY, Choices, compared
 from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variable
-from tdtui.checking.record import declares, suggests
-from tdtui.worlds.dynamics import Flags, Floats, Ints
-
-# Code that a finding points at, or that gives a program the benefit of the doubt.
-COIN = r"(rand|uniform).*[<>]|[<>].*(rand|uniform)|binomial"
-GREEDY = r"arg(max|min)|\bmax\(|\bmin\(|idxmax|amax"
-DRAW = r"randint|randrange|choice|sample|integers"
-GRADED = r"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb"
-ENOUGH_DRAWS = 40
-
-
-class Picks(NamedTuple):
-    """Choices, each among the actions that are open to it."""
-
-    steps: Ints
-    values: Floats
-    """Minus infinity where an action is not open."""
-    chosen: Ints
-
-    @property
-    def open(self) -> Flags:
-        return self.values > -np.inf
-
-    @property
-    def best(self) -> Flags:
-        return self.values == self.values.max(1, keepdims=True)
-
-    def among(self, actions: Flags) -> Flags:
-        return actions[np.arange(len(self.chosen)), self.chosen]
-
-    def keep(self, kept: Flags) -> "Picks":
-        return Picks(self.steps[kept], self.values[kept], self.chosen[kept])
-
-    def favours(self, these: Flags, those: Flags) -> float:
-        """The evidence that one of these actions is taken more often than one of those."""
-        these = these & ~those & self.open
-        kept = self.among(these | those) & these.any(1) & those.any(1)
-        return surprise(self.among(these)[kept], (these.sum(1) / (these | those).sum(1))[kept])
-
-
-class Choices:
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.trail = trail = reading.trail
-        steps = np.flatnonzero(trail.training & (trail.entry >= 0))
-        steps = steps[steps > 0]
-        # An action may be chosen before the last update or after it. Only choices that this cannot affect count.
-        values, before = (trail.summed(trail.row[steps], trail.moment[steps - back]) for back in (0, 1))
-        if trail.masks:
-            values, before = (np.where(trail.masks[0][steps], each, -np.inf) for each in (values, before))
-        picks = Picks(steps, values, trail.column[steps])
-        clear = (picks.best == picks._replace(values=before).best).all(1) & np.isfinite(values.max(1))
-        first_try = np.full(len(trail.rows) * len(trail.columns), len(trail.steps))
-        np.minimum.at(first_try, trail.entry[steps], steps)
-        tried = first_try.reshape(len(trail.rows), -1)[trail.row[steps]] < steps[:, None]
-        self.tried = picks._replace(values=np.where(tried, values, -np.inf)).keep(clear & picks.among(tried))
-        """Choices among actions already taken in that state. No mask of the program's own can distort these."""
-        self.masked = trail.masked and not trail.masks
-        self.all = picks.keep(clear)
-        self.telling = self.all.keep((self.all.open & ~self.all.best).sum(1) > 0)
-        self.explored = ~self.telling.among(self.telling.best)
-        self.share = 1 - self.telling.best.sum(1) / self.telling.open.sum(1)
-        """The chance that a random action is not a best one."""
-        self.exploits = max(each.favours(each.best, each.open & ~each.best) for each in (self.all, self.tried))
-        tossed = {name for place in trail.said(COIN) for name in re.findall(r"\w+", place.code)}
-        self.related = trail.variables.where(lambda name: suggests(name, "epsilon") or name in tossed)
-        self.declared = trail.variables.where(
-            lambda name: declares(name, "epsilon") or (name in tossed and declares(f"{name}_epsilon", "epsilon"))
-        )
-        self.declared.sort(key=lambda each: (each.name not in tossed, each.constant))
-
-    def blame(self, kind: str, cause: str, numbers: str, step: int, *clues: str) -> None:
-        """Points at the last line before the step that looks like the culprit."""
-        trail = self.trail
-        paths = [trail.steps[at].lines for at in (step - 1, *self.all.steps[:2000] - 1) if at >= 0]
-        lines = [place for path in dict.fromkeys(paths) for place in reversed(path) if place not in trail.writers]
-        place = next((place for clue in clues for place in lines if place.says(clue)), None)
-        self.reading.mistakes.append(trail.finding(kind, cause, numbers, step, place))
-
-    def misfit(self, epsilon: Floats) -> float:
-        """The evidence against this epsilon. Some programs explore among all actions, and some among the others."""
-        epsilon = epsilon[self.telling.steps]
-        return max(surprise(self.explored, epsilon), surprise(~self.explored, 1 - epsilon * self.share))
-
-    def keeps_to(self, epsilon: Floats) -> bool:
-        """Whether it explores just so often, late as well as early."""
-        epsilon, explored = epsilon[self.telling.steps], self.explored
-        return any(
-            all(
-                max(surprise(explored[::way], chance[::way]), surprise(~explored[::way], 1 - chance[::way])) < STRONG
-                for way in (1, -1)
-            )
-            for chance in (epsilon * self.share, epsilon)
-        )
-
-    @property
-    def measured(self) -> float:
-        return min(1.0, float(self.explored.sum() / self.share.sum())) if len(self.share) else 0.0
-
-    def shown(self, picks: Picks, at: int) -> str:
-        values = ", ".join(
-            number(value, 3)
-            for value in self.trail.summed(
-                self.trail.row[picks.steps[at : at + 1]], self.trail.moment[picks.steps[at]]
-            )[0][:9]
-        )
-        return (
-            f"With values [{values}] it took action {', '.join(map(str, self.trail.column_names[picks.chosen[at]]))}."
-        )
 
 
 def judge_choices(reading: Reading, final: bool) -> None:
@@ -136,7 +26,9 @@ def judge_choices(reading: Reading, final: bool) -> None:
     tests = (_by_argmin, _on_wrong_state, _reversed, _never_explores, _undrawn_action, _odd_coin)
     known = len(reading.mistakes)
     if any(test(choices) for test in tests):
-        reading.settled |= len(reading.mistakes) > known
+        if len(reading.mistakes) > known:
+            reading.settled = True
+            _adopt_epsilon(choices, next(iter(choices.declared), None))
         return
     if choices.exploits < STRONG and not reading.mistakes:
         _never_exploits(choices, final)
@@ -152,7 +44,6 @@ def _proved(choices: Choices, evidence: float) -> bool:
 
 def _note_epsilon(choices: Choices) -> None:
     reading, trail = choices.reading, choices.trail
-    steps = np.flatnonzero(trail.training)
     literals = [Variable("", np.full(len(trail.steps), each)) for each in trail.record.literals]
     candidates = choices.declared + choices.related
     if trail.said(COIN) and choices.explored.any():
@@ -162,15 +53,21 @@ def _note_epsilon(choices: Choices) -> None:
     if choices.declared and (choices.masked or not len(choices.share)):
         fitting = choices.declared[0]
     if fitting is not None:
-        reading.epsilons = fitting.values
-        reading.settings["epsilon"] = float(f"{fitting.values[steps[0]]:.6g}")
-        if decay := decay_of(fitting.values[steps], trail.episode[steps], steps):
-            reading.decays["epsilon"] = decay
+        _adopt_epsilon(choices, fitting)
     elif trail.said(GRADED) and not trail.said(COIN):
         reading.remarks.append("It explores by softmax, by noise or by a bonus, so it has no epsilon.")
     elif len(choices.share) >= ENOUGH_DRAWS and not choices.masked:
         reading.settings["epsilon"] = float(f"{choices.measured:.2g}")
         reading.decays["epsilon"] = "measured from its choices"
+
+
+def _adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
+    reading, steps = choices.reading, np.flatnonzero(choices.trail.training)
+    if epsilon is not None:
+        reading.epsilons, reading.settings["epsilon"] = epsilon.values, float(f"{epsilon.values[steps[0]]:.6g}")
+        reading.decays.pop("epsilon", None)
+        if decay := decay_of(epsilon.values[steps], choices.trail.episode[steps], steps):
+            reading.decays["epsilon"] = decay
 
 
 def _by_argmin(choices: Choices) -> bool:
@@ -238,7 +135,7 @@ def _reversed(choices: Choices) -> bool:
         cause,
         numbers,
         step,
-        rf"[<>].*\b{epsilon.name}\b|\b{epsilon.name}\b.*[<>]",
+        compared(epsilon.name),
         epsilon.name,
     )
     return True
@@ -267,7 +164,7 @@ def _never_explores(choices: Choices) -> bool:
         cause = f"It never takes a random action, though {promised[0].name} is {number(promised[0].first)}."
     elif len(picks.steps) < 10 * ENOUGH_DRAWS:
         return False
-    elif _starts_high(trail) or not always_first or trail.said(GRADED):
+    elif _starts_high(trail) or trail.said(GRADED) or not (always_first or choices.declared):
         reading.remarks.append("It is always greedy, so only its starting values and its ties make it explore.")
         return True
     else:

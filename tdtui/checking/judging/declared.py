@@ -14,7 +14,7 @@ def _equal(variables: list[Variable], values: Floats) -> Variable | None:
 
 def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: Floats, gamma: Floats) -> None:
     alphas = [each for each in variables.declared("alpha") if each.first > 0]
-    gammas = [each for each in variables.declared("gamma") if each.first > 0]
+    gammas = variables.declared("gamma")
     as_gamma, as_alpha = _equal(alphas, gamma), _equal(gammas, alpha)
     used_alpha, used_gamma = number(alpha[0]), number(gamma[0])
     if as_gamma and as_alpha and used_alpha != used_gamma:

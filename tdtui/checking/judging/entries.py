@@ -175,8 +175,11 @@ def _never_changed(reading: Reading) -> None:
         )
         place = min(trail.writers & trail.record.ran)
         reading.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
-    elif trail.reward.any():
-        reading.doubt("table never changed", f"{trail.table.name} never changed, though there were rewards.")
+    elif any(step.reward for step in trail.record.steps):
+        reading.doubt(
+            "table never changed",
+            f"{trail.table.name} never changed, though there were rewards. Is it a copy that is updated?",
+        )
     else:
         reading.doubt(
             "no reward", f"It never met a reward, so {trail.table.name} never changed and there is no update to judge."

@@ -71,7 +71,9 @@ def _candidates(tables: list[Table]) -> list[tuple[Table, ...]]:
     written = [table for table in tables if table.writes and not _counts(table)]
     written.sort(key=lambda table: (not _is_named(table), table.since, -len(table.writes)))
     unchanged = [table for table in tables if _is_named(table) and not table.writes]
-    singles = [(table,) for table in written + ([] if any(map(_is_named, written)) else unchanged)]
+    singles: list[tuple[Table, ...]] = [
+        (table,) for table in written + ([] if any(map(_is_named, written)) else unchanged)
+    ]
     for pair in combinations(written[:MOST_TRIED], 2):
         if turns := _turns(*pair):
             # Two that change over only between episodes may as well be two agents.

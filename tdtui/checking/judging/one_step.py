@@ -5,11 +5,11 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import close
-from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading, Worked
+from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading
 from tdtui.checking.judging.search import SAMPLE, Ahead, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import earlier_equals
-from tdtui.checking.judging.unexplained import explain_leftovers
+from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -31,7 +31,9 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
     if fit.misfits:
         right = min((each for each in fits if _is_right(each.theory)), key=lambda each: each.misfits)
         if _is_right(fit.theory) or fit.misfits > min(0.03 * len(updates.all), right.misfits / 5):
-            fit = right
+            shaped = find_shaping(updates, right)
+            fit = right if shaped is None else updates.fit(shaped, updates.all)
+            fits = [fit]
     _work(reading, updates, fit)
     if not _is_right(fit.theory):
         _blame_slip(reading, updates, fit)
@@ -64,11 +66,7 @@ def _work(reading: Reading, updates: Updates, fit: Fit) -> None:
     if np.isfinite(fit.rates.alpha).all():
         reading.note_rates(fit.rates, theory.gamma, updates.edits)
         parts = updates.old, fit.rates.alpha, updates.rewards(theory), theory.gamma, _rule_values(updates, theory.ahead)
-        numbers = np.column_stack(parts)
-        known = np.isfinite(numbers).all(1)
-        reading.worked = dict(
-            zip(updates.edits[known].tolist(), map(Worked._make, numbers[known].tolist()), strict=True)
-        )
+        reading.work(updates.edits, *parts)
 
 
 def _differing(reading: Reading, updates: Updates) -> Ints:
@@ -120,10 +118,10 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
         for edit, reward in zip(updates.edits.tolist(), updates.reward.tolist(), strict=True):
             if edit in reading.worked:
                 reading.worked[edit] = reading.worked[edit]._replace(reward=reward)
-        cause = f"You learned from {used.name}, the episode's total so far, where this step's reward belongs."
+        cause = "You learned from the episode's total so far where this step's reward belongs."
         reading.blame(updates.edits[at], "total for reward", cause)
     else:
-        reading.remarks.append(f"It learns from a reward of its own, {used.name}, and was judged by that.")
+        reading.remarks.append("It shapes its rewards, and was judged by its own.")
 
 
 def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from tdtui.base.text import number
 from tdtui.checking.judging.rates import ONE_OVER_N, Rates, decay_of
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.report import Finding
 from tdtui.learning.methods import find_method
-from tdtui.worlds.dynamics import Floats, Ints
+from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 FEWEST = 8
 """With fewer telling updates than this, nothing is called right."""
@@ -80,6 +82,13 @@ class Reading:
 
     def blame(self, edit: int, kind: str, cause: str) -> None:
         self.mistakes.append(self.trail.finding_at(edit, kind, cause, self.beside(edit)))
+
+    def work(self, edits: Ints, *numbers: Floats) -> Flags:
+        """Notes each edit's numbers, in the order of `Worked`. Returns which had them all."""
+        rows = np.column_stack(numbers)
+        known = np.isfinite(rows).sum(1) == len(numbers)
+        self.worked = dict(zip(edits[known].tolist(), map(Worked._make, rows[known].tolist()), strict=True))
+        return known
 
     def note_rates(self, rates: Rates, gamma: Floats, edits: Ints) -> None:
         steps = self.trail.edit_step[edits]

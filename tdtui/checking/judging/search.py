@@ -140,7 +140,8 @@ class Updates:
         solved = [gamma for gamma in solved if not np.isclose(gamma, [1, *self.constants], 1e-4, 0).any()]
         declared = [each for role in ("gamma", "alpha") for each in self.variables.declared(role)]
         constant = [np.full(len(self.all), value) for value in dict.fromkeys([*self.constants, 1.0, *solved])]
-        return constant + [each.values for each in declared if not each.constant]
+        myopic = [each.values for each in self.variables.declared("gamma") if not each.values.any()]
+        return constant + [each.values for each in declared if not each.constant] + myopic
 
     def _solved_gamma(self, ahead: Ahead, at: Ints) -> float | None:
         """Two updates with one alpha and one gamma give two equations."""

@@ -4,9 +4,10 @@ import numpy as np
 
 from tdtui.base.text import number
 from tdtui.checking.judging.rates import close
-from tdtui.checking.judging.reading import PLENTY, Reading, Worked
-from tdtui.checking.judging.search import Fit, Updates
-from tdtui.checking.judging.trail import earlier_equals
+from tdtui.checking.judging.reading import PLENTY, Reading
+from tdtui.checking.judging.search import Fit, Theory, Updates
+from tdtui.checking.judging.slips import RIGHT
+from tdtui.checking.judging.variables import Variable
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 SLACK = 20
@@ -28,8 +29,6 @@ def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
         cause = "The episode ended here, so the target is the reward alone, but you added a value of the final state."
         reading.blame(updates.edits[left][0], "bootstrap past the end", cause)
         return False
-    if _shaped(reading, updates, fit):
-        return True
     _no_rule(reading, updates, fit)
     return False
 
@@ -114,42 +113,36 @@ def _settings(updates: Updates, fit: Fit) -> list[tuple[Floats, Floats]]:
     return [(alpha, gamma) for alpha in alphas + constants for gamma in gammas + constants]
 
 
-def _shaped(reading: Reading, updates: Updates, fit: Fit) -> bool:
-    """Whether the updates are right for a reward that the program works out from the step, or from its visits."""
+def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
+    """A right theory whose reward has a bonus: one of the program's variables, "
+    "or a function of the step or its visits."""
     trail, steps = updates.trail, updates.steps
     moves = (trail.entry[steps] * (len(trail.rows) + 1) + trail.next_row[steps]) * 2 + updates.terminal
+    variables = [each.values for each in updates.variables.where(lambda _: True, -np.inf, np.inf) if not each.constant]
     for ahead in updates.plain_methods + updates.averaging_methods[:2]:
         values = np.where(updates.terminal, 0.0, updates.valued(ahead, updates.all))
+        known = np.flatnonzero(~np.isnan(values))
+        # For each update, the first that is like it. Only those whose next value has changed since are evidence.
+        firsts = (np.unique(keys[known], True, True)[1:] for keys in (moves, *updates.clues.visits))
+        alike = [known[first[group]] for first, group in firsts]
+        alike = [each for each in alike if (values[each] != values[known]).sum() >= PLENTY // 3]
         for alpha, gamma in _settings(updates, fit):
             target = _target(updates, alpha)
             bonus, size = target - gamma * values - updates.reward, np.abs(target) + np.abs(updates.old) / alpha
-            for keys in (moves, *updates.clues.visits):
-                known = ~np.isnan(bonus)
-                _, first, group = np.unique(keys[known], return_index=True, return_inverse=True)
-                same = close(bonus[known], bonus[known][first][group], size[known], SLACK * trail.precision)
-                varied = (earlier_equals(keys[known]) > 0) & (values[known] != values[known][first][group])
-                if same.all() and varied.sum() >= PLENTY // 3:
-                    reading.method, reading.settled = ahead.method, False
-                    reading.note_rates(fit.rates._replace(alpha=alpha, law=""), gamma, updates.edits)
-                    numbers = np.column_stack([updates.old, alpha, updates.reward + bonus, gamma, values])[known]
-                    reading.worked = dict(
-                        zip(updates.edits[known].tolist(), map(Worked._make, numbers.tolist()), strict=True)
-                    )
-                    reading.remarks.append(
-                        "It changes the rewards before it learns from them, and was judged by its own."
-                    )
-                    reading.settled = varied.sum() >= PLENTY
-                    return True
-    return False
+            guesses = [
+                *(bonus[each] for each in alike),
+                *(sign * each[known] for each in variables for sign in (1, -1)),
+            ]
+            if any(close(bonus[known], guess, size[known], SLACK * trail.precision).all() for guess in guesses):
+                return Theory(RIGHT, ahead, gamma, Variable("", updates.reward + np.nan_to_num(bonus)))
+    return None
 
 
 def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
     trail, (alpha, gamma) = updates.trail, _settings(updates, fit)[0]
     values = np.where(updates.terminal, 0.0, updates.valued(fit.theory.ahead, updates.all))
     reward, old, new = updates.rewards(fit.theory), updates.old, updates.new
-    numbers = np.column_stack([old, alpha, reward, gamma, values])
-    known = np.isfinite(numbers).all(1)
-    reading.worked = dict(zip(updates.edits[known].tolist(), map(Worked._make, numbers[known].tolist()), strict=True))
+    known = reading.work(updates.edits, old, alpha, reward, gamma, values)
     if np.isfinite(alpha).all():
         reading.decays.clear()
         reading.note_rates(fit.rates._replace(alpha=alpha, law=""), gamma, updates.edits)
@@ -163,6 +156,7 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
         "It may have a step size of its own, or clip the error.": (rate > 0) & (rate <= 1.0001),
         "It may round its values.": np.abs(old + alpha * error - new) <= 0.0051 * (np.round(new, 6) == new),
         "It may shape the last reward.": updates.terminal,
+        "It may shape its rewards.": np.array(bool(trail.said("bonus|shap(ed|ing)|potential|intrinsic"))),
         "It groups its observations, so its next state may have been misread.": np.array(trail.layout.groups),
         "No variable is named as alpha and gamma are.": np.array(
             not (updates.variables.declared("alpha") and updates.variables.declared("gamma"))

@@ -1,0 +1,126 @@
+"""A program's choices of action, each with the values that it was made from."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.base.text import number
+from tdtui.checking.judging.reading import Reading
+from tdtui.checking.judging.surprise import STRONG, surprise
+from tdtui.checking.record import declares, suggests
+from tdtui.worlds.dynamics import Flags, Floats, Ints
+
+# Code that a finding points at, or that gives a program the benefit of the doubt.
+COIN = r"(rand|uniform).*[<>]|[<>].*(rand|uniform)|binomial"
+GREEDY = r"arg(max|min)|\bmax\(|\bmin\(|idxmax|amax"
+DRAW = r"randint|randrange|choice|sample|integers"
+GRADED = r"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb"
+ENOUGH_DRAWS = 40
+
+
+def compared(name: str) -> str:
+    return rf"[<>].*\b{name}\b|\b{name}\b.*[<>]"
+
+
+class Picks(NamedTuple):
+    """Choices, each among the actions that are open to it."""
+
+    steps: Ints
+    values: Floats
+    """Minus infinity where an action is not open."""
+    chosen: Ints
+
+    @property
+    def open(self) -> Flags:
+        return self.values > -np.inf
+
+    @property
+    def best(self) -> Flags:
+        return self.values == self.values.max(1, keepdims=True)
+
+    def among(self, actions: Flags) -> Flags:
+        return actions[np.arange(len(self.chosen)), self.chosen]
+
+    def keep(self, kept: Flags) -> "Picks":
+        return Picks(self.steps[kept], self.values[kept], self.chosen[kept])
+
+    def favours(self, these: Flags, those: Flags) -> float:
+        """The evidence that one of these actions is taken more often than one of those."""
+        these = these & ~those & self.open
+        kept = self.among(these | those) & these.any(1) & those.any(1)
+        return surprise(self.among(these)[kept], (these.sum(1) / (these | those).sum(1))[kept])
+
+
+class Choices:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.trail = trail = reading.trail
+        steps = np.flatnonzero(trail.training & (trail.entry >= 0))
+        steps = steps[steps > 0]
+        # An action may be chosen before the last update or after it. Only choices that this cannot affect count.
+        values, before = (trail.summed(trail.row[steps], trail.moment[steps - back]) for back in (0, 1))
+        if trail.masks:
+            values, before = (np.where(trail.masks[0][steps], each, -np.inf) for each in (values, before))
+        picks = Picks(steps, values, trail.column[steps])
+        clear = (picks.best == picks._replace(values=before).best).all(1) & np.isfinite(values.max(1))
+        first_try = np.full(len(trail.rows) * len(trail.columns), len(trail.steps))
+        np.minimum.at(first_try, trail.entry[steps], steps)
+        tried = first_try.reshape(len(trail.rows), -1)[trail.row[steps]] < steps[:, None]
+        self.tried = picks._replace(values=np.where(tried, values, -np.inf)).keep(clear & picks.among(tried))
+        """Choices among actions already taken in that state. No mask of the program's own can distort these."""
+        self.masked = trail.masked and not trail.masks
+        self.all = picks.keep(clear)
+        self.telling = self.all.keep((self.all.open & ~self.all.best).sum(1) > 0)
+        self.explored = ~self.telling.among(self.telling.best)
+        self.share = 1 - self.telling.best.sum(1) / self.telling.open.sum(1)
+        """The chance that a random action is not a best one."""
+        self.exploits = max(each.favours(each.best, each.open & ~each.best) for each in (self.all, self.tried))
+        tossed = {name for place in trail.said(COIN) for name in re.findall(r"\w+", place.code)}
+        self.related = trail.variables.where(lambda name: suggests(name, "epsilon") or name in tossed)
+        self.declared = trail.variables.where(
+            lambda name: declares(name, "epsilon") or (name in tossed and declares(f"{name}_epsilon", "epsilon"))
+        )
+        if trail.said(GRADED):
+            # A program that explores by softmax or by noise may have an epsilon left over from before.
+            self.declared = [each for each in self.declared if trail.said(compared(each.name))]
+        self.declared.sort(key=lambda each: (each.name not in tossed, each.constant))
+
+    def blame(self, kind: str, cause: str, numbers: str, step: int, *clues: str) -> None:
+        """Points at the last line before the step that looks like the culprit."""
+        trail = self.trail
+        paths = [trail.steps[at].lines for at in (step - 1, *self.all.steps[:2000] - 1) if at >= 0]
+        lines = [place for path in dict.fromkeys(paths) for place in reversed(path) if place not in trail.writers]
+        place = next((place for clue in clues for place in lines if place.says(clue)), None)
+        self.reading.mistakes.append(trail.finding(kind, cause, numbers, step, place))
+
+    def misfit(self, epsilon: Floats) -> float:
+        """The evidence against this epsilon. Some programs explore among all actions, and some among the others."""
+        epsilon = epsilon[self.telling.steps]
+        return max(surprise(self.explored, epsilon), surprise(~self.explored, 1 - epsilon * self.share))
+
+    def keeps_to(self, epsilon: Floats) -> bool:
+        """Whether it explores just so often, late as well as early."""
+        epsilon, explored = epsilon[self.telling.steps], self.explored
+        return any(
+            all(
+                max(surprise(explored[::way], chance[::way]), surprise(~explored[::way], 1 - chance[::way])) < STRONG
+                for way in (1, -1)
+            )
+            for chance in (epsilon * self.share, epsilon)
+        )
+
+    @property
+    def measured(self) -> float:
+        return min(1.0, float(self.explored.sum() / self.share.sum())) if len(self.share) else 0.0
+
+    def shown(self, picks: Picks, at: int) -> str:
+        values = ", ".join(
+            number(value, 3)
+            for value in self.trail.summed(
+                self.trail.row[picks.steps[at : at + 1]], self.trail.moment[picks.steps[at]]
+            )[0][:9]
+        )
+        return (
+            f"With values [{values}] it took action {', '.join(map(str, self.trail.column_names[picks.chosen[at]]))}."
+        )
