@@ -65,6 +65,8 @@ def backup_of(run: Run, focus: int) -> Backup:
     report, method = run.report, run.settings.algorithm
     if report is None or run.settings.batch:
         return in_letters(run)
+    if method.own:
+        return _by_own_rule(run, report)
     if not len(run.changes):
         until = method.memory.waits_for.format(n=run.settings.n)
         if _has_window(run) and not (report["terminal"] or report["timed_out"]):
@@ -131,9 +133,7 @@ def _learned(run: LearningRun, report: Any) -> Backup:
         links.insert(0, Link(world.label(state), action, "", int(report["span"]) - 2))
     next_state = int(last["next_state"])
     tip, fan = Branch(world.label(next_state), ends=bool(last["terminal"])), list[Branch]()
-    if method.own:
-        note, target = "only your rule knows what it read", math.nan
-    elif method.reads is Reads.NEXT_STATE and not tip.ends:
+    if method.reads is Reads.NEXT_STATE and not tip.ends:
         tip = tip._replace(value=float(report["estimate"]))
     elif not tip.ends:
         fan = _next_actions(run, report, next_state)
@@ -141,6 +141,15 @@ def _learned(run: LearningRun, report: Any) -> Backup:
         note = f"Q{report['table'] + 1} picks, Q{2 - report['table']} judges"
     joined_by = _JOINED_BY.get(method.reads, "")
     return Backup(links, tip, fan, joined_by, entry_name(run, entry), old, new, target, note)
+
+
+def _by_own_rule(run: LearningRun, report: Any) -> Backup:
+    entry = int(report["state"] * run.table.shape[1] + report["action"])
+    new = float(run.table.flat[entry])
+    old = next((change["old"] for change in run.changes if change["entry"] == entry), new)
+    tip = Branch(run.world.label(int(report["next_state"])), ends=bool(report["terminal"]))
+    name, note = entry_name(run, entry), "only your rule knows what it read"
+    return Backup(_links(run, [report]), tip, entry=name, old=old, new=new, note=note)
 
 
 def _next_actions(run: LearningRun, report: Any, state: int) -> list[Branch]:

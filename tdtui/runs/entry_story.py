@@ -139,9 +139,11 @@ def _last_updates(run: Run, entry: Entry, episode: int, old: float) -> list[Upda
     report, changes = run.report, run.changes
     places = np.flatnonzero(changes["entry"] == entry[0] * run.table.shape[1] + entry[1]).tolist()
     if report is None or run.settings.algorithm.own or run.settings.batch or not places:
-        source = "the whole batch, gone over again" if run.settings.batch else "a step that has no sums to show"
-        source = "your rule" if run.settings.algorithm.own else source
-        return [Update(run.steps, episode, old, math.nan, new, source)] if places or new != old else []
+        source, counts = "the whole batch, gone over again" if run.settings.batch else "", places or new != old
+        if report is not None and run.settings.algorithm.own:
+            source = f"your rule, on R = {number(report['reward'])} and S' = {run.world.label(report['next_state'])}"
+            counts = counts or (report["state"], report["action"]) == entry
+        return [Update(run.steps, episode, old, math.nan, new, source)] if counts else []
     return [
         Update(run.steps, episode, was, target, became, _source(run, at), arithmetic(run, report, changes[at]))
         for at, (was, target, became) in zip(places, changes[places][["old", "target", "new"]].tolist(), strict=True)

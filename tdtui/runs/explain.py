@@ -26,6 +26,16 @@ def term(value: float) -> str:
     return f"({number(value)})" if value < 0 else number(value)
 
 
+def digits_apart(old: float, new: float) -> int:
+    """Enough, within reason, to show that a value has moved."""
+    return next((digits for digits in range(4, 8) if number(old, digits) != number(new, digits)), 4)
+
+
+def moved(old: float, new: float) -> str:
+    digits = digits_apart(old, new)
+    return f"{number(old, digits)} ⇒ {number(new, digits)}"
+
+
 def row(name: str, *spans: tuple[str, str]) -> Line:
     return [(f"{name:<7}", "dim"), *spans]
 
@@ -84,7 +94,11 @@ def _step(run: LearningRun, report: Any) -> list[Line]:
         stop = "the record stops" if world.recording else "timed out"
         events.append(f"{stop}: still bootstraps" if len(run.changes) else stop)
     did = row("world", ("paid R = ", "dim"), (number(report["reward"]), "bold"), (", led to S' = ", "dim"))
-    did += [(world.label(next_state), "bold"), (f" ({', '.join(events)})" if events else "", "warn")]
+    if report["terminal"] and next_state == state:
+        # Some worlds end an episode without moving on.
+        did[-1] = (", and the episode ended", "warn")
+    else:
+        did += [(world.label(next_state), "bold"), (f" ({', '.join(events)})" if events else "", "warn")]
     if run.settings.algorithm.looks_ahead and not report["terminal"] and run.held is None:
         did += [("; A' = ", "dim"), (world.action_name(next_state, int(report["next_action"])), "bold")]
     return [took, did]
@@ -117,7 +131,7 @@ def _learning(run: LearningRun, report: Any) -> list[Line]:
     error = 0.0 if math.isclose(old, target, rel_tol=1e-12) else error  # Rounding leaves dust.
     kind = "TD error" if method.span != "episode" and not run.settings.batch else "error"
     result = row("result", ("target ", "dim"), (number(target), "bold"), (f"  {kind} ", "dim"), (number(error), "bold"))
-    result += [(f"  {entry_name(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", "key")]
+    result += [(f"  {entry_name(run, entry)} ", "dim"), (moved(old, new), "key")]
     lines = [row("", (arithmetic(run, report, changes[0]), "")), result]
     if notes := _notes(run, report, len(changes)):
         lines.append(row("", ("; ".join(notes), "dim")))
@@ -145,7 +159,7 @@ def _others(run: LearningRun, changes: Any) -> list[Line]:
         row(
             "",
             (f"{entry_name(run, entry)} ", "dim"),
-            (f"{number(old)} ⇒ {number(new)}", ""),
+            (moved(old, new), ""),
             (f"  z = {number(weight, 3)}" if traced else "", "dim"),
         )
         for entry, old, _, _, _, weight, new in changes[:LISTED].tolist()
@@ -171,11 +185,11 @@ def _own_rule(run: LearningRun, report: Any) -> list[Line]:
     """What it changed, beside what the nearest built-in rule would have done."""
     changes, nearest = run.changes, run.settings.algorithm.own.nearest
     entry = int(report["state"] * run.table.shape[1] + report["action"])
-    moved = len(changes) > 0 and changes[0]["entry"] == entry
+    wrote = len(changes) > 0 and changes[0]["entry"] == entry
     new = float(run.table.flat[entry])
-    old, others = (changes[0]["old"], changes[1:]) if moved else (new, changes)
+    old, others = (changes[0]["old"], changes[1:]) if wrote else (new, changes)
     same = math.isclose(new, report["instead"], rel_tol=1e-9, abs_tol=1e-12) and not len(others)
-    mine = row("yours", (f"{entry_name(run, entry)} ", "dim"), (f"{number(old)} ⇒ {number(new)}", "key"))
+    mine = row("yours", (f"{entry_name(run, entry)} ", "dim"), (moved(old, new), "key"))
     mine.append((f"  and {counted(len(others), 'other change')}" if len(others) else "", "dim"))
     theirs = row("", (f"{nearest.title} would give ", "dim"), (number(report["instead"]), "bold"))
     return [mine, [*theirs, (": the same", "good") if same else (": not the same", "warn")], *_others(run, others)]

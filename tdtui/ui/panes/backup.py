@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tdtui.base.text import counted, fitted, number, percent
 from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.runs.backup import Backup, Branch, Link, backup_of, in_letters
+from tdtui.runs.explain import moved
 from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line
@@ -54,7 +55,7 @@ def _words(canvas: Canvas, backup: Backup) -> tuple[list[Line], list[Line]]:
     """What stands above the diagram, and below it."""
     head: list[Line] = []
     if backup.entry:
-        name, change = (f"{backup.entry} ", "dim"), (f"{number(backup.old)} ⇒ {number(backup.new)}", "key")
+        name, change = (f"{backup.entry} ", "dim"), (moved(backup.old, backup.new), "key")
         head = [[name, change]] if canvas.measure([name, change]) <= canvas.width else [[change]]
     target: Line = [] if math.isnan(backup.target) else [("target ", "dim"), (number(backup.target), "bold")]
     note: Line = [(backup.note, "dim")] if backup.note else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tdtui.base.text import counted, number, percent
-from tdtui.runs.explain import term
+from tdtui.runs.explain import moved, term
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.ui.toolkit.canvas import Canvas, Line
 
@@ -39,7 +39,7 @@ def _versions(canvas: Canvas, run: PlanningRun, state: int) -> Iterator[list[Lin
     q, chances = sweep.q[state], None if sweep.chances is None else sweep.chances[state]
     actions = [action for action in world.offered(state) if chances is None or chances[action]]
     actions.sort(key=lambda action: (0 if chances is None else -chances[action], -q[action]))
-    change = f"{number(sweep.before[state])} ⇒ {number(sweep.v[state])}"
+    change = moved(sweep.before[state], sweep.v[state])
     how = "the largest" if chances is None else "the mean, by π," if len(actions) > 1 else "the value"
     result = canvas.wrap([(f"V[{world.label(state)}] ", "dim"), (change, "key"), (f", {how} of:", "dim")], width)
 

@@ -53,6 +53,7 @@ def walk(canvas: Canvas, slot: Slot, detailed: bool) -> None:
                 canvas.put(x + (box.width - len(value)) // 2, rows, value, "dim")
         canvas.fill(box, ink := "cursor" if state == slot.cursor else ink)
         canvas.put(x + max(0, (box.width - len(text)) // 2), rows + 1, text, ink)
+        overlay.enclose(canvas, box, state)
         if state == slot.agent:
             canvas.put(x + (box.width - 1) // 2, rows + 2, "@", "agent")
             canvas.urgent.append(Rect(x, rows + 2, wide, 1))
@@ -67,7 +68,8 @@ def bias(canvas: Canvas, slot: Slot, detailed: bool) -> None:
 
     def node(state: int, name: str) -> Line:
         ink = "cursor" if state == slot.cursor else "agent" if state == slot.agent else "bar bold"
-        return [(f"({'@' if state == slot.agent else ' '}{name} )", ink)]
+        opening, closing = canvas.look.brackets(ink) or (" ", " ")
+        return [(f"{opening}{'@' if state == slot.agent else ' '}{name} {closing}", ink)]
 
     dashes = "─" * max(1, min(8, (canvas.width - 34) // 6))
     left, right = [(f"◀{dashes * 2}", "dim")], [(f"{dashes * 2}▶", "dim")]
@@ -133,7 +135,3 @@ def ansi(canvas: Canvas, slot: Slot, detailed: bool) -> None:
         for start, end, style in line.spans:
             ink = "agent" if " on " in f" {style}" or "reverse" in str(style) else "key"
             canvas.put(x + canvas.measure(line.plain[:start]), y, line.plain[start:end], ink)
-
-
-def nothing(canvas: Canvas, slot: Slot, detailed: bool) -> None:
-    canvas.message(f"State {slot.run.world.label(slot.focus_state)}. This world has no picture.")

@@ -171,7 +171,7 @@ def _table(canvas: Canvas, stage: Stage) -> None:
 
 
 def _marks_key(canvas: Canvas) -> Line:
-    return [swatch(canvas, "changed", "updated"), (" ", ""), swatch(canvas, "read", "source")]
+    return [swatch(canvas, "updated", "updated"), (" ", ""), swatch(canvas, "read", "source")]
 
 
 def backup_pane(canvas: Canvas, rect: Rect, stage: Stage) -> None:
@@ -245,7 +245,7 @@ def _plan(canvas: Canvas, rect: Rect, stage: Stage, focused: bool) -> None:
     settings, inner = slot.run.settings, canvas.blank(rect.inner)
     names = [name for name in settings.in_effect() if name != "episodes" or not 0 < settings.steps <= settings.episodes]
     lines: list[Line] = []
-    for heading, given in (("You set", True), ("Chosen for this world:", False)):
+    for heading, given in (("You set", True), (f"Chosen for {short_title(slot.run)}:", False)):
         if said := [worded(name, settings[name]) for name in names if (name in slot.given) == given]:
             lines += canvas.wrap([(f"{heading} ", "dim"), ("  ".join(said), "")], min(inner.width - 2, 70))
     if isinstance(slot.run, WatchedRun):

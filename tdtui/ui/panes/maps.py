@@ -118,16 +118,17 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, pat
             text += "±1" if push and grid.gusts and wide > 4 else ""
             at = x0 + (column - left) * wide + (wide - len(text) + 1) // 2
             canvas.put(at, y0 + rows * tall, text, "accent" if push else "faint")
-        if x0 > 4 or not any(grid.wind[left : left - (x0 - 5) // wide]):
-            canvas.put(
-                max(0, x0 - 5), y0 + rows * tall, "wind".ljust(5 if x0 > 4 else x0 - (x0 - 5) // wide * wide), "dim"
-            )
+        covered = max(0, -((x0 + wide // 2 - 6) // wide))
+        if not any(grid.wind[left : left + covered]):
+            start = max(0, x0 - 5)
+            canvas.put(start, y0 + rows * tall, "wind".ljust(x0 + covered * wide - start), "dim")
     if room + windy < canvas.height:
         legend = paths.legend(canvas) if paths else overlay.legend(canvas, Rect(0, 0, wide, tall))
         if (rows, columns) != (grid.height, grid.width):
             place = [(f"  rows {top}-{top + rows - 1}, columns {left}-{left + columns - 1}", "dim")]
             legend = canvas.first_fitting(canvas.width, legend + place, place)
-        for rule in _rules(grid):
+        keypad = ["1 3 7 9: keypad diagonals"] if canvas.look.ascii and world.n_actions > 4 else []
+        for rule in (*keypad, *_rules(grid)):
             legend = canvas.first_fitting(canvas.width, [*legend, (f"  {rule}", "dim")], legend)
         canvas.centre(canvas.height - 1, legend)
 
@@ -203,5 +204,5 @@ PICTURES = {
     "bias": Picture(diagrams.bias, 34),
     "recorded": Picture(diagrams.recorded),
     "ansi": Picture(diagrams.ansi),
-    "none": Picture(diagrams.nothing),
+    "none": Picture(mdp.draw_mdp, 44),
 }

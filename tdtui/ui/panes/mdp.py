@@ -3,6 +3,7 @@
 import numpy as np
 
 from tdtui.base.text import counted, fitted, number, percent
+from tdtui.runs.planning_run import PlanningRun
 from tdtui.ui.panes.overlay import Overlay
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
@@ -22,7 +23,7 @@ def draw_mdp(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     canvas.paste(upper, 0, 0)
     top = used + (canvas.height - used > 5)
     lower = canvas.blank(canvas.rect._replace(height=canvas.height - top))
-    _actions(lower, slot)
+    _actions(lower, slot, detailed)
     canvas.paste(lower, 0, top)
     if slot.agent is not None:
         canvas.urgent.append(Rect(0, 0, canvas.width, used))
@@ -96,20 +97,23 @@ def _bars(canvas: Canvas, slot: Slot) -> int:
     return canvas.height
 
 
-def _actions(canvas: Canvas, slot: Slot) -> None:
+def _actions(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     world, state = slot.run.world, slot.focus_state
     name: Line = [(" In ", "dim"), (world.label(state), "bold")]
-    if world.terminal[state] or not world.exact:
-        canvas.line(0, 0, [*name, (" the episode has ended." if world.terminal[state] else "", "dim")])
+    if world.terminal[state]:
+        canvas.line(0, 0, [*name, (" the episode has ended.", "dim")])
         return
     data, offered = Overlay(slot, [state], False, "policy").data, world.offered(state)
     q = None if data.q is None else data.q[0]
+    if detailed and isinstance(slot.run, PlanningRun) and slot.run.sweep.q is not None:
+        q = slot.run.sweep.q[state].round(10)  # As in the update pane: those that the last sweep chose among.
+    offered = [action for action in offered if q is None or q[action] > -np.inf]
     room = max(1, canvas.height - 1)
     shown = (sorted(offered, key=lambda action: -q[action]) if q is not None and len(offered) > room else offered)[
         :room
     ]
     some = f" ({len(shown)} of {counted(len(offered), 'action')})" if len(shown) < len(offered) else ""
-    key = "chance ⇒ state (reward)" if q is None else "value, chance ⇒ state (reward)"
+    key = ", ".join(filter(None, ("" if q is None else "value", "chance ⇒ state (reward)" if world.exact else "")))
     canvas.line(
         0, 0, canvas.first_fitting(canvas.width, [*name, (f"{some}: {key}", "dim")], [*name, (f"{some}:", "dim")])
     )
@@ -118,11 +122,11 @@ def _actions(canvas: Canvas, slot: Slot) -> None:
     right = left + (0 if q is None else 7)
     y, spare = 1, room - len(shown)
     for action in shown:
-        greedy = data.arrows is not None and data.arrows[0, action] and data.arrows[0].sum() < max(2, len(offered))
+        greedy = q is not None and q[action] == q.max() and (q == q.max()).sum() < max(2, len(offered))
         canvas.put(1, y, ("*" if greedy else " ") + names[action], "good bold" if greedy else "bold", left - 1)
         if q is not None:
             canvas.put(left, y, fitted(q[action], 5).rjust(5), "accent")
-        lines = _packed(canvas, _outcomes(world, state, action), canvas.width - right)
+        lines = _packed(canvas, _outcomes(world, state, action) if world.exact else [[]], canvas.width - right)
         extra = min(spare, len(lines) - 1)
         for line in [*lines[:extra], [span for rest in lines[extra:] for span in rest]]:
             canvas.line(right, y, line)

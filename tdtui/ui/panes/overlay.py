@@ -155,7 +155,8 @@ class Overlay:
         middle = y + (height - 1) // 2
         mark = self.mark(state)
         numbers = self.name not in ("policy", "wrong", "actions")
-        if height == 1 and numbers and not is_agent and (text := self.value(state, width - 1)):
+        room = width - (3 if label and width > 5 else 1)
+        if height == 1 and numbers and not is_agent and (text := self.value(state, room)):
             canvas.put(x + width - len(text) - (width > 4), y, text, ink)
             if width - len(text) > 1 + (width > 4):
                 canvas.put(x, y, label or mark, f"{ink} bold")

@@ -42,7 +42,13 @@ def draw_blackjack(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     if canvas.height > count + 2:
         canvas.centre(canvas.height - 1, canvas.first_fitting(canvas.width, across, legend))
     else:
-        canvas.centre(0, [(overlay.name, "accent"), ("" if unit == 1 else f" unit {number(unit)}", "key")])
+        name = [(overlay.name, "accent"), ("" if unit == 1 else f" unit {number(unit)}", "key")]
+        canvas.centre(
+            0,
+            canvas.first_fitting(half - 14, _legend(canvas, overlay, unit)[:4], name)
+            if unit == 1 and overlay.name == "policy"
+            else name,
+        )
 
 
 def draw_parts(canvas: Canvas, slot: Slot, detailed: bool) -> None:

@@ -51,6 +51,8 @@ def _shape(slot: Slot, width: int) -> tuple[int, int, int]:
     run, left = slot.run, _left(slot)
     count = run.world.n_actions if run.has_actions else max(1, min(len(_value_columns(slot)), (width - left) // 7))
     wide = max(NARROWEST, min(14, (width - left) // count))
+    if wide > 7 and left + count * wide == width:
+        wide -= 1  # For the last column's closing bracket.
     return left, wide, max(1, min(count, (width - left) // wide))
 
 

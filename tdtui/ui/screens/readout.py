@@ -12,21 +12,22 @@ from tdtui.runs.run import Run
 from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.state.stage import Stage
-from tdtui.ui.toolkit.canvas import Line, Span
+from tdtui.ui.toolkit.canvas import Line
 from tdtui.ui.toolkit.keys import keyed
 from tdtui.ui.toolkit.view import Hint, Status
 
 LOADING = "Loading the engine… The first time, compiling it takes a few seconds."
 _ENDINGS = {"goal": (", at the goal", "good bold"), "hole": (", in a hole", "bad"), "end": ("", "bold")}
-_WORDS = {"rewind": "back", "second-run": "second run", "back": "hide cursor", "until": "until it changes"}
+_WORDS = {"rewind": "back", "second-run": "second run", "back": "hide cursor", "until": "until changed"}
+MOST_HINTS = 9
 ROOM = 78
 """The message line of the smallest full screen."""
 
 
-def rate_line(settings: Settings, name: str, value: str) -> tuple[Span, Span]:
+def rate_line(settings: Settings, name: str, value: str) -> Line:
     floor = settings[f"{name}_min"] if name in RATES and settings.falls(name) else math.inf
     falls = floor < math.inf and settings[name] > floor and value not in ("1/N", number(floor, 3))
-    return (f" {SYMBOLS.get(name, name)} ", "dim"), (f"{value}⇒{number(floor, 3)}" if falls else value, "")
+    return [(f" {SYMBOLS.get(name, name)} ", "dim"), (value, ""), (f"⇒{number(floor, 3)}" if falls else "", "faint")]
 
 
 def status(stage: Stage) -> Status:
@@ -41,6 +42,7 @@ def status(stage: Stage) -> Status:
     ]
     details: list[Line] = [
         [(stage.mode, "key")] if stage.mode else [],
+        [] if stage.place_of("map") in stage.places or run.unit == "sweep" else [(f"episode {run.episodes}", "")],
         rates,
         *(counters if pace.name == "auto" else counters[::-1]),
         [(brief(pace.rate), ""), (" sweeps/s" if run.unit == "sweep" else " steps/s", "dim")]
@@ -107,7 +109,7 @@ def _under_cursor(slot: Slot, state: int) -> Line:
         spans: Line = [(f"{world.label(state)}:", "bold")]
         for action in sorted(ranked[:count]):
             name, star = world.action_name(state, action), greedy[action] and greedy.sum() < len(ranked)
-            spans.append((f"{' ' if short else '  '}{sign(name) if short and name in SIGNS else name} ", "dim"))
+            spans.append((f" {sign(name) if name in SIGNS else name}:" if short else f"  {name} ", "dim"))
             spans.append((f"{fitted(q[action], 5)}*", "good bold") if star else (fitted(q[action], 5), ""))
         return [*spans, (f" and {len(ranked) - count} lower" if count < len(ranked) else "", "dim")]
 
@@ -148,7 +150,7 @@ def hints(stage: Stage) -> list[Hint]:
             True,
         ),
     )
-    return _named(" ".join(names for names, wanted in groups if wanted))
+    return _named(" ".join(names for names, wanted in groups if wanted))[:MOST_HINTS]
 
 
 def _named(commands: str) -> list[Hint]:

@@ -4,10 +4,13 @@ import math
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from tdtui.base.text import counted, number
+from tdtui.figures.chart import whole_range
 from tdtui.figures.run_charts import entry_chart
 from tdtui.runs.entry_story import MOST, Story, Update, rewind_to, story_of
-from tdtui.runs.explain import named_entry
+from tdtui.runs.explain import digits_apart, named_entry
 from tdtui.ui.panes.charts import chart_in_frame
 from tdtui.ui.screens.shell import StagePage
 from tdtui.ui.state import cursor
@@ -74,7 +77,7 @@ class Why(View):
     def paint(self, canvas: Canvas) -> None:
         canvas.fill(canvas.rect)
         upper, lower = canvas.rect.split_rows(canvas.height // 2 if canvas.height > 16 else 7)
-        what = self.entry, id(self.slot.facts.truth), charts_loaded.is_set()
+        what = self.entry, id(self.slot.facts.truth), charts_loaded.is_set(), self.working
         self._chart.draw(canvas, upper, self._draw_chart, what)
         inner = canvas.blank(lower.inner)
         self._draw_updates(inner)
@@ -90,13 +93,26 @@ class Why(View):
             exact = float(truth.table[entry]) if truth and truth.counted[entry] else None
             chart = entry_chart([run], *entry, exact)
             note = f"exact: {truth.name}" if truth and exact is not None else ""
-            title = f"{named_entry(run, *entry)} by {run.unit}"
+            chart, unit = replace(chart, x_range=(0, max(1, run.episodes))), run.unit
+            if run.unit == "episode" and (steps := self._staircase()):
+                x, y = np.array(steps).T
+                series, ends = [replace(chart.series[0], x=x, y=y)], [] if exact is None else [exact]
+                chart, unit = replace(chart, series=series, x_range=(0, x[-1]), y_range=whole_range([y], ends)), "step"
+            title = f"{named_entry(run, *entry)} by {unit}"
             chart_in_frame(
                 canvas,
                 canvas.rect,
                 replace(chart, title=title),
                 note=note if len(title + note) + 8 < canvas.width else "",
             )
+
+    def _staircase(self) -> list[tuple[float, float]]:
+        """Its value at every step, if the story has all of its updates."""
+        run, story = self.slot.run, self.story
+        if not story or story.since or not 0 < len(story.updates) < MOST or run.settings.algorithm.memory.tables:
+            return []
+        corners = [(each.step, value) for each in story.updates[::-1] for value in (each.old, each.new)]
+        return [(0, corners[0][1]), *corners, (run.steps, corners[-1][1])]
 
     def _draw_updates(self, canvas: Canvas) -> None:
         run, story = self.slot.run, self.story
@@ -108,8 +124,11 @@ class Why(View):
             return
         sweeps, updates = run.unit == "sweep", story.updates
         rows = [["sweep" if sweeps else "step", "episode", "was", "target", "became"]]
+        digits = min(6, digits_apart(updates[0].old, updates[0].new))
         for each in updates:
-            numbers = ("" if math.isnan(value) else number(value) for value in (each.old, each.target, each.new))
+            numbers = (
+                "" if math.isnan(value) else number(value, digits) for value in (each.old, each.target, each.new)
+            )
             rows.append([f"{each.step:,}", "" if sweeps else f"{each.episode:,}", *numbers])
         columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
         texts = ["  ".join(column[at].rjust(max(map(len, column))) for column in columns) for at in range(len(rows))]

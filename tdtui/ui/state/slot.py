@@ -109,10 +109,6 @@ class Slot:
         return self.run.revision, self.edits.draft
 
     @property
-    def has_picture(self) -> bool:
-        return self.run.world.picture != "none"
-
-    @property
     def values_read(self) -> Floats | None:
         """A planner's values as they were before its last sweep."""
         return self.run.sweep.before if isinstance(self.run, PlanningRun) else None

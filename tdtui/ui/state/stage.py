@@ -318,8 +318,6 @@ class Stage:
     def fit(self, area: Rect, cramped: bool, arrange: Callable[[list[str]], dict[str, Rect]]) -> None:
         """Places the panes, and makes sure that the one in focus is among them."""
         self.cramped, self.tall = cramped, area.height >= TALL
-        if self.pane == "map" and not self._maps():
-            self.pane = "table"
         self.places = {self.focused: area} if self.one_pane else arrange(self._pane_names())
         if self.focused not in self.places:
             self.pane = next(iter(self.places)).rstrip(digits)
@@ -338,13 +336,12 @@ class Stage:
     def _maps(self) -> list[str]:
         if self.slot.overlay == "errands" or (self.slot.overlay == "paths" and len(self.twins) > 1):
             return [f"map{self.current}"]
-        pictured = len(self.slots) > 1 or self.slot.has_picture
-        return [f"map{place}" for place in range(len(self.slots)) if pictured]
+        return [f"map{place}" for place in range(len(self.slots))]
 
     def _pane_names(self) -> list[str]:
         maps, beside = self._maps(), "backup" if self.shows_backup else "table"
         if self.only:
-            return [name for pane in self.only for name in (maps if pane == "map" else [pane])] or ["table"]
+            return [name for pane in self.only for name in (maps if pane == "map" else [pane])]
         if self.tall:
             return [*maps, beside, "chart", "update"]
         if self.stepping:

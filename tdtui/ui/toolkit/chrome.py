@@ -37,7 +37,10 @@ def _header(canvas: Canvas, view: View, pressed: str) -> None:
     canvas.fill(Rect(0, 0, canvas.width, 1), "bar")
     x = canvas.line(0, 0, [(" tdtui ", "brand"), (f" {word:<8} ", ink)])
     end = canvas.width - (canvas.measure(pressed) + 3 if pressed else 0)
-    for detail in filter(None, details):
+    details = list(filter(None, details))
+    if x + sum(canvas.measure(detail) + 2 for detail in details[:3]) > end + 1:
+        details = [[span for span in detail if span[1] != "faint"] for detail in details]
+    for detail in details:
         if x + 2 + canvas.measure(detail) <= end:
             x = canvas.line(x + 2 - detail[0][0].startswith(" "), 0, detail, base="bar")
     if pressed:

@@ -13,7 +13,7 @@ class Status(NamedTuple):
     word: str
     ink: str
     details: list[Line]
-    """Most important first."""
+    """Most important first. Their faint parts give way to the first three."""
 
 
 class Host(Protocol):
