@@ -138,6 +138,9 @@ def held_keys():
         "cursor in the table": ("\t\t", "j"),
         "scrolling the manual": ("?l", "j"),
         "next overlay at full speed": (FULL_SPEED, "v"),
+        "step with the backup diagram": ("B", "."),
+        "an entry's updates": ("y", "j"),
+        "until an entry changes": ("", "Y"),
     }
     for size in ((80, 24), (200, 60)):
         for name, (first, key) in holds.items():
@@ -153,6 +156,24 @@ def held_keys():
                     written.append(pty.listen(1 / 30))
                 most = np.convolve(written, np.ones(30)).max()
                 report(f"  {name}, at {size[0]}x{size[1]}", most / 1000, "KB", at_most=32)
+
+
+def teaching():
+    """The pictures at full speed over SSH, and an entry's story while a long run is replayed."""
+    views = {"backup diagram": ("taxi", "B"), "every errand": ("taxi", "VV"), "two greedy paths": ("cliff", "bVV")}
+    for name, (world, keys) in views.items():
+        with Pty(world, "--show-keys", *ENDLESS, SSH_CONNECTION="benchmark") as pty:
+            pty.expect("Press space")
+            pty.send(keys + FULL_SPEED)
+            pty.listen(1)
+            report(f"The {name}: most written in a second", max(pty.listen(1) for _ in "123") / 1000, "KB", at_most=32)
+            report("  key to screen, 95th percentile", key_delay(pty, presses=40), "ms", at_most=50)
+    with Pty("taxi", "--show-keys", *ENDLESS) as pty:
+        pty.expect("Press space")
+        steps_a_second(pty, 2)
+        report("From y to the latest updates of an entry", seconds_until(pty, "y", rb"latest"), "s", at_most=1)
+        pty.send("l")
+        report("  key to screen during a replay, 95th percentile", key_delay(pty, "hl", 40), "ms", at_most=50)
 
 
 def comparing():

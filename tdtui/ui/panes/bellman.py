@@ -48,7 +48,8 @@ def _versions(canvas: Canvas, run: PlanningRun, state: int) -> Iterator[list[Lin
         if rest := actions[count:]:
             low, high = (number(end) for end in (q[rest].min(), q[rest].max()))
             worth = low if low == high else f"{low} to {high}"
-            sums.append([[(f"and {counted(len(rest), 'more action')}, worth {worth}", "dim")]])
+            more = f"and {counted(len(rest), 'more action')}, worth {worth}"
+            sums.append([[(more, "dim"), (": zoom this pane for more" if canvas.height < 12 else "", "faint")]])
         return [*result, *_flowed(canvas, sums, width)]
 
     if len(actions) <= 3 * canvas.height:

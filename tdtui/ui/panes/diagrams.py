@@ -30,10 +30,8 @@ def walk(canvas: Canvas, slot: Slot, detailed: bool) -> None:
         x, is_end = x0 + state * wide, state in (0, count - 1)
         box = Rect(x, rows + 1, max(1, wide - 1), 1)
         if is_end:
-            text, ink = (
-                f"{pays[state > 0]:+g}".replace("+0", "0", pays[state > 0] == 0),
-                "goal" if pays[state > 0] > 0 else "hazard",
-            )
+            paid = pays[state > 0]
+            text, ink = f"{paid:+g}" if paid else "0", "goal" if paid > 0 else "hazard"
         else:
             text, ink = (
                 world.label(state) + (overlay.arrows(state, 1) if wide > 2 else ""),
@@ -52,7 +50,7 @@ def walk(canvas: Canvas, slot: Slot, detailed: bool) -> None:
                 )
                 canvas.put(x + (box.width - len(value)) // 2, rows, value, "dim")
         canvas.fill(box, ink := "cursor" if state == slot.cursor else ink)
-        canvas.put(x + max(0, (box.width - len(text)) // 2), rows + 1, text, ink)
+        canvas.put(x + max(-1 if state == 0 else 0, (box.width - len(text)) // 2), rows + 1, text, ink)
         overlay.enclose(canvas, box, state)
         if state == slot.agent:
             canvas.put(x + (box.width - 1) // 2, rows + 2, "@", "agent")

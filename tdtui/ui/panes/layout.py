@@ -43,7 +43,9 @@ def _arranged(area: Rect, slots: Sequence[Slot], names: Sequence[str], table_wid
         top, bottom = [], list(names)
         upper, lower = area._replace(height=0), area
     elif bottom == ["update"]:
-        upper, lower = area.split_rows(area.height - UPDATE_ROWS + (area.height < 19))
+        # A planner has a line for each action.
+        longer = any(slot.run.unit == "sweep" and slot.run.world.n_actions > 4 for slot in slots)
+        upper, lower = area.split_rows(area.height - UPDATE_ROWS + (1 if area.height < 19 else -longer))
     else:
         share = 0.5 if len(bottom) > 2 else 0.6
         upper, lower = area.split_rows(

@@ -113,7 +113,8 @@ def _actions(canvas: Canvas, slot: Slot, detailed: bool) -> None:
         :room
     ]
     some = f" ({len(shown)} of {counted(len(offered), 'action')})" if len(shown) < len(offered) else ""
-    key = ", ".join(filter(None, ("" if q is None else "value", "chance ⇒ state (reward)" if world.exact else "")))
+    key = "chance ⇒ state (reward)" if q is None else "value, chance ⇒ state (reward)"
+    key = key if world.exact else "" if q is None else "action values"
     canvas.line(
         0, 0, canvas.first_fitting(canvas.width, [*name, (f"{some}: {key}", "dim")], [*name, (f"{some}:", "dim")])
     )

@@ -227,7 +227,7 @@ class Overlay:
         if self.name == "wrong":
             return [*name, (f"! {self.data.wrong.sum()} of these {self.data.shown.sum()}", "dim")]
         if self.name == "actions":
-            return [*name, ("the greedy one in bold" if self.fits_actions(cell) else "need larger cells", "dim")]
+            return [*name, ("(the greedy one in bold)" if self.fits_actions(cell) else "need larger cells", "dim")]
         if not self.data.shown.any():
             if self.name == "policy":
                 return canvas.first_fitting(canvas.width, [("arrows will show what it learns", "dim")], [])

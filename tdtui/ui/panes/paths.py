@@ -53,7 +53,7 @@ class Paths:
             spans: Line = []
             for place, (slot, name) in enumerate(zip(self.slots, names, strict=True)):
                 spans += [(f" {self._letter(place) or '→'} ", _INKS[place % 2]), (f" {name}" if named else "", "")]
-                spans += [(f" {how_it_went(slot.facts.path)}" if ended and slot.facts.path else "", "dim"), ("  ", "")]
+                spans += [(f": {how_it_went(slot.facts.path)}" if ended and slot.facts.path else "", "dim"), ("  ", "")]
             return spans[:-1]
 
         return canvas.first_fitting(canvas.width, line(True, True), line(len(names) > 1, len(names) == 1))

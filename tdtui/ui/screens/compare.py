@@ -250,7 +250,7 @@ class Compare(Page):
         arms, experiment = self.runner.arms, self.experiment
         rates: Line = []
         for name in dict.fromkeys(name for arm in arms for name in arm.rates):
-            values = {rate_line(arm, name, number(arm[name], 5)) for arm in arms if name in arm.rates}
+            values = {tuple(rate_line(arm, name, number(arm[name], 5))) for arm in arms if name in arm.rates}
             if len(values) == 1:
                 rates += values.pop()
         word, ink = (

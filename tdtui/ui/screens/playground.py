@@ -20,6 +20,7 @@ from tdtui.ui.toolkit.view import Hint, Status
 CHART_SECONDS = 0.4
 TABLE_SECONDS = 0.25
 """At speed, these two are drawn this often: they cost the most, and could not be read any faster."""
+LONG_WAIT = 3
 FOLLOW_SECONDS = 1.0
 """At speed the table catches up with the agent this often, so that it can be read."""
 
@@ -87,8 +88,7 @@ class Playground(StagePage):
         super().__init__(shell)
         self.stage = Stage(slots, shell, shell.keeper)
         self._table, self._followed = Cached(TABLE_SECONDS), 0.0
-        # Periods that differ a little keep two charts from being drawn in one frame.
-        self._charts = {name: Cached(CHART_SECONDS + 0.09 * (place % 2)) for place, name in enumerate(CHARTS)}
+        self._charts = {name: Cached(CHART_SECONDS) for name in CHARTS}
 
     def sections(self) -> list[tuple[Section, object]]:
         mode = [modes.MODES[self.stage.mode].section] if self.stage.mode else []
@@ -123,9 +123,11 @@ class Playground(StagePage):
                 each.run.notice = ""
             if rect := stage.places.get(f"map{place}"):
                 each.map_corner = maps.scrolled(each, rect.inner)
-        patience = 3 if self.shell.answering else 1
+        # In training a frame draws one costly pane, or none if it answers a key, unless they have waited long.
+        patience = LONG_WAIT if self.shell.answering else 1
         for name in charts:
-            self._charts[name].expire(frames.chart_data(stage, name), patience if stage.running else 0)
+            if self._charts[name].expire(frames.chart_data(stage, name), patience if stage.running else 0):
+                patience = LONG_WAIT
         if rect := stage.places.get("table"):
             at_speed, top = stage.running and not stage.detailed, slot.table_top
             if not at_speed or slot.cursor is not None or time.monotonic() > self._followed + FOLLOW_SECONDS:

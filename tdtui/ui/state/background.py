@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import threading
+from _thread import start_new_thread
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -64,7 +65,8 @@ class Later(Generic[Value]):
         self.collect()
         if self.key != key and self._asked is None:
             job, self._asked = prepare(), (key, Future())
-            threading.Thread(target=_work, args=(job, self._asked[1], self._notify), daemon=True).start()
+            # threading.Thread would wait for it to begin, and a key with it.
+            start_new_thread(_work, (job, self._asked[1], self._notify))
         return self.key == key
 
 

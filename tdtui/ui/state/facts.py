@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 LARGE = 10_000
 EDIT_PAUSE = 0.7
 """Edits to a large map come in runs, and solving each would only delay the last."""
+SCORE_SECONDS = 0.3
+"""A run that is training is scored this often. Each time takes the interpreter from the keys for a moment."""
 
 
 class Optimum(NamedTuple):
@@ -53,6 +55,7 @@ class Facts:
         self._diagnosis: Later[Diagnosis | None] = Later(notify)
         self._path: Later[Playback] = Later(notify)
         self._marks: Later[dict[Mark, float]] = Later(notify)
+        self._scored_at = 0.0
         self._errors: dict[Mark, float] = {}
         self._errors_from: Truth | None = None
         self._world, self._world_since = weakref.ref(run.world), 0.0
@@ -83,8 +86,11 @@ class Facts:
         if not (run.ready and libraries_loaded.is_set()):
             self._engine.ask(object(), lambda: partial(_prepare, run))
         known = not world.exact or self._refresh_truth()
-        self.settled = self._refresh_score(running) and known and run.ready
-        if world.exact and run.ready and ("greedy" in wanted or (run.has_actions and world.n_states <= 1000)):
+        now = time.monotonic()
+        due = not running or now > self._scored_at + SCORE_SECONDS
+        self._scored_at = now if due else self._scored_at
+        self.settled = self._refresh_score(running, due) and known and run.ready
+        if due and world.exact and run.ready and ("greedy" in wanted or (run.has_actions and world.n_states <= 1000)):
             self._score_marks()
         if "rms" in wanted and (truth := self.truth):
             errors = self._errors if self._errors_from is truth else {}
@@ -120,10 +126,11 @@ class Facts:
             self.truth = self._truth.value
         return known
 
-    def _refresh_score(self, running: bool) -> bool:
-        run, world, current = self.run, self.run.world, True
+    def _refresh_score(self, running: bool, due: bool) -> bool:
+        run, world, current = self.run, self.run.world, due
+        self._score.collect()
         # Sampling a score steps Python code, which would halve the speed of training.
-        if run.ready and run.has_policy and (world.exact or (world.can_open and run.steps and not running)):
+        if due and run.ready and run.has_policy and (world.exact or (world.can_open and run.steps and not running)):
             current = self._score.ask(
                 (self._world, run.revision), lambda: partial(score_of, world, run.table.copy(), run.settings)
             )

@@ -15,11 +15,12 @@ class Cached:
         self._when = 0.0
         self.memo: tuple[object, Canvas] | None = None
 
-    def expire(self, data: object, patience: int) -> None:
-        """New data waits until the pane has been up for `patience` times its period."""
+    def expire(self, data: object, patience: int) -> bool:
+        """New data waits until the pane has been up for `patience` times its period. Returns whether it expired."""
         now = time.monotonic()
         if data != self._data and now >= self._when + patience * self._seconds:
             self._data, self._when, self.memo = data, now, None
+        return self.memo is None
 
     def draw(self, canvas: Canvas, rect: Rect, paint: Callable[[Canvas], None], what: object) -> None:
         what = what, rect.width, rect.height, canvas.look

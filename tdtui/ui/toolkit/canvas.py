@@ -107,9 +107,10 @@ class Canvas:
         self.line(max(0, (self.width - self.measure(spans)) // 2), y, spans)
 
     def fill(self, rect: Rect, ink: str = "", char: str = " ") -> None:
-        cells, inks = [self.look.spell(char)] * rect.width, [ink] * rect.width
-        for y in range(rect.y, rect.y + rect.height):
-            self._write(rect.x, y, cells, inks)
+        x, end = max(0, rect.x), min(self.width, rect.x + rect.width)
+        cells, inks = [self.look.spell(char)] * (end - x), [ink] * (end - x)
+        for y in range(max(0, rect.y), min(self.height, rect.y + rect.height)) if x < end else ():
+            self.chars[y][x:end], self.inks[y][x:end] = cells, inks
 
     def enclose(self, cell: Rect, ink: str) -> None:
         """Marks a cell in a way that needs no colour, on those of its edges that are free."""
