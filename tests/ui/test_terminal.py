@@ -172,7 +172,7 @@ def test_ctrl_z_and_stop_give_the_terminal_back_and_take_it_again():
         pty.send(".")
         pty.expect("step 2 ")
         pty.send("q")
-        pty.expect(r" echo +\nended")
+        pty.expect(r"\n echo .*\nended")
 
 
 def test_odd_reports_and_exported_sizes_do_no_harm_and_it_records():
@@ -219,3 +219,9 @@ def test_colours_follow_the_environment(monkeypatch, variables, is_terminal, col
     monkeypatch.setattr(os, "environ", variables)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
     assert terminal_look().colours == colours
+
+
+def test_a_terminal_that_cannot_move_its_cursor_is_refused():
+    with Pty("windy", TERM="dumb") as pty:
+        pty.expect("TERM is dumb")
+        assert pty.process.wait() == 2

@@ -107,3 +107,11 @@ def test_the_map_is_exported_as_a_picture():
         screen.type("picture")
         screen.press("enter")
         assert Path("four-by-three-q-learning-policy.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_greedy_episode_is_exported_as_a_gif():
+    with shown(run_on("S.G", table=[[0, 1, 0, 0]] * 3)) as screen:
+        screen.press("X")
+        screen.type("gif")
+        screen.type("walk.gif")
+        assert Path("walk.gif").read_bytes().startswith(b"GIF8")

@@ -245,7 +245,8 @@ def _plan(canvas: Canvas, rect: Rect, stage: Stage, focused: bool) -> None:
     settings, inner = slot.run.settings, canvas.blank(rect.inner)
     names = [name for name in settings.in_effect() if name != "episodes" or not 0 < settings.steps <= settings.episodes]
     lines: list[Line] = []
-    for heading, given in (("You set", True), (f"Chosen for {short_title(slot.run)}:", False)):
+    whose = "this world" if len(stage.twins) == len(stage.slots) else short_title(slot.run)
+    for heading, given in (("You set", True), (f"Chosen for {whose}:", False)):
         if said := [worded(name, settings[name]) for name in names if (name in slot.given) == given]:
             lines += canvas.wrap([(f"{heading} ", "dim"), ("  ".join(said), "")], min(inner.width - 2, 70))
     if isinstance(slot.run, WatchedRun):

@@ -244,7 +244,7 @@ class Overlay:
         if self.name != "policy":
             return canvas.first_fitting(canvas.width, name + scale + ties, name + scale, name + thin, thin)
         greedy, value = [("policy: ", "accent"), ("greedy actions", "dim")], [("  value ", "dim")]
-        if not canvas.look.colours:
+        if not canvas.look.colours or low == high:
             return canvas.first_fitting(canvas.width, greedy + ties, greedy)
         short = [("policy", "accent"), (", on values ", "dim"), *thin]
         options = greedy + ties + value + scale, greedy + value + thin, short + ties, short, value + thin
