@@ -165,12 +165,13 @@ def _source(run: LearningRun, place: int) -> str:
     ):
         weighted = "the step, weighted by its importance" if method.span == "step" else "the rewards that followed"
         return "a step replayed from memory" if method.replays else weighted
-    rewards = f"{counted(int(report['span']), 'reward')}: " if report["span"] > 1 else ""
     twin = f"Q{report['table'] + 1}: " if method.memory.tables > 1 else ""
+    read = "the end" if report["terminal"] else run.world.label(int(report["next_state"]))
+    if report["span"] > 1:
+        return f"{counted(int(report['span']), 'reward')}, then {read}"
     if report["terminal"]:
-        return f"{twin}{rewards}{number(reward)}, and the end"
-    place_read = run.world.label(int(report["next_state"]))
-    return f"{twin}{rewards}{number(reward)} + {number(discount)} × {term(estimate)} from {place_read}"
+        return f"{twin}{number(reward)}, and the end"
+    return f"{twin}{number(reward)} + {number(discount)} × {term(estimate)} from {read}"
 
 
 class Vigil:

@@ -37,7 +37,9 @@ def touched(run: Run, focus: int) -> Touched:
     report, method = run.report, run.settings.algorithm
     if report is None or not len(run.changes):
         return Touched()
-    entries = [divmod(entry, run.table.shape[1]) for entry in run.changes["entry"].tolist()]
+    changes = run.changes
+    moved = changes["entry"][changes["old"] != changes["new"]].tolist()
+    entries = [divmod(entry, run.table.shape[1]) for entry in (int(changes[0]["entry"]), *moved)]
     next_state = int(report["next_state"])
     read = np.flatnonzero(np.isfinite(run.table[next_state])).tolist()
     if method.reads in (Reads.NEXT_ACTION, Reads.OTHER_TABLE):

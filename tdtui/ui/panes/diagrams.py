@@ -77,7 +77,7 @@ def bias(canvas: Canvas, slot: Slot, detailed: bool) -> None:
         [],
         [("A, left to B: ", "dim"), (f"{q[0, 0]:+.3f}", "key" if q[0, 0] > q[0, 1] else ""), ("  pays 0", "dim")],
         [("A, right:     ", "dim"), (f"{q[0, 1]:+.3f}", "key" if q[0, 1] > q[0, 0] else ""), ("  pays 0", "dim")],
-        [("B's ten each pay -0.1 ± 1:", "dim")],
+        [("B's ten pay -0.1 on average:", "dim")],
         *(
             [(f"{value:+6.2f}", "key" if value == q[1].max() else "") for value in half]
             for half in (q[1, :5], q[1, 5:])

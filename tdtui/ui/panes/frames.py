@@ -101,7 +101,12 @@ def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
     run, inner, editing = slot.run, canvas.blank(rect.inner), stage.mode == "editing" and slot is stage.slot
     maps.draw_map(inner, slot, stage.detailed and not editing, editing, stage.twins)
     told = not run.steps and "chart" in stage.places
-    if not told and inner.height and set(inner.chars[0]) == {" "} and inner.measure(run.world.task) <= inner.width:
+    if (
+        not told
+        and inner.height
+        and {*inner.chars[0], *inner.inks[0]} == {" ", ""}
+        and inner.measure(run.world.task) <= inner.width
+    ):
         inner.centre(0, run.world.task, "dim")
     count = f"{run.unit} {run.episodes}"
     counts = [count]

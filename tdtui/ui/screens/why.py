@@ -146,7 +146,7 @@ class Why(View):
     def _summary(self, story: Story) -> Line:
         update = story.updates[self.selected]
         sums: Line = [(f"{update.sums} = ", "accent"), (number(update.new), "key"), ("\n", "")] if update.sums else []
-        whole = "" if len(story.updates) == MOST else f"These are all its updates{_since(story)}."
+        whole = "" if len(story.updates) == MOST else f"The list has every change{_since(story)}."
         if update.step < self.slot.run.timeline.earliest:
             whole = "This one is further back than rewinding reaches."
         return [*sums, (f"{_visits(self)} {whole}".strip(), "dim")]
