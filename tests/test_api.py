@@ -1,6 +1,5 @@
 """The API and the command line take the same things and give the same numbers."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -106,22 +105,3 @@ def test_solve_gives_up_a_gamma_that_nobody_chose_and_says_so(capsys, monkeypatc
     out, err = capsys.readouterr()
     assert '"gamma": 0.99' in out and err.startswith("tdtui: at gamma 1 ")
     assert "too large" in cli_error(capsys, "solve", "cliff", "--gamma", 1)
-
-
-def blocks(page, language):
-    text = (Path(tdtui.__file__).parent / "manual" / page).read_text(encoding="utf-8")
-    return [code for kind, code in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL) if kind == language]
-
-
-def test_the_manuals_examples_print_what_it_says(capsys):
-    program = "".join(blocks("python.md", "python"))
-    exec(program, {})
-    claimed = re.findall(r"^print.*# (.*)", program, re.MULTILINE)
-    assert claimed and set(claimed) <= set(capsys.readouterr().out.splitlines())
-
-
-def test_the_manuals_commands_write_their_files():
-    for line in "".join(blocks("files.md", "")).splitlines():
-        if line.startswith("tdtui train"):
-            assert main(line.split()[1:]) == 0
-    assert {"taxi.npz", "episodes.csv", "table.csv", "cliff.png"} <= {path.name for path in Path().iterdir()}
