@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tdtui.figures.chart import Chart, Level
 from tdtui.figures.layouts import Layout
 from tdtui.figures.overlays import Overlay
+from tdtui.runs.backup import Backup
 from tdtui.worlds.world import World
 
 
@@ -49,9 +50,14 @@ class Bars(NamedTuple):
     level: Level | None = None
 
 
+class Diagram(NamedTuple):
+    title: str
+    backup: Backup
+
+
 class Words(NamedTuple):
     title: str
     lines: Sequence[str]
 
 
-Panel = Chart | Map | Table | Bars | Words
+Panel = Chart | Map | Table | Bars | Diagram | Words

@@ -14,7 +14,7 @@ from tdtui.figures.layouts import layout_of
 from tdtui.figures.overlays import NEED_TRUTH, Overlay, overlay_names, overlay_of
 from tdtui.figures.panels import Map, Panel, Route, Table, Words
 from tdtui.planning.score import Score
-from tdtui.runs.corrections import corrections
+from tdtui.runs.corrections import stages
 from tdtui.runs.explain import explain_step
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
@@ -151,22 +151,19 @@ def _across_states(chart: Chart, run: Run, states: Ints) -> Chart:
 
 def _corrections(run: LearningRun, title: str) -> Chart:
     """As in Figure 6.1: the total that each stage of a recorded episode predicted, and its correction."""
-    world, made, (episode,) = run.world, corrections(run), run.world.recording
-    paid = [reward for _, reward in episode if reward is not None]
-    so_far = np.cumsum([0, *paid])
-    guesses = [made[state][0] if state in made else float(run.table[state, 0]) for state, _ in episode]
-    totals = so_far + [*guesses, 0.0][: len(so_far)]
-    names = [*(world.label(state) for state, _ in episode), "end"][: len(so_far)]
-    arrows = [(at, totals[at], totals[at] + made[state][1]) for at, (state, _) in enumerate(episode) if state in made]
+    every = stages(run)
+    totals = np.array([stage.total for stage in every])
+    arrows = [(at, stage.total, stage.total + stage.error) for at, stage in enumerate(every) if stage.error]
+    reached = totals[: sum(stage.reached for stage in every)]
     return Chart(
         _joined(title, "Predicted total"),
         "State",
         "Reward so far + estimate of the rest",
-        [Series(np.arange(len(totals), dtype=np.float64), totals, "predicted")],
+        [Series(np.arange(len(reached), dtype=np.float64), reached, "predicted")],
         (0, len(totals) - 1),
         whole_range([totals], [end for _, _, end in arrows]),
-        x_names=dict(enumerate(names)),
-        arrows=[arrow for arrow in arrows if arrow[1] != arrow[2]],
+        x_names={at: run.world.label(stage.state) for at, stage in enumerate(every)},
+        arrows=arrows,
     )
 
 

@@ -18,10 +18,11 @@ from tdtui.figures.chart import LETTERS, Level
 from tdtui.figures.comparison_charts import comparison_chart, measure
 from tdtui.figures.film import write_film
 from tdtui.figures.layouts import layout_of
-from tdtui.figures.panels import Bars, Map, Panel, Route
+from tdtui.figures.panels import Bars, Diagram, Map, Panel, Route
 from tdtui.figures.sheet import Sheet, kind_of
 from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.planning.score import Score
+from tdtui.runs.backup import backup_of
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run
 from tdtui.runs.solution import Solution
@@ -68,6 +69,8 @@ def runs_sheet(
     learners = [(run, title) for run, title in zip(runs, titles, strict=True) if isinstance(run, LearningRun)]
     if "update" in panes and learners:
         groups.append([run_panels.update_panel(*each) for each in learners])
+    if "backup" in panes:
+        groups.append([Diagram(title, backup_of(run, cursor or 0)) for run, title in zip(runs, titles, strict=True)])
     if not groups:
         return runs_sheet(runs, ["map"], overlay)
     leads = [f"{title}: " if title else "" for title in titles]

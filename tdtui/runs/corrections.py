@@ -47,7 +47,3 @@ def _replayed(run: LearningRun, states: list[int], steps: int) -> dict[int, tupl
                 if waiting.get(state):
                     made[waiting[state].pop(0)] = old, error
     return made
-
-
-def corrections(run: LearningRun) -> dict[int, tuple[float, float]]:
-    return {stage.state: (stage.guess, stage.error) for stage in stages(run)[::-1] if stage.error is not None}

@@ -71,14 +71,3 @@ class Playback:
 
         model = model_of(self.world.tables)
         return model.can_finish(model.soft(self.policy))
-
-
-def sample_return(run: Run, episodes: int) -> float:
-    """The mean return of some greedy episodes. Those that loop count, to the step limit."""
-    returns = []
-    for number in range(episodes):
-        playback = Playback(run, number)
-        while not playback.ending:
-            playback.step(stop_at_loop=False)
-        returns.append(playback.total)
-    return float(np.mean(returns))

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tdtui.figures.chart import Chart
+from tdtui.figures.paint.backups import paint_backup
 from tdtui.figures.paint.charts import paint_bars, paint_chart
 from tdtui.figures.paint.maps import paint_map, paint_table
 from tdtui.figures.paint.style import GREY, INK, styled
-from tdtui.figures.panels import Bars, Map, Panel, Table, Words
+from tdtui.figures.panels import Bars, Diagram, Map, Panel, Table, Words
 
 COLUMN, ALONE = 6.0, 8.5
 """Inches across, for one of several panels in a row and for a page of one column."""
@@ -32,7 +33,7 @@ class Page(Figure):
 
 
 def paint_page(title: str, settings: Sequence[str], rows: Sequence[Sequence[Panel]], caption: Sequence[str]) -> Page:
-    width = max(ALONE, COLUMN * max(map(len, rows)))
+    width = max(ALONE, COLUMN * min(2, max(map(len, rows))))
     head = wrap(title, int(8.5 * width))
     under = [line for text in settings for line in wrap(text, int(14 * width), break_on_hyphens=False)]
     foot = [line for text in caption for line in wrap(text, int(12.5 * width), break_on_hyphens=False)]
@@ -68,6 +69,8 @@ def _height(panel: Panel, width: float) -> float:
         return 1.3 + min(5.5, 0.4 * len(panel.states) + 0.4)
     if isinstance(panel, Bars):
         return 1.2 + 0.32 * len(panel.bars)
+    if isinstance(panel, Diagram):
+        return 4.5
     if isinstance(panel, Words):
         return 0.6 + LINE * _wrapped(panel, width).count("\n")
     return max(4.3, 0.8 + 0.23 * len(panel.series)) if width > COLUMN else 4.2 + 0.1 * len(panel.series)
@@ -88,6 +91,8 @@ def _paint(axes: Axes, panel: Panel, width: float) -> None:
         paint_table(axes, panel)
     elif isinstance(panel, Bars):
         paint_bars(axes, panel)
+    elif isinstance(panel, Diagram):
+        paint_backup(axes, panel)
     else:
         axes.set_axis_off()
         axes.set_title(panel.title, loc="left")
