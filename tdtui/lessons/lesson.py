@@ -74,7 +74,8 @@ def _path_of(name: str) -> Path:
 
 
 def _toml(path: Path) -> Table:
-    text = decode(read_bytes(path, MAX_BYTES), path)
+    # Text copied from a web page has no-break spaces, which TOML does not take for blanks.
+    text = "\n".join(decode(read_bytes(path, MAX_BYTES), path).replace("\xa0", " ").splitlines())
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -22,7 +22,7 @@ class Follower:
         if route.values:
             table = self.run.table.copy()
             for state, value in route.values.items():
-                table[state % len(table)] = value
+                table[state : state + 1] = value
             self.run.load_table(table)
         self._world = first.world
 

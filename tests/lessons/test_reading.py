@@ -26,8 +26,9 @@ def steps(*bodies):
     return "".join(f"[[step]]\n{body}\n" for body in bodies)
 
 
-def test_a_file_as_windows_saves_it():
-    Path("mine.toml").write_bytes(b"\xef\xbb\xbf" + OWN.replace("\n", "\r\n").encode())
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r\n"), ("\n", "\r"), (" = ", "\xa0=\xa0")])
+def test_a_file_as_people_save_it(old, new):
+    Path("mine.toml").write_bytes(OWN.replace(old, new).encode("utf-8-sig"))
     assert (
         perform(open_lesson("mine.toml"))["steps"][0]["caption"] == "It takes 3 steps, and finishes 100% of the time."
     )

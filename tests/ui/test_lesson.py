@@ -134,7 +134,7 @@ def test_the_trip_s_arrows_run_from_each_prediction_to_its_target():
     with opened("driving-home", 4) as screen:
         sees(screen, "Home.")
         rows = screen.text.splitlines()
-        actual, forty, thirty_five = (next(row for row in rows if mark in row) for mark in ("actual", "•40", "•35"))
+        actual, forty, thirty_five = (next(row for row in rows if mark in row) for mark in ("actual", " 40 ", " 35 "))
         assert (actual[:40].count("▲"), actual[40:].count("▲")) == (4, 1)
         assert (forty[40:].count("▲"), thirty_five[40:].count("▼"), thirty_five[:40].count("▼")) == (2, 1, 0)
         assert "+13 +3 +8 +3 0" in screen.words and "+10 -5 +5 +3 0" in screen.words

@@ -32,7 +32,7 @@ def draw_trip(canvas: Canvas, run: LearningRun) -> None:
     def row_of(total: float) -> int:
         return top + 1 + (round((high - total) / (high - low) * (rows - 1)) if high > low else rows // 2)
 
-    legend = [("• ", "accent"), ("predicted total  ", "dim"), ("▲▼ ", "key"), ("error", "dim")]
+    legend = [("·· ", "accent"), ("predicted total  ", "dim"), ("▲▼ ", "key"), ("error", "dim")]
     if every[-1].reached and run.world.terminal[every[-1].state]:
         canvas.put(left + MARGIN, row_of(every[-1].total), "╌" * (wide * count), "good")
         canvas.put(left, row_of(every[-1].total), "actual", "good")
@@ -69,7 +69,7 @@ def _draw_totals(canvas: Canvas, reached: Sequence[tuple[int, Stage]], row_of: C
             canvas.put(x, between, "│", "key")
         if tip != y:
             canvas.put(x, tip, "▲" if tip < y else "▼", "key")
-        canvas.put(x, y, f"•{_short(stage.total, 3)}", "accent bold")
+        canvas.put(x - 1, y, f" {_short(stage.total, 3)} ", "accent bold")
 
 
 def _draw_names(canvas: Canvas, y: int, columns: Sequence[int], names: Sequence[str], wide: int, here: int) -> None:

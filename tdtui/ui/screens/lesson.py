@@ -1,10 +1,9 @@
 """A lesson on screen: a caption under the real panes."""
 
 import re
-from typing import Literal
 
 from tdtui.experiments.experiment import Experiment
-from tdtui.lessons.captions import Sources, caption, is_right, why_false
+from tdtui.lessons.captions import Sources, caption
 from tdtui.lessons.script import Lesson, Step
 from tdtui.ui.panes.caption import Said, areas, draw_caption
 from tdtui.ui.screens.compare import Compare
@@ -14,6 +13,7 @@ from tdtui.ui.screens.shell import Page, Shell
 from tdtui.ui.state.background import libraries_loaded, load_libraries
 from tdtui.ui.state.script import Script
 from tdtui.ui.state.slot import Slot
+from tdtui.ui.state.speech import Speech
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.ui.toolkit.keys import Command, Section, keyed
 from tdtui.ui.toolkit.view import Hint, Status
@@ -29,11 +29,9 @@ LESSON = Section(
         Command("leave", "escape", "Leave the lesson", lambda page: page.back()),
     ),
 )
-WITHDRAWN = "This page's words are not true of what is on screen now, so they are put away."
+WITHDRAWN = "This page's words were not written for what is on screen now, so they are put away."
+DOUBTED = "changed: the numbers are yours, but the words may no longer hold"
 _GUESS = re.compile(r"-?(\d{1,9}(\.\d{0,9})?)?|-\.\d{0,9}")
-
-Standing = Literal["true", "unsure", "false"]
-"""Whether the caption's words hold for what is on screen."""
 
 
 class LessonView(Page):
@@ -45,12 +43,9 @@ class LessonView(Page):
         self.inner: Playground | Compare
         self._script: Script | None = None
         self._comparisons: dict[int, Compare] = {}
-        self._standing: Standing = "true"
-        self._said, self._said_of = Said([], [], []), object()
+        self._speech = Speech(self.step, shell.wake)
         self._question: Line = []
-        self._guess = ""
-        self._marked: Line = []
-        """What is said of the viewer's guess."""
+        """With the numbers that it had when it was asked."""
         self._show()
 
     @property
@@ -68,12 +63,11 @@ class LessonView(Page):
             self._show()
 
     def _go_to(self, place: int) -> None:
-        answered = place == self.place + 1 and self.step.asks
-        # The question keeps the numbers that it had when it was asked.
-        asked = answered and self._said_of is not None and self._standing == "true"
-        self._question = [(text, "dim") for text, _ in self._said.words] if asked else []
-        self.place, self._guess = place, self._guess if answered else ""
-        self._standing, self._said_of, self._marked = "true", object(), []
+        asked = self._speech if place == self.place + 1 and self.step.asks else None
+        shown = asked and asked.has_figures and asked.standing == "true"
+        self._question = [(asked.caption.text, "dim")] if asked and shown else []
+        self.place = place
+        self._speech = Speech(self.step, self.shell.wake, asked.guess if asked else "")
 
     def _show(self) -> None:
         step, self._script, self.stage = self.step, None, None
@@ -110,10 +104,11 @@ class LessonView(Page):
         """A question that asks for a number takes one as it is typed."""
         if not (self.step.asks and self.step.guess) or self._in_mode:
             return self.inner.press(key)
-        typed = self._guess[:-1] if key == "backspace" else self._guess + key
-        if typed == self._guess or not _GUESS.fullmatch(typed):
+        guess = self._speech.guess
+        typed = guess[:-1] if key == "backspace" else guess + key
+        if not _GUESS.fullmatch(typed):
             return self.inner.press(key)
-        self._guess = typed
+        self._speech.guess = typed
         return True
 
     def click(self, x: int, y: int) -> None:
@@ -174,63 +169,43 @@ class LessonView(Page):
             return None
         return {name: slot.run for name, slot in zip(self.step.show, self._speaking(), strict=True)}
 
-    def _judged(self, sources: Sources | None) -> Standing:
-        claims, changed = self.step.claims, self._changed
-        if changed and not self._same_subject():
-            return "false"
-        if claims is None:
-            return "unsure" if changed else "true"
-        if sources is not None:
-            return "false" if any(why_false(claim, sources) for claim in claims) else "true"
-        # A single step is judged within a frame or two, so until then the last judgement stands.
-        return "unsure" if changed and claims and self.inner.busy and self._standing == "true" else self._standing
+    @property
+    def _said(self) -> Said:
+        speech = self._speech
+        if speech.standing == "false":
+            return Said([(WITHDRAWN, "warn")], [], [])
+        ink = "dim" if speech.standing == "unsure" else ""
+        words = [(text, "key" if is_figure else ink) for text, is_figure in speech.caption.pieces]
+        foot = [("± is the 95% interval", "dim")] if "±" in speech.caption.text and speech.caption.margins else []
+        return Said(words, self._question, [(DOUBTED, "warn")] if speech.standing == "unsure" else foot)
 
-    def _speak(self) -> None:
-        sources = self._sources()
-        of = sources and [(source, getattr(source, "revision", 0)) for source in sources.values()]
-        if sources and of == self._said_of:
-            return
-        self._said_of, self._standing = of, self._judged(sources)
-        said = caption(self.step.say, None if self._standing == "false" else sources, strict=False)
-        words: Line = [
-            (text, "key" if figure else "dim" if self._standing == "unsure" else "") for text, figure in said.pieces
-        ]
-        foot = {"unsure": "changed: the numbers are yours, but the words may no longer hold", "false": "changed"}
-        note = foot.get(self._standing) or ("± is the 95% interval" if any(said.margins.values()) else "")
-        if self._standing == "false":
-            words = [(WITHDRAWN, "warn")]
-        elif sources and self._guess.strip("-.") and not (self.step.asks or self._marked or self._changed):
-            value = caption(self.step.guess, sources, strict=False).text
-            right = is_right(float(self._guess), self.step.guess, sources)
-            self._marked = [
-                (
-                    f"You said {self._guess}: right." if right else f"You said {self._guess}, and it is {value}.",
-                    "good" if right else "warn",
-                )
-            ]
-        self._said = Said(
-            words, self._question, [(note, "dim" if self._standing == "true" else "warn")] if note else []
-        )
-        if isinstance(self.inner, Compare):
-            self.inner.quoted = said.quoted
+    @property
+    def _page(self) -> list[Step]:
+        """This step, with its question or its answer."""
+        near = self.lesson.steps[max(0, self.place - 1) : self.place + 2]
+        return [step for step in near if step.page == self.step.page]
 
     def _panes(self, rows: int) -> tuple[str, ...]:
         """Those that the step asks for, and one more where maps alone would leave the screen mostly empty."""
+        routes = self._page[-1].routes.values()
         if self.step.panes != ("map",) or rows < ROOMY:
             return self.step.panes
-        charted = all(route.ends.episodes >= 20 or route.ends.steps >= 500 for route in self.step.routes.values())
-        return "map", "chart" if charted else "update"
+        if all(route.ends.episodes >= 20 or route.ends.steps >= 100 for route in routes):
+            return "map", "chart"
+        # The update pane marks the map too, and the marks of a sweep or of replays would hide its values.
+        methods = [route.setups[-1].settings.algorithm for route in routes]
+        return ("map",) if any(each.kind == "planning" or each.replays for each in methods) else ("map", "update")
 
     def _areas(self, canvas: Canvas) -> tuple[Rect, Rect]:
         """Room is set aside for the numbers and for any answer, so that nothing jumps when they arrive."""
-        page = [
-            step for step in self.lesson.steps[max(0, self.place - 1) : self.place + 2] if step.page == self.step.page
-        ]
-        return areas(canvas, self._said, *(Said(_roomy(step.say), _roomy(step.question), []) for step in page))
+        return areas(canvas, self._said, *(Said(_roomy(step.say), _roomy(step.question), []) for step in self._page))
 
     def settle(self, canvas: Canvas) -> None:
         top = self._settle_panes(canvas)
-        self._speak()
+        changed = self._changed
+        self._speech.refresh(self._sources(), changed, not changed or self._same_subject(), self.inner.busy)
+        if isinstance(self.inner, Compare):
+            self.inner.quoted = self._speech.caption.quoted
         if self._areas(canvas)[0] != top:
             self._settle_panes(canvas)
 
@@ -252,19 +227,23 @@ class LessonView(Page):
         return self.inner.status()
 
     def message(self) -> Line:
-        stage, step = self.stage, self.step
+        stage, step, speech = self.stage, self.step, self._speech
         if stage and (stage.mode or stage.slot.playback or trouble(stage)):
             return self.inner.message()
         if step.asks and step.guess:
-            typed = [("Your guess: ", ""), (f"{self._guess}▌", "key")]
+            typed = [("Your guess: ", ""), (f"{speech.guess}▌", "key")]
             return [*typed, *keyed("  Type a number, then press {next}.", "dim")]
-        if self._standing == "false":
+        if speech.standing == "false":
             return keyed("{restore} puts the page back as it was written.")
-        hint = keyed(step.hint, "accent")
-        if self._marked or (hint and not self.busy):
-            return [*self._marked, (" " if self._marked else "", ""), *hint]
+        if speech.marked and not self._changed:
+            if speech.marked.right:
+                return [(f"You said {speech.guess}: right.", "good")]
+            return [(f"You said {speech.guess}, and it is {speech.marked.answer}.", "warn")]
+        pointing = stage is not None and stage.slot.cursor not in (None, step.cursor)
+        if step.hint and not (self.busy or pointing):
+            return keyed(step.hint, "accent")
         # The caption takes the place of the playground's advice, and a question is not to be given away.
-        return self.inner.message() if stage is None or (self._changed and stage.slot.run.steps) else []
+        return self.inner.message() if stage is None or pointing or (self._changed and stage.slot.run.steps) else []
 
     def hints(self) -> list[Hint]:
         if self._in_mode:
