@@ -38,7 +38,7 @@ class Model:
         """The outcomes that end an episode."""
         self.end_pairs = np.searchsorted(dynamics.first, self.ends, "right") - 1
         ending = np.bincount(self.end_pairs, dynamics.probability[self.ends], self.allowed.size)
-        self.ending = ending.reshape(self.shape)
+        self.ending = ending.astype(np.float64, copy=False).reshape(self.shape)  # With no ends, bincount gives ints.
         """The chance that each action ends the episode."""
 
     @cached_property
@@ -153,11 +153,11 @@ class Model:
             chain = chain[unknown][:, unknown]
         if unknown.any():
             system = sparse.identity(chain.shape[0], format="csr") - gamma * chain
+            del chain
             try:
                 # The system is diagonally dominant, so it needs no pivoting and keeps its sparse ordering.
-                factors = linalg.splu(
-                    system.T, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-                )
+                # Narrow panels take less memory.
+                factors = linalg.splu(system.T, "MMD_AT_PLUS_A", 0, panel_size=4, options={"SymmetricMode": True})
                 values[unknown] = factors.solve(earned[unknown], trans="T")
             except RuntimeError:  # Singular: finishing is too unlikely to tell from never.
                 values[unknown] = np.nan

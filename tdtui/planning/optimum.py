@@ -11,6 +11,9 @@ from tdtui.worlds.dynamics import Flags, Floats, Ints
 from tdtui.worlds.world import World
 
 ROUNDING = 1e-14
+LARGE = 250_000
+"""A world with more outcomes than this is checked, every STRIDE sweeps, for values that gain steadily."""
+STRIDE, STEADY = 200, 1e-11
 LEFT, AWAKE = range(2)
 
 _known: WeakKeyDictionary[Model, dict[tuple[float, int], Floats]] = WeakKeyDictionary()
@@ -50,16 +53,38 @@ def _induct(model: Model, gamma: float, steps: int) -> Floats:
     # With a discount, far-off values are tiny and still tell the way.
     floor = 1e-3 * float(np.abs(model.reward).max()) if gamma == 1 else 0.0
     values, fresh, told = np.zeros(states), np.zeros(states), np.full(states, np.inf if cost else 0.0)
-    clock, far = np.array([steps, 1], np.int64), np.zeros(1)
-    kernels.run_in_slices(
-        _sweep_awake,
-        lambda: not clock.all(),
-        len(dynamics.next_state),
-        *(dynamics.first, dynamics.next_state, dynamics.probability, dynamics.terminal, reward.ravel("C")),
-        *(before.first, before.head, gamma, cost, floor, clock, far, values, fresh, told, awake),
-    )
-    values[np.isinf(told)] = cost * (steps if gamma == 1 else (1 - gamma**steps) / (1 - gamma))
+    clock, far = np.array([0, 1], np.int64), np.zeros(1)
+    tables = dynamics.first, dynamics.next_state, dynamics.probability, dynamics.terminal, reward.ravel("C")
+    work = before.first, before.head, gamma, cost, floor, clock, far, values, fresh, told, awake
+    stride = STRIDE if len(dynamics.next_state) > LARGE else max(steps, 1)
+    for done in range(0, steps, stride):
+        earlier, clock[LEFT] = values.copy(), min(stride, steps - done)
+        kernels.run_in_slices(_sweep_awake, lambda: not clock.all(), len(dynamics.next_state), *tables, *work)
+        if not clock[AWAKE] or done + stride >= steps:
+            break
+        if (last := _extrapolated(model, gamma, floor, earlier, values, steps - done)) is not None:
+            return last
+    values[np.isinf(told)] = cost * _horizon(gamma, steps)
     return values
+
+
+def _horizon(gamma: float, steps: int) -> float:
+    """The return of a reward of 1 at each step."""
+    return steps if gamma == 1 else (1 - gamma**steps) / (1 - gamma)
+
+
+def _extrapolated(model: Model, gamma: float, floor: float, earlier: Floats, now: Floats, steps: int) -> Floats | None:
+    """The values `steps` sweeps after `earlier`, if each gains at a steady rate, as it did for the last STRIDE.
+
+    A backup is convex in the values, so if it keeps to a line at both ends and in the middle, it does all along.
+    """
+    gain = (now - earlier) / _horizon(gamma, STRIDE)
+    last = earlier + gain * _horizon(gamma, steps)
+    for horizon in np.linspace(_horizon(gamma, STRIDE), _horizon(gamma, steps), 3):
+        backed_up = model.backup(earlier + gain * horizon, gamma).max(1)
+        if (np.abs(backed_up - earlier - gain * (1 + gamma * horizon)) > STEADY * (np.abs(last) + floor)).any():
+            return None
+    return last
 
 
 def _sweep_awake(

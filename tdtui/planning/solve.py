@@ -9,14 +9,15 @@ import numpy as np
 
 from tdtui.base.errors import InputError
 from tdtui.planning.model import Model, model_of
-from tdtui.planning.optimum import best_within
+from tdtui.planning.optimum import LARGE, best_within
 from tdtui.planning.ties import PRECISION, near_best, route
 from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
 from tdtui.worlds.world import DEFAULT_LIMIT, World
 
-LARGE = 250_000
 MAX_SWEEPS = 3_000
 HASTENING_ROUNDS = 8
+LONGEST = 1e12
+"""Where episodes take more steps than this on average, rounding swamps the equations."""
 ADVICE = "Use a gamma below 1."
 
 _solutions: WeakKeyDictionary[Dynamics, dict[float, "Exact"]] = WeakKeyDictionary()
@@ -73,8 +74,13 @@ def _solve(world: World, gamma: float) -> Exact:
         policy[rests] = resting.argmax(1)[rests]
         route(model, safe, policy, settled | rests)
     values, q, _ = improve(model, gamma, policy, safe, resting=resting)
-    if (cycle := np.isinf(values) & ~doomed).any():
+    if ((cycle := np.isinf(values) & ~doomed) & paying.any(1)).any():
         raise _rewarding_cycle(world, cycle)
+    if gamma == 1 and (lost := (np.abs(values) > LONGEST * np.abs(model.reward).max()) & ~doomed).any():
+        raise UnboundedError(
+            f"the values of {world.name} are too large to work out at gamma 1: from {world.label(int(lost.argmax()))} "
+            f"even the best policy all but never ends the episode. {ADVICE}"
+        )
     best = (q >= q.max(1, keepdims=True) - _tolerance(model, values, gamma)[:, None]) & safe
     finish(model, best, policy, dawdling=resting.any(1))
     return Exact(values, np.ascontiguousarray(q), policy)

@@ -9,9 +9,9 @@ import numpy as np
 from tdtui.base.plottable import Plottable
 from tdtui.learning.settings import Settings
 from tdtui.planning.model import model_of
-from tdtui.planning.optimum import optimal_return
+from tdtui.planning.optimum import LARGE, optimal_return
 from tdtui.planning.score import Score, score_policy
-from tdtui.planning.solve import LARGE, UnboundedError, finishing_policy, solve
+from tdtui.planning.solve import UnboundedError, finishing_policy, solve
 from tdtui.runs.misreading import misreading
 from tdtui.runs.scoring import falls_short, score_table
 from tdtui.runs.storage.tables import Table

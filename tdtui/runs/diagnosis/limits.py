@@ -8,9 +8,9 @@ from tdtui.base.option import shown
 from tdtui.base.text import counted, number
 from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.planning.model import model_of
-from tdtui.planning.optimum import optimal_return
+from tdtui.planning.optimum import LARGE, optimal_return
 from tdtui.planning.score import TIME_LIMIT, Score, score_policy
-from tdtui.planning.solve import LARGE, UnboundedError, solve
+from tdtui.planning.solve import UnboundedError, solve
 from tdtui.runs.diagnosis.finding import Diagnosis, Evidence
 from tdtui.runs.scoring import falls_short
 from tdtui.worlds.world import DEFAULT_LIMIT, World
