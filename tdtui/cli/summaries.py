@@ -10,9 +10,10 @@ from tdtui.base.errors import InputError
 from tdtui.base.option import shown
 from tdtui.base.text import counted, number, printable
 from tdtui.figures.run_charts import change_chart, history_chart
+from tdtui.figures.run_panels import values_by_state
 from tdtui.learning.settings import Settings
 from tdtui.planning.optimum import optimal_return
-from tdtui.planning.score import TIME_LIMIT, Score
+from tdtui.planning.score import TIME_LIMIT, Score, Z
 from tdtui.runs.diagnosis import Evidence, diagnose
 from tdtui.runs.diagnosis.limits import on_the_optimum
 from tdtui.runs.planning_run import PlanningRun
@@ -26,6 +27,7 @@ from tdtui.worlds.world import World
 LISTED = 12
 LISTED_STARTS = 8
 LISTED_VALUES = 30
+FEWEST_FOR_INTERVAL = 30
 
 
 def world_title(world: World) -> str:
@@ -55,7 +57,7 @@ def picture(run: Run, look: Look, policy: Ints | None = None) -> list[str]:
         return [drawn]
     states = np.flatnonzero(~world.terminal).tolist()
     if len(states) > LISTED_VALUES:
-        return []
+        return [printed_chart(values_by_state(run), look)] if world.picture == "mdp" else []
     actions = {state: "" if policy is None else f" ({world.action_name(state, policy[state])})" for state in states}
     entries = (f"{world.label(state)} {number(values[state])}{actions[state]}" for state in states)
     return paragraphs([f"Values: {', '.join(entries)}"])
@@ -73,6 +75,8 @@ def score_lines(world: World, score: Score, limit: int) -> list[str]:
     if score.sampled:
         how = f"95% interval over {counted(score.sampled, 'sampled episode')}"
         lines = [f"Greedy return {score.return_text(5)} ({how}). The optimum is not known."]
+        if world.picture == "blackjack":
+            lines[0] += " The built-in world blackjack has exact answers."
     else:
         optimum = number(optimal_return(world, limit), 5)
         lines = [f"Greedy return {score.return_text(5)} (exact, undiscounted); the optimum is {optimum}."]
@@ -165,11 +169,15 @@ def _while_training(run: Run) -> str:
     cut = int((run.history.lengths[-count:] >= run.settings.max_steps).sum()) if run.history.kept == run.episodes else 0
     under_way = run.steps - int(run.history.folded[3].sum())
     stuck = f" Since then, one episode has gone on for {under_way:,} steps." if under_way > 10 * mean_length else ""
+    # Luck can carry a few episodes' mean above the optimum.
+    latest = run.history.returns[-count:] if run.history.kept == run.episodes else np.zeros(0)
+    margin = Z * latest.std(ddof=1) / np.sqrt(count) if len(latest) >= FEWEST_FOR_INTERVAL else 0
+    interval = f" ± {number(margin, 2)}" if margin > 1e-9 * abs(mean_return) else ""
     exploring = ", exploring included" if run.settings.explores else ""
     at_limit = f"; {cut:,} ran to the step limit" if cut else ""
     return (
         f"Last {counted(count, 'training episode')}{exploring}: "
-        f"mean return {number(mean_return)}, mean length {number(mean_length)}{at_limit}.{stuck}"
+        f"mean return {number(mean_return)}{interval}, mean length {number(mean_length)}{at_limit}.{stuck}"
     )
 
 

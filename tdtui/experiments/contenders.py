@@ -18,6 +18,8 @@ from tdtui.worlds.lookup import can_vary
 from tdtui.worlds.mapfile import SETTINGS
 from tdtui.worlds.world import World
 
+OF_THE_WORLD = "env."
+"""Marks an argument of the environment that has the name of a method's setting."""
 _TRUTH_VALUES = {"true": True, "yes": True, "false": False, "no": False, "none": None}
 
 
@@ -100,8 +102,9 @@ def checked_sweep(world: World, given: str, values: Any) -> tuple[str, list[Any]
     try:
         name = name if is_cell else option_name(name)
     except InputError:
-        if not can_vary(world, name):
-            raise unknown("setting", given, [*OPTIONS, *world.variables, *(SETTINGS if world.grid else ())]) from None
+        if not can_vary(world, name.removeprefix(OF_THE_WORLD)):
+            known = [*world.variables, *OPTIONS, *(SETTINGS if world.grid else ())]
+            raise unknown("setting", given, dict.fromkeys(known)) from None
     if name in ("method", "episodes", "steps", "seed"):
         raise InputError(f"{name} cannot be swept")
     return name, list(dict.fromkeys(map(OPTIONS[name].check if name in OPTIONS else _literal, values)))

@@ -13,7 +13,7 @@ import numpy as np
 from tdtui.base.errors import InputError, unknown
 from tdtui.base.files import user_path
 from tdtui.base.option import Named, Option
-from tdtui.experiments.contenders import checked_sweep, load_rules, parse_method, spelt, spelt_sweep
+from tdtui.experiments.contenders import OF_THE_WORLD, checked_sweep, load_rules, parse_method, spelt, spelt_sweep
 from tdtui.experiments.labels import LENGTHS, symbol
 from tdtui.experiments.metrics import METRICS, Metric, is_race, pays_by_the_step, pays_only_at_the_end
 from tdtui.experiments.naming import Naming
@@ -25,7 +25,7 @@ from tdtui.runs.defaults import UNTIL_STEPS, default_method
 from tdtui.runs.run import Run
 from tdtui.runs.start import differences, settings_for
 from tdtui.worlds.dynamics import Ints
-from tdtui.worlds.lookup import reopening, varied
+from tdtui.worlds.lookup import can_vary, reopening, varied
 from tdtui.worlds.world import World
 
 RUNS = Option("runs", int, "seeds for each method", 1, 10_000_000)
@@ -127,6 +127,8 @@ class Experiment:
             if name in OPTIONS and not any(name in arm.settings.names() for arm in arms):
                 ways = [way for way, each in EXPLORATIONS.items() if name in each.options]
                 hint = f". It goes with --explore {ways[0]}" if ways and arms[0].settings.explores else ""
+                if can_vary(self.world, name):
+                    hint = f". For the environment's own {name}, sweep {OF_THE_WORLD}{name}"
                 raise InputError(f"none of these methods uses {name}, so sweeping it would change nothing{hint}")
         unit, budget = arms[0].unit, arms[0].budget
         if unit == "episode" and budget > MAX_EPISODES:
@@ -258,7 +260,10 @@ class Experiment:
 
 def _worlds(world: World, points: Sequence[Mapping[str, Any]]) -> list[World]:
     """The world at each point of the sweeps. Points that do not differ in it share one."""
-    changes = [tuple((name, value) for name, value in point.items() if name not in OPTIONS) for point in points]
+    changes = [
+        tuple((name.removeprefix(OF_THE_WORLD), value) for name, value in point.items() if name not in OPTIONS)
+        for point in points
+    ]
     made = {
         each: reduce(lambda so_far, change: varied(so_far, *change), each, world) for each in dict.fromkeys(changes)
     }

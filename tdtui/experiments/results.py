@@ -14,10 +14,12 @@ from tdtui.base.text import counted, number, percent
 from tdtui.experiments.experiment import Experiment
 from tdtui.experiments.tally import Result
 from tdtui.learning.settings import OPTIONS
+from tdtui.planning.score import TIME_LIMIT
 from tdtui.worlds.dynamics import Ints
 
 __all__ = ["Comparison", "Result"]
 
+MOST_ENDINGS = 4
 FEWEST = 4
 """Fewer seeds than this may all agree by luck, so that an interval of no width proves nothing."""
 
@@ -160,15 +162,31 @@ class Comparison(Plottable):
         if diverged := [result for result in self.distinct if result.problem]:
             others = f", as did {len(diverged) - 1} more" if len(diverged) > 1 else ""
             remarks.append(f"{self.label(diverged[0])} diverged in a seed{others}. {diverged[0].problem}")
-        worst = max(self.distinct, key=lambda result: result.cut_off / max(1, result.episodes))
-        if worst.cut_off > 0.05 * worst.episodes and worst.measured:
-            share, limit = percent(worst.cut_off / worst.episodes), counted(worst.settings.max_steps, "step")
-            remarks.append(f"With {self.label(worst)}, {share} of the episodes lasted to the limit of {limit}.")
+        if endings := self._endings(late):
+            remarks.append(endings)
         metric = self.experiment.measure()
         if metric.remark and not (self.planned or self.objection):
             scores = not metric.from_tables and "greedy" in self.experiment.metrics()
             remarks.append(f"{metric.remark} --metric greedy scores what was learned." if scores else metric.remark)
         return remarks
+
+    def _endings(self, late: bool) -> str:
+        """Nothing where all episodes end alike and well. Of many results, the first and the last listed."""
+        results = [result for result in self.listed(late) if result.ended]
+        ways = {way for result in results for way, share in result.endings.items() if share > 0.005}
+        if ways in (set(), {"goal"}, {"end"}):
+            return ""
+        limit = " or ".join(sorted({counted(result.settings.max_steps, "step") for result in results}))
+        if all(result.endings.keys() == {TIME_LIMIT} for result in results):
+            return f"Every episode lasted to the limit of {limit}."
+        names = {"end": "other end" if ways & {"goal", "hole"} else "finished"}
+
+        def said(result: Result) -> str:
+            shares = (f"{names.get(way, way)} {percent(share)}" for way, share in result.endings.items())
+            return f"{self.label(result)}: {', '.join(shares)}."
+
+        chosen = results if len(results) <= MOST_ENDINGS else [results[0], results[-1]]
+        return " ".join(["How the training episodes ended.", *map(said, chosen)])
 
     def command(self) -> str:
         return self.experiment.command()
@@ -205,6 +223,7 @@ class Comparison(Plottable):
             **({"metric_sweeps": result.marks} if self.planned else {}),
             "overall": figures[0] if result.measured else None,
             "late": figures[1] if result.measured else None,
+            "endings": result.endings,
             "diverged": result.problem or None,
         }
 

@@ -1,5 +1,6 @@
 """One arm's means over seeds, and their uncertainty, in memory that does not grow with the seeds."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from tdtui.experiments.experiment import MARKS
 from tdtui.experiments.metrics import Metric, Reading
 from tdtui.experiments.trials import Arm
 from tdtui.learning.settings import Settings
+from tdtui.planning.score import ENDS, TIME_LIMIT
 from tdtui.worlds.dynamics import Floats, Ints
 
 if TYPE_CHECKING:
@@ -68,9 +70,8 @@ class Result:
     summary: Moments = field(default_factory=Moments)
     """Each seed's figure over all of training, and over its last fifth."""
     steps: int = 0
-    episodes: int = 0
-    cut_off: int = 0
-    """How many of its episodes lasted to the step limit."""
+    ended: Counter[str] = field(default_factory=Counter)
+    """How many of its training episodes ended in each way."""
     truth: "Truth | None" = None
     optimum: float | None = None
     problem: str = ""
@@ -83,10 +84,12 @@ class Result:
         curve = returns if curves is trials.returns else Moments.of(curves)
         smooth = curve if len(trials.marks) <= MARKS or arm.unit == "sweep" else Moments.of(_smoothed(curves))
         summary = Moments.of(np.stack(_summary(metric, arm, trials.marks, curves), 1))
-        steps, episodes = trials.steps, trials.lengths.size
-        cut_off = int(np.count_nonzero(trials.lengths >= arm.settings.max_steps))
+        ended = Counter[str]()
+        if trials.endings is not None:
+            ended.update({way: int(trials.endings[arm.world.endings == way].sum()) for way in ENDS})
+            ended[TIME_LIMIT] = trials.lengths.size - ended.total()
         exact = reading.truth, metric.optimum(arm)
-        return cls(arm, returns, trials.marks, curve, smooth, summary, steps, episodes, cut_off, *exact)
+        return cls(arm, returns, trials.marks, curve, smooth, summary, trials.steps, +ended, *exact)
 
     @property
     def settings(self) -> Settings:
@@ -105,6 +108,11 @@ class Result:
         return self.returns.stderr
 
     @property
+    def endings(self) -> dict[str, float]:
+        """The share of its training episodes that ended in each way, the commonest first."""
+        return {way: count / self.ended.total() for way, count in self.ended.most_common()}
+
+    @property
     def measured(self) -> bool:
         return self.summary.count > 0 and bool(np.isfinite(self.summary.mean).all())
 
@@ -120,7 +128,7 @@ class Result:
     def __add__(self, other: "Result") -> "Result":
         if self.problem or other.problem:
             return Result(self.arm, steps=self.steps + other.steps, problem=self.problem or other.problem)
-        added = ("returns", "curve", "smooth", "summary", "steps", "episodes", "cut_off")
+        added = ("returns", "curve", "smooth", "summary", "steps", "ended")
         return replace(other, **{name: getattr(self, name) + getattr(other, name) for name in added})
 
 

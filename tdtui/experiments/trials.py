@@ -61,6 +61,8 @@ class Trials(NamedTuple):
     """All the reward so far, under a budget of steps."""
     changes: Floats = np.zeros(0)
     """A planner's largest change in the sweep."""
+    endings: Ints | None = None
+    """How many episodes ended in each state, over all the seeds."""
 
 
 def train(arm: Arm, first: int, count: int, marks: Ints, with_tables: bool, cancelled: Flag) -> Trials:
@@ -85,7 +87,8 @@ def _learned(arm: Arm, run: LearningRun, marks: Ints, with_tables: bool, cancell
             tables.append(run.table.copy())
         earned.append(run.total_reward)
     returns, lengths = run.returns[None], run.lengths[None]
-    return Trials(run.steps, run.problem, returns, lengths, marks, np.array([tables]), np.array([earned]))
+    recorded = marks, np.array([tables]), np.array([earned])
+    return Trials(run.steps, run.problem, returns, lengths, *recorded, endings=run.endings)
 
 
 def _advance(run: Run, counter: str, goal: int, cancelled: Flag) -> None:
@@ -101,8 +104,12 @@ def _in_bulk(world: World, settings: Settings, count: int, marks: Ints, with_tab
     tables = np.empty((count, len(marks) if with_tables else 0, *learner.shape))
     if with_tables:
         log = log._replace(marks=np.append(marks, -1), tables=tables.reshape(-1))
+    # The agent's own counts are wiped for each seed.
+    endings = np.zeros(world.n_states, np.int64)
+    learner.agent = learner.agent._replace(endings=endings)
     steps = learner.run_seeds(log, settings.seed, count, settings.episodes)
-    return Trials(steps, learner.problem, log.returns.reshape(count, -1), log.lengths.reshape(count, -1), marks, tables)
+    returns, lengths = log.returns.reshape(count, -1), log.lengths.reshape(count, -1)
+    return Trials(steps, learner.problem, returns, lengths, marks, tables, endings=endings)
 
 
 def _planned(run: Any, with_tables: bool, cancelled: Flag) -> Trials:

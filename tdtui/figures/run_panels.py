@@ -123,6 +123,11 @@ def update_panel(run: LearningRun, title: str) -> Words:
     return Words(_joined(title, f"Update at step {run.steps:,}"), lines)
 
 
+def values_by_state(run: Run) -> Chart:
+    overlay = overlay_of(run, "values", np.arange(run.world.n_states), None)
+    return replace(_by_state(run, "", overlay, np.flatnonzero(~run.world.terminal), None), title="Value of each state")
+
+
 def _by_state(run: Run, title: str, overlay: Overlay, states: Ints, truth: "Truth | None") -> Chart:
     """Estimates are shown at a few earlier times too, as in the book's Example 6.2."""
     curves = {"exact": np.where(truth.counted.any(1), truth.table.max(1), np.nan)} if truth else {}

@@ -41,6 +41,7 @@ def runs_sheet(
     cursor: int | None = None,
 ) -> Sheet:
     """One run or two, as the playground shows them. An overlay or a chart that is not named is the most telling."""
+    overlay = {"paths": "plain", "errands": "policy"}.get(overlay, overlay)
     panes = [panes] if isinstance(panes, str) else panes
     for pane in panes or [""]:
         if pane not in PANES:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tdtui.base.errors import InputError
 
 _SETTING = re.compile(r"\s*([A-Za-z]\w*(?:[- ](?i:chance))?)\s*[=:]\s*(.*)")
+_WORD_AND_NUMBERS = re.compile(r"([A-Za-z-]{2,20}) +([-\d.(][-\d.,() ]*)")
 # What word processors and spreadsheets put in place of typed characters.
 _TYPOGRAPHY = {"“": '"', "”": '"', "‘": "'", "’": "'", "\xa0": " ", "…": "...", "\ufeff": "", "\r\n": "\n", "\r": "\n"}
 
@@ -40,6 +41,8 @@ def setting_name(key: str) -> str:
 def setting_on(line: Line, names: Collection[str]) -> tuple[str, str] | None:
     """The key and value on a line, which a spreadsheet may have quoted or padded, or split if it is one of `names`."""
     text = line.text.strip(" \t,;")
+    if (bare := _WORD_AND_NUMBERS.fullmatch(text)) and setting_name(bare[1]) in names:
+        return bare[1], bare[2]
     if not _SETTING.fullmatch(text):
         separator = next((each for each in "\t;," if each in text), ",")
         key, *values = [cell for cell in sheet_fields(line._replace(text=text or " "), separator) if cell] or [""]

@@ -118,7 +118,8 @@ def _with_settings(world: World, settings: Values, **facts: Any) -> World:
         world = replace(made, defaults=world.defaults, edited=True)
     elif rest:
         _refuse_env_arguments(world, list(rest))
-        raise InputError(f"{world.name} is not a map or an MDP file, so --set can give it only gamma or start")
+        takes = f". Its own arguments go in --env-arg: {', '.join(world.variables)}" if world.variables else ""
+        raise InputError(f"{world.name} is not a map or an MDP file, so --set can give it only gamma or start{takes}")
     if "gamma" in settings:
         facts["gamma"] = GAMMA.check(settings["gamma"])
     if "start" in settings:

@@ -8,7 +8,6 @@ from string import ascii_uppercase
 from typing import Any
 
 from tdtui.base.errors import InputError, unknown
-from tdtui.base.files import PathLike, decode, read_bytes
 from tdtui.base.option import Option, shown
 from tdtui.base.text import printable
 from tdtui.worlds import gridmap, legend
@@ -21,6 +20,7 @@ MAX_CHANGES = 20
 SETTINGS = ("name", "wind", *OPTIONS, *legend.ROLES, "rows", "after")
 
 _AFTER = Option("after", int, "the step at which the map changes", 1, 10**12)
+_PAIR = re.compile(r"\s*[\[(]?\s*(\d{1,6})[\s,;]+(\d{1,6})\s*[\])]?\s*")
 _PYTHON_VALUE = re.compile(r"""[\[({]|[\w.]+\(|b?["']""")
 
 
@@ -35,14 +35,6 @@ class _Stage:
 
 def is_setting(key: str) -> bool:
     return setting_name(key) in (*SETTINGS, *ascii_uppercase)
-
-
-def read_map(path: PathLike, overrides: Mapping[str, Any] | None = None) -> GridMap:
-    text = decode(read_bytes(path, MAX_BYTES), path)
-    try:
-        return parse_map(text, overrides)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def parse_map(text: str, overrides: Mapping[str, Any] | None = None) -> GridMap:
@@ -64,6 +56,7 @@ def parse_map(text: str, overrides: Mapping[str, Any] | None = None) -> GridMap:
         if grids and step <= grids[-1][0]:
             raise stage.places["after"][0].error(1, "each change must come after more steps than the one before")
         if not rows or "rows" in stage.settings or any(line.text.strip(" \t,;") for line in stage.lines):
+            _drop_coordinates(stage, {"start", "goal"} <= {*stage.settings, *given}, notes)
             rows = _rows(stage, notes)
         settings |= stage.settings | given
         grids.append((step, _grid(rows, settings, {k: at for k, at in stage.places.items() if k not in given}, notes)))
@@ -110,6 +103,8 @@ def _stages(text: str) -> list[_Stage]:
 
 
 def _setting(line: Line) -> tuple[str, str] | None:
+    if (goal := re.fullmatch(r"(?i)\s*(?:end|finish|target)[\s=:]+(.*)", line.text)) and _PAIR.fullmatch(goal[1]):
+        return "goal", goal[1]
     if not re.search(r"[=:]|[a-z].*\d|[a-z]{4}.*[\t,;]", line.text[:200], re.IGNORECASE):
         return None
     # In a spreadsheet, a letter and one number declare a cell. With more beside it, the letter is a cell.
@@ -161,6 +156,26 @@ def _tile(letter: str, value: str) -> Tile:
     if ends and letter == CLIFF:
         raise InputError("a cliff leads back to a start and cannot end the episode. Use H.")
     return Tile(gridmap.REWARD.check(reward), bool(ends) or letter in (GOAL, HOLE))
+
+
+def _drop_coordinates(stage: _Stage, replaced: bool, notes: list[str]) -> None:
+    """Two bare pairs of numbers beside a map are its start and goal, but do not say which number is the row."""
+    pairs = {line: found for line in stage.lines[:3] + stage.lines[-2:] if (found := _PAIR.fullmatch(line.text))}
+    rows = [line for line in stage.lines if line not in pairs]
+    if len(pairs) < 2 or not rows or len(rows[0].text.strip()) < 4 or _PAIR.fullmatch(rows[0].text):
+        return
+    if "[" in rows[0].text and any("[" in line.text for line in pairs):
+        return
+    first, last = list(pairs)[-2:]
+    both = f"lines {first.number} and {last.number}"
+    if not replaced:
+        options = "--set start={0[1]},{0[2]} --set goal={1[1]},{1[2]}".format(pairs[first], pairs[last])
+        raise InputError(
+            f"{both} look like the start and the goal. If each is a row and then a column, counted from 0, add "
+            f"{options}. If the column comes first, swap the numbers."
+        )
+    notes.append(f"Skipped the coordinates on {both}.")
+    stage.lines = [line for line in stage.lines if line not in (first, last)]
 
 
 def _rows(stage: _Stage, notes: list[str]) -> list[Row]:

@@ -106,6 +106,8 @@ def _listed(table: Table, setting: str, states: list[str]) -> list[str]:
     """The states that a setting names. A name may hold blanks or commas, so the longest that fits is taken."""
     value, place = table.settings.get(setting, ("", ""))
     known = set(states)
+    if setting == "end" and value.lower() in {"-1", "none"} - known:
+        return []
     words, found = list(re.finditer(r'[^\s,;"]+', value)), []
     at = 0
     while at < len(words):

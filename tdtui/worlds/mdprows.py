@@ -15,6 +15,7 @@ from tdtui.base.errors import InputError, unknown
 from tdtui.base.text import read_number
 from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.lines import Line, setting_name, setting_on
+from tdtui.worlds.outcomes import TOLERANCE
 
 SETTINGS = ("name", "gamma", "start", "end")
 ALIASES = {"discount": "gamma", "terminal": "end", "ends": "end", "terminals": "end"}
@@ -28,10 +29,12 @@ COLUMNS = {
 }
 _TITLES = {title: column for column, titles in COLUMNS.items() for title in titles.split()}
 _KEYS = (*SETTINGS, *ALIASES)
+_LABELS = ("transition", "outcome")
 _BLANKS = ""
 _NAMED = ("state", "action", "next")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "": 0.0}
 _CHUNK = 500
+_SHORT_ROW = re.compile(r"(?=.*[^\W\d]\w|.*\d\.\d)(?=.*[^\W\d])\s*(\w+[\s,;]+){2,3}[-\d./]+\s*")
 
 
 class Table(NamedTuple):
@@ -53,6 +56,8 @@ class _Layout(NamedTuple):
     width: int
     filled: list[int]
     """The places that are not empty in the first line."""
+    label: str = ""
+    """The word that every row begins with, if there is one."""
 
 
 def number_in(text: str) -> float:
@@ -69,7 +74,8 @@ def looks_like_one(lines: list[str]) -> bool:
     """Whether these are the first lines of an MDP file, and not of a map."""
     layout = _layout(lines)
     if layout is None:
-        return False
+        rows = [line for line in lines[:50] if line.strip() and "=" not in line]
+        return len(rows) > 1 and all(map(_SHORT_ROW.fullmatch, rows))
     first_row = "" if layout.header else lines[layout.first_line]
     return layout.header or bool(re.search(r"[^\W\d]\w|\d[./]\d*[1-9]", first_row) and "[" not in first_row)
 
@@ -102,8 +108,10 @@ def _layout(lines: list[str]) -> _Layout | None:
                     raise InputError(f"line {index + 1}: two columns are the {twice}")
                 places = {name: header.index(name) for name in COLUMNS if name in header}
                 return _Layout(index + 1, True, separator, places, len(header), filled)
-            if len(filled) == 5 and all(re.search(r"\d", fields[place]) for place in filled[3:]):
-                return _Layout(index, False, separator, dict(zip(COLUMNS, filled, strict=False)), len(fields), filled)
+            label = fields[0] if len(filled) == 6 and fields[0].lower() in _LABELS else ""
+            if len(filled) == (6 if label else 5) and all(re.search(r"\d", fields[place]) for place in filled[-2:]):
+                places = dict(zip(COLUMNS, filled[-5:], strict=False))
+                return _Layout(index, False, separator, places, len(fields), filled, label)
     return None
 
 
@@ -111,19 +119,23 @@ def read_table(lines: list[str]) -> Table:
     layout = _layout(lines)
     if layout is None:
         raise InputError(
-            "there are no outcomes in it. Give a row for each, under: state action next probability reward"
+            "there are no outcomes in it. A row is: state action next probability reward. "
+            "For fewer columns, name them in a header, such as: state action next reward"
         )
     if "reward" not in layout.places:
-        raise InputError(f"line {layout.first_line}: there is no reward column")
+        raise InputError(
+            f"line {layout.first_line}: there is no reward column. Head one reward, with what each outcome pays: "
+            "0 for nothing, and a cost as a negative number."
+        )
     table = Table({}, {}, {}, [])
     for line in map(Line._make, enumerate(lines[: layout.first_line], 1)):
         is_header = line.number == layout.first_line and layout.header
         if not (is_header or _take_unless_a_row(line, table)):
-            if not layout.header:
+            if not (layout.header or layout.label):
                 raise InputError(
                     f"line {line.number}: without a header, a row is: state action next probability reward"
                 )
-            table.notes.append(f"Line {line.number}, above the header, was skipped.")
+            table.notes.append(f"Line {line.number} is no row or setting, and was skipped.")
 
     codes: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in _NAMED if name in layout.places}
     pieces = []
@@ -141,7 +153,17 @@ def read_table(lines: list[str]) -> Table:
             raise InputError(
                 f"line {table.columns['line'][(table.columns[name] == tidy['']).argmax()]}: the {name} is missing"
             )
+    if not layout.header and not _adds_up(table, "probability") and _adds_up(table, "reward"):
+        table.columns.update(probability=table.columns["reward"], reward=table.columns["probability"])
+        table.notes.append("Read the last column as the probability, and the one before as the reward.")
     return table
+
+
+def _adds_up(table: Table, column: str) -> bool:
+    """Whether the column could be the chances of each state and action's outcomes."""
+    pairs = table.columns["state"] * len(table.names["action"]) + table.columns["action"]
+    totals = np.bincount(np.unique(pairs, return_inverse=True)[1], table.columns[column])
+    return bool(table.columns[column].min() >= 0 and np.abs(totals - 1).max() <= TOLERANCE)
 
 
 def _piece(lines: list[str], first_number: int, layout: _Layout, table: Table) -> dict[str, Any]:
@@ -198,6 +220,9 @@ def _tidied(line: Line, layout: _Layout, table: Table) -> list[str]:
         and not re.match(r"\W*(#|//|\w+\s*(=\s|:\s))", line.text)
     )
     if not shaped and _take_unless_a_row(line, table):
+        return []
+    if layout.label and fields[0] != layout.label:
+        table.notes.append(f"Line {line.number} is no row or setting, and was skipped.")
         return []
     if not fits:
         raise InputError(

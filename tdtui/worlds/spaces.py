@@ -21,6 +21,11 @@ _COUNTS = {
     "observation": ("nS", "n_states", "num_states", "state_size"),
     "action": ("nA", "n_actions", "num_actions", "action_size", "actions"),
 }
+_REMEDIES = {
+    "observation": "set self.n_states = 16 if states are numbers from 0 to 15, or self.observation_space = "
+    "gymnasium.spaces.MultiDiscrete([4, 5]) if they are (row, column) on 4 rows of 5.",
+    "action": 'set self.n_actions = 4 if actions are numbers from 0 to 3, or list them: self.actions = ["up", "down"]',
+}
 
 
 class Part(NamedTuple):
@@ -39,7 +44,9 @@ def space_of(env: Any, kind: str, name: str) -> Any:
             return spaces.Discrete(space)
         if isinstance(space, spaces.Space) or (kind == "action" and isinstance(space, list | tuple | range) and space):
             return space
-    raise InputError(f"{name} has no {kind}_space. Give it one in __init__: self.{kind}_space = spaces.Discrete(4)")
+    raise InputError(
+        f"{name} has no {kind}_space, so the size of its table is not known. In __init__, {_REMEDIES[kind]}"
+    )
 
 
 def parts_of(space: Any, owner: str, name: str = "") -> list[Part]:

@@ -135,3 +135,30 @@ def test_cancelling_ends_the_work_inside_an_endless_episode():
 )
 def test_mistakes_are_named(capsys, words, message):
     assert message in cli_error(capsys, "compare", "windy", *words.split())
+
+
+@pytest.mark.parametrize("length", [{"episodes": 50}, {"steps": 400}])
+def test_a_comparison_says_how_episodes_ended(length):
+    given = {"alpha": 0.5, "epsilon": 0.5, "max_steps": 12, **length}
+    comparison = tdtui.compare("lake", ["sarsa"], runs=3, **given)
+    runs = [tdtui.train("lake", "sarsa", seed=seed, **given) for seed in range(3)]
+    goals, holes = sum(run.returns.sum() for run in runs), sum(run.endings[[5, 7, 11, 12]].sum() for run in runs)
+    episodes = sum(run.episodes for run in runs)
+    counts = {"goal": goals, "hole": holes, "time limit": episodes - goals - holes}
+    shares = {way: count / episodes for way, count in counts.items() if count}
+    assert comparison.as_json()["results"][0]["endings"] == pytest.approx(shares)
+    assert any("SARSA: hole " in remark for remark in comparison.remarks())
+
+
+def test_an_environment_argument_named_like_a_setting_can_be_swept():
+    Path("line.py").write_text(
+        "class Line:\n"
+        "    nS, nA = 9, 1\n"
+        "    def __init__(self, n=1): self.n = n\n"
+        "    def reset(self): self.at = 0; return 0\n"
+        "    def step(self, action): self.at += 1; return self.at, -1, self.at == self.n\n"
+    )
+    with pytest.raises(InputError, match=r"sweep env\.n"):
+        tdtui.compare("line.py", ["sarsa"], runs=1, episodes=2, sweep={"n": [2, 5]})
+    comparison = tdtui.compare("line.py", ["sarsa"], runs=1, episodes=2, sweep={"env.n": [2, 5]})
+    assert [result.mean_returns[0] for result in comparison.results] == [-2, -5]

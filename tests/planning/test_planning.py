@@ -6,7 +6,7 @@ import pytest
 
 import tdtui
 from tdtui import InputError
-from tdtui.planning import kernels
+from tdtui.planning import kernels, optimum
 from tdtui.planning.model import model_of
 from tdtui.planning.optimum import best_within
 from tdtui.planning.score import score_policy
@@ -184,3 +184,40 @@ def test_a_small_world_is_scored_without_scipy_or_a_kernel():
         "run = tdtui.train('taxi'); print(run.greedy_return, tdtui.diagnose(run), 'scipy.sparse' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["7.93", "None", "False"]
+
+
+def against_the_wind(rows, columns=3):
+    cells = ["S" + "." * (columns - 1), *["." * columns] * (rows - 2), "." * (columns - 1) + "G"]
+    return world_of("\n".join(["moves = 8", "slip = 0.3", "gusts = yes", "wind =" + " 1" * columns, *cells]))
+
+
+def test_values_that_rounding_would_swamp_are_refused_with_the_true_cause():
+    with pytest.raises(InputError, match=r"too large to work out at gamma 1.*all but never ends"):
+        tdtui.solve(against_the_wind(80), gamma=1)
+
+
+@pytest.mark.parametrize("gamma", [1.0, 0.999])
+def test_values_that_gain_steadily_are_carried_to_the_limit(monkeypatch, gamma):
+    monkeypatch.setattr(optimum, "LARGE", 0)
+    carried, extrapolated = [], optimum._extrapolated
+    monkeypatch.setattr(optimum, "_extrapolated", lambda *given: carried.append(extrapolated(*given)) or carried[-1])
+    world = against_the_wind(70)
+    model = model_of(world.tables)
+    values = np.zeros(model.shape[0])
+    for _ in range(2_000):
+        values = model.backup(values, gamma).max(1)
+    assert optimum.best_within(model, gamma, 2_000) == pytest.approx(values, rel=1e-8)
+    assert carried[0] is None
+    assert carried[-1] is not None
+
+
+def test_a_steady_gain_is_not_carried_past_a_change_of_plan(monkeypatch):
+    """Paying 1,000 to earn 2 a step in place of 1 is worth it only with more than 1,000 steps to go."""
+    monkeypatch.setattr(optimum, "LARGE", 0)
+    world = tdtui.mdp({0: {0: [(1, 0, 1, False)], 1: [(1, 1, -1000, False)]}, 1: {0: [(1, 1, 2, False)]}})
+    assert optimum.optimal_return(world, 3_000) == pytest.approx(-1000 + 2 * 2_999)
+
+
+def test_a_planner_without_a_discount_is_refused_in_a_world_with_no_end():
+    with pytest.raises(InputError, match="collect rewards for ever"):
+        tdtui.solve("gridworld", gamma=1)

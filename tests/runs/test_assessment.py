@@ -116,3 +116,22 @@ def test_a_folder_of_tables_becomes_one_csv(capsys):
 def test_the_world_may_follow_the_table(capsys):
     np.save("q.npy", WINDY)
     assert cli_json(capsys, "score", "--q-table", "q.npy", "windy")["greedy_return"] == -15
+
+
+def test_a_policy_numbers_all_its_actions_in_one_way():
+    exact = tdtui.solve("gambler")
+    for policy, note in ((exact.policy, "first action, 1"), ([min(s, 100 - s) for s in range(101)], "names")):
+        score = tdtui.score("gambler", policy)
+        assert score.greedy_return == pytest.approx(exact.optimal_return)
+        assert note in score.note
+    from_one = tdtui.score("windy", tdtui.solve("windy").policy + 1)
+    assert from_one.greedy_return == -15
+    assert "counted from 1" in from_one.note
+
+
+def test_an_array_may_stop_short_of_the_states_that_never_come_up():
+    q = np.zeros((22, 11, 2, 2))
+    q[:20, ..., 1] = q[20:, ..., 0] = -0.5
+    assert tdtui.score("blackjack", -2 * q - 0.3).greedy_return == pytest.approx(-0.350111, abs=1e-6)
+    with pytest.raises(tdtui.InputError, match=r"\(32, 11, 2, 2\)"):
+        tdtui.score("blackjack", q[12:, 1:])

@@ -10,7 +10,7 @@ from tdtui.ui.screens.helpview import PAGES
 from tdtui.ui.state.config import remembered_theme
 from tdtui.ui.state.slot import Slot
 from tdtui.worlds.catalog import WORLDS
-from tdtui.worlds.mapfile import read_map
+from tdtui.worlds.lookup import open_world
 from tests.helpers import RIGHT, fingerprint, run_on, world_of
 from tests.ui.direct import shown
 
@@ -155,7 +155,8 @@ def test_editing_updates_the_exact_answer_and_saves_a_map():
         assert (screen.run.table == learned).all()
         screen.press("down", "H", "u", "]", "s")
         screen.type("mine")
-        assert (read_map("mine.map").rows, read_map("mine.map").wind) == (("S#G", "..."), (0, 1, 0))
+        saved = open_world("mine.map").grid
+        assert (saved.rows, saved.wind) == (("S#G", "..."), (0, 1, 0))
     assert "edited map" in kept_work()[0].description
 
 

@@ -83,3 +83,18 @@ def test_the_options_that_a_message_gives_do_open_it(text, best):
 def test_what_is_unclear_is_refused(text, settings, message):
     with pytest.raises(InputError, match=message):
         parse_map(text, settings)
+
+
+@pytest.mark.parametrize(
+    "lines", ["start 0 0\nend 2 3\n{}", "Start: (0, 0)\nFinish: (2, 3)\n{}", "{}\nstart 0,0\ngoal 2 3"]
+)
+def test_named_coordinates_need_no_equals_sign(lines):
+    assert parse_map(lines.format("....\n.##.\n....")).rows == ("S...", ".##.", "...G")
+
+
+@pytest.mark.parametrize("lines", ["3 4\n0 0\n2 3\n{}", "(0,0)\n(2,3)\n{}", "{}\n0,0\n2,3"])
+def test_bare_coordinates_get_the_options_that_read_them(lines):
+    text = lines.format("....\n.##.\n....")
+    with pytest.raises(InputError, match=r"add --set start=0,0 --set goal=2,3\. If the column comes first"):
+        parse_map(text)
+    assert parse_map(text, {"start": "0,0", "goal": "2,3"}).rows == ("S...", ".##.", "...G")

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from tdtui import InputError
 from tdtui.worlds.dynamics import fault
 from tdtui.worlds.grid import grid_world
-from tdtui.worlds.mapfile import parse_map, read_map
+from tdtui.worlds.lookup import open_world
+from tdtui.worlds.mapfile import parse_map
 
 CLEAN = "step = -0.04\nslip = 0.2\nG = 1\nH = -1\n\n...G\n.#.H\nS...\n"
 HEAD = CLEAN.partition("\n\n")[0] + "\n"
@@ -47,7 +48,7 @@ HEAD = CLEAN.partition("\n\n")[0] + "\n"
 )
 def test_a_map_reads_the_same_however_it_was_written(text):
     Path("a.map").write_bytes(text.encode())
-    assert read_map("a.map") == parse_map(CLEAN)
+    assert open_world("a.map").grid == parse_map(CLEAN)
 
 
 def test_an_empty_spreadsheet_row_inside_a_map_is_floor():
@@ -86,7 +87,7 @@ def test_errors_name_the_place_and_the_cause(text, message):
 def test_other_encodings_are_named():
     Path("a.map").write_text(CLEAN, encoding="utf-16")
     with pytest.raises(InputError, match="Save the file as UTF-8"):
-        read_map("a.map")
+        open_world("a.map")
 
 
 PIECES = [

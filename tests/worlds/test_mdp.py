@@ -201,3 +201,24 @@ def test_a_table_may_name_its_states_and_end_in_one_that_is_still_in_use():
 def test_tables_and_arrays_that_cannot_be_right(arguments, message):
     with pytest.raises(InputError, match=message):
         mdp(*arguments)
+
+
+@pytest.mark.parametrize("end", ["1", "-1"])
+def test_labelled_rows_with_the_probability_last(end):
+    rows = "transition 0 0 0 2 0.5\ntransition 0 0 1 4 0.5\ntransition 1 0 1 0 1.0"
+    Path("a.txt").write_text(
+        f"numStates 2\nnumActions 1\nstart 0\nend {end}\n{rows}\nmdptype episodic\ndiscount  0.5\n"
+    )
+    world = open_world("a.txt")
+    assert "last column as the probability" in world.note
+    assert tdtui.solve(world).start_value == pytest.approx(3 / (1 - 0.5 * 0.5))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("state,action,next,cost\na,x,a,1", "no reward column. Head one"), ("s0 go s1 1.0\ns1 go s0 1.0", "in a header")],
+)
+def test_a_missing_column_is_named_with_the_fix(text, message):
+    Path("a.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        open_world("a.txt")

@@ -55,6 +55,8 @@ class Keys:
         if not self.world.local_actions and str(key) in names:
             return names.index(str(key))
         if len(parts) == 1 and isinstance(parts[0], int):
+            if all(map(str.isdecimal, names)):
+                return names.index(str(parts[0])) if str(parts[0]) in names else None
             return parts[0] if 0 <= parts[0] < len(names) else None
         word, own = str(key).strip().lower(), self.world.local_actions.get(state, ())
         return own.index(word) if word in own else self.words.get(word)
@@ -161,8 +163,11 @@ def _numbers(value: Any, key: Any, shape: tuple[int, ...]) -> Floats:
 
 
 def _stray(key: Any, kind: str, world: World) -> InputError:
-    example = world.label(int(np.argmin(world.terminal)))
+    example = world.label(int(np.argmin(world.terminal))) + (", the row first" if world.picture == "grid" else "")
+    actions = f"numbered 0 to {world.n_actions - 1} or named"
+    if all(map(str.isdecimal, world.actions)):
+        actions = f"named {world.actions[0]} to {world.actions[-1]}"
     return InputError(
         f"the key {str(key)[:40]} is not {kind} of {world.name}. Its states are numbered 0 to {world.n_states - 1} "
-        f"or written like {example}, and its actions are numbered 0 to {world.n_actions - 1} or named."
+        f"or written like {example}, and its actions are {actions}."
     )

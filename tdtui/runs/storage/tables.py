@@ -156,7 +156,7 @@ def _table(given: Any, world: World, kind: str | None) -> Table:
         values, present = (
             np.where(np.reshape(blank, (-1, 1)), world.as_observed(each), each) for each in (values, present)
         )
-    return _checked(table.kind, values, present, world)
+    return _checked(table.kind, values, present, world, table.note)
 
 
 def _shaped(given: Any, world: World) -> Any:
@@ -170,10 +170,22 @@ def _shaped(given: Any, world: World) -> Any:
         return array.reshape(shape)
     if array.shape in ((states,), (states, 1), (1, states), world.shape, (*world.shape, 1)):
         return array.reshape(states)
-    hint = " It looks transposed." if array.shape in (shape[::-1], world.shape[::-1]) else ""
+    if world.exact and array.shape[len(world.shape) :] == (actions,) and array.dtype.kind in "iuf":
+        # Such as Blackjack's, without the sums that have bust.
+        padding = [(0, size - has) for size, has in zip((*world.shape, actions), array.shape, strict=True)]
+        if min(after for _, after in padding) >= 0:
+            covered = world.as_observed(np.pad(np.ones(array.shape, np.bool_), padding).reshape(shape))
+            if covered[~world.terminal].all():
+                return np.pad(array, padding).reshape(shape)
+    by_parts = f" or {(*world.shape, actions)}" if len(world.shape) > 1 else ""
+    hint = (
+        " It looks transposed."
+        if array.shape in (shape[::-1], world.shape[::-1], (*world.shape[::-1], actions))
+        else ""
+    )
     raise InputError(
-        f"the table's shape is {array.shape}, but {world.name} needs {shape}: a row for each state and a column for "
-        f"each action; or else one value or one action for each state.{hint}"
+        f"the table's shape is {array.shape}, but {world.name} needs {shape}{by_parts}: a value for each state and "
+        f"action; or else one value or one action for each state.{hint}"
     )
 
 
@@ -203,27 +215,42 @@ def _holds_actions(items: Any, world: World) -> bool:
         values = _floats(items[~world.terminal])
     except InputError:
         return items.dtype.kind in "OU"
-    if world.n_actions == 1 or not np.isin(values[np.isfinite(values)], range(world.n_actions)).all():
+    if world.n_actions == 1 or _numbering(items, world) is None:
         return False
     if items.dtype.kind != "f" or not world.exact or not np.isfinite(items).all() or not items.any():
         return True
     return not np.allclose(model_of(world.tables).backup(items, 1.0).max(1)[~world.terminal], values)
 
 
+def _numbering(items: Any, world: World) -> tuple[list[int], str] | None:
+    """The number that stands for each action in all of these, and the words for that. Names come first."""
+    try:
+        values = _floats(items[~world.terminal])
+    except InputError:
+        return None
+    usual, ways = list(range(world.n_actions)), []
+    if all(name.isdecimal() for name in world.actions) and list(map(int, world.actions)) != usual:
+        ways.append((list(map(int, world.actions)), "Its numbers are taken as the actions' names."))
+    ways.append((usual, f"Its 0 is taken as the first action, {world.actions[0]}." if ways else ""))
+    ways.append(([each + 1 for each in usual], "Its actions are counted from 1."))
+    return next((way for way in ways if np.isin(values[np.isfinite(values)], way[0]).all()), None)
+
+
 def _chosen(items: Any, world: World) -> Table:
     keys, chosen = Keys(world), np.zeros(world.allowed.shape)
+    numbers, note = _numbering(items, world) or ([], "")
     for state, item in enumerate(items.tolist()):
         if world.terminal[state] or str(item) in ("None", "nan", ""):
             continue
-        action = keys.action(item, state)
+        action = numbers.index(int(float(item))) if numbers and float(item) in numbers else keys.action(item, state)
         if action is None:
             names = ", ".join(world.actions[:10])
             raise InputError(f"{_named(world, state)} has {str(item)[:40]!r}, which is no action. They are {names}.")
         chosen[state, action] = 1
-    return Table("actions", chosen, np.broadcast_to(chosen.any(1, keepdims=True), chosen.shape), "")
+    return Table("actions", chosen, np.broadcast_to(chosen.any(1, keepdims=True), chosen.shape), note)
 
 
-def _checked(kind: str, values: Floats, present: Flags, world: World) -> Table:
+def _checked(kind: str, values: Floats, present: Flags, world: World, note: str) -> Table:
     """Whatever stands where nothing is decided, or for an action that is not allowed, does not matter."""
     matters = ~world.terminal[:, None] & (True if kind == "v" else world.allowed)
     if kind in ("actions", "chances") and len(barred := np.argwhere((values > 0) & ~world.allowed)):
@@ -234,7 +261,7 @@ def _checked(kind: str, values: Floats, present: Flags, world: World) -> Table:
         entry = f"state {state}" if kind == "v" else f"state {state}, action {action}"
         what = "NaN" if np.isnan(values[state, action]) else values[state, action]
         raise InputError(f"{entry} is {what}; every value must be minus infinity, or within 1e29 of zero")
-    notes = [] if kind == "q" else [f"Read as {KINDS[kind]}."]
+    notes = [] if kind == "q" else [f"Read as {KINDS[kind]}. {note}".strip()]
     if missing := int((matters & ~present).sum() if kind in ("q", "v") else (matters & ~present).any(1).sum()):
         filled = "take the starting value" if kind in ("q", "v") else "take their first action"
         notes.append(f"{counted(missing, 'value' if kind in ('q', 'v') else 'state')} not given; those {filled}.")
