@@ -203,6 +203,11 @@ RIGHT = {
         PLAIN,
         [("choose(Q[s])", "np.argmax(Q[s] + np.random.normal(0, 9, 4))"), ("400", "60")],
     ),
+    "greedy from zero, with costs": (
+        "q-learning",
+        PLAIN,
+        [("choose(Q[s])", "np.argmax(Q[s])"), (", epsilon = 0.2, 0.9, 0.2", " = 0.2, 0.9")],
+    ),
     "ucb": (
         "q-learning",
         PLAIN,

@@ -77,7 +77,8 @@ def _back_to_the_folder(monkeypatch, tmp_path):
 
 def test_a_function_is_checked_without_touching_its_table():
     notebook = {"__name__": "__main__"}
-    text = program(changes=[("for episode in range(2000):", "for episode in range(episodes):")])
+    waits = [("import random", "import random\nfrom time import sleep"), ("pass", "sleep(60)")]
+    text = program(changes=[("range(2000)", "range(episodes)"), *waits])
     head, _, loop = text.partition("for episode")
     exec(f"{head}def train(episodes):\n" + f"    for episode{loop}".replace("\n", "\n    "), notebook)
     report = tdtui.check(notebook["train"], "q-learning", args=[60])

@@ -48,7 +48,7 @@ class Examination:
     def run(self) -> NoReturn:
         failure = None
         try:
-            with standing_in(self.job.seed):
+            with standing_in(self.job.seed, getattr(self.program, "__globals__", {})):
                 if isinstance(self.program, Path):
                     run_file(self.program, self.job.arguments, self.tracer.announce, self.tracer.run)
                 else:

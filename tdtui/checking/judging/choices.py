@@ -4,7 +4,6 @@ Every sound way to explore takes the best action at least as often as any other.
 the epsilon that the program declares.
 """
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from tdtui.checking.judging.picks import COIN, DRAW, ENOUGH_DRAWS, GRADED, GREED
 from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
-from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variable
 
 
@@ -148,7 +146,7 @@ def _never_explores(choices: Choices) -> bool:
     always_first = bool((picks.chosen == picks.values.argmax(1)).all())
     share = 1 - 1 / picks.open.sum(1) if always_first else 1 - picks.best.sum(1) / picks.open.sum(1)
     numbers = f"All {len(picks.steps):,} choices were greedy."
-    promised = [each for each in choices.declared if each.values.any() and each.first < 1.01]
+    promised = [each for each in choices.declared if each.values.any()]
     if promised:
         # Epsilon may also be the chance of the greedy action.
         least = np.min(
@@ -164,22 +162,25 @@ def _never_explores(choices: Choices) -> bool:
         cause = f"It never takes a random action, though {promised[0].name} is {number(promised[0].first)}."
     elif len(picks.steps) < 10 * ENOUGH_DRAWS:
         return False
-    elif _starts_high(trail) or trail.said(GRADED) or not (always_first or choices.declared):
+    elif _is_optimistic(choices) or trail.said(GRADED) or not (always_first or choices.declared):
         reading.remarks.append("It is always greedy, so only its starting values and its ties make it explore.")
         return True
     else:
         cause = "It never takes a random action, so it keeps to whatever first looked best."
     choices.blame("never exploring", cause, numbers, picks.steps[0], COIN, GREEDY)
-    if not choices.declared and len(set(picks.chosen.tolist())) == len(trail.columns) and trail.reward.mean() < 0:
-        doubt = reading.mistakes.pop()
-        reading.doubts.append(
-            replace(doubt, cause=f"{cause} That may be meant: with negative rewards, starting at 0 is optimistic.")
-        )
     return True
 
 
-def _starts_high(trail: Trail) -> bool:
-    return bool(np.nanmedian(trail.values(trail.row, 0)) > 0)
+def _is_optimistic(choices: Choices) -> bool:
+    """Whether trying an action lowers its value, so that a greedy agent tries the others.
+
+    Starting at 0 can do that by accident, and excuses only a program that has no epsilon to switch off.
+    """
+    trail = choices.trail
+    firsts = np.unique(trail.edit_entry, return_index=True)[1]
+    old, new = trail.old[firsts], trail.new[firsts]
+    meant = bool(old.any()) or not choices.declared
+    return len(firsts) > 0 and meant and (np.median(old) > 0 or np.mean(new < old) > 0.6)
 
 
 def _undrawn_action(choices: Choices) -> bool:

@@ -77,10 +77,11 @@ class Choices:
         """The chance that a random action is not a best one."""
         self.exploits = max(each.favours(each.best, each.open & ~each.best) for each in (self.all, self.tried))
         tossed = {name for place in trail.said(COIN) for name in re.findall(r"\w+", place.code)}
-        self.related = trail.variables.where(lambda name: suggests(name, "epsilon") or name in tossed)
-        self.declared = trail.variables.where(
-            lambda name: declares(name, "epsilon") or (name in tossed and declares(f"{name}_epsilon", "epsilon"))
-        )
+        named = trail.variables.where(lambda name: suggests(name, "epsilon") or name in tossed, -0.5, 1.5)
+        # The random number that epsilon is compared with goes up and down.
+        steady = (each for each in named if min((np.diff(each.values) * way > 0).mean() for way in (1, -1)) < 0.05)
+        self.related = [each._replace(values=each.values.clip(0, 1)) for each in steady]
+        self.declared = [each for each in self.related if declares(f"{each.name}_epsilon", "epsilon")]
         if trail.said(GRADED):
             # A program that explores by softmax or by noise may have an epsilon left over from before.
             self.declared = [each for each in self.declared if trail.said(compared(each.name))]

@@ -161,11 +161,11 @@ def judge_returns(reading: Reading, n: int | None) -> None:
             break
     fit = min(nearest, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned)))
     theory, gamma = fit.theory, np.full(len(fit.edits), fit.theory.gamma)
-    if len(fit.edits) < FEWEST or not fit.rates.fits.any():
-        reading.doubt(
-            "fits no rule", "Its table changes some steps later, but not as an n-step method or Monte Carlo would."
-        )
-        reading.settled = len(trail.edits) > 20 * PLENTY
+    if len(fit.edits) < FEWEST or fit.misfits > len(fit.edits) / 3:
+        cause = "Its table changes some steps later, but not as an n-step method or Monte Carlo would change it."
+        edit = int(fit.edits[np.argmin(fit.rates.fits)]) if len(fit.edits) else 0
+        reading.doubts.append(trail.finding_at(edit, "fits no rule", cause, reading.beside(edit)))
+        reading.settled = len(trail.edits) > 5 * PLENTY
         return
     reading.method = theory.method
     reading.note_rates(fit.rates, gamma, fit.edits)

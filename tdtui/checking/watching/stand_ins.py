@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.machinery import ModuleSpec
 from itertools import count
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 from unittest.mock import patch
 
@@ -119,8 +119,11 @@ def _no_input(*_: Any) -> str:
 
 
 @contextmanager
-def standing_in(seed: int) -> Iterator[None]:
-    """Also seeds what the program leaves unseeded, so that checking it again gives the same report."""
+def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
+    """`imported` are the globals of a function whose imports are already made.
+
+    It also seeds what the program leaves unseeded, so that checking it again gives the same report.
+    """
     finder, make, seeds = _Finder(), gymnasium.make, count(1000 * seed + 1)
 
     def make_quietly(id: Any, *more: Any, **keywords: Any) -> Any:
@@ -132,6 +135,15 @@ def standing_in(seed: int) -> Iterator[None]:
         env.render = lambda *_, **__: ""  # type: ignore[method-assign]
         return env
 
+    for name, value in list(imported.items()):
+        if isinstance(value, ModuleType | type | FunctionType):
+            home = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
+            if home.partition(".")[0] in DISPLAYS:
+                imported[name] = (
+                    _Module(home) if isinstance(value, ModuleType) else getattr(_Module(home), value.__name__)
+                )
+        elif value is time.sleep:
+            imported[name] = Nothing()
     random.seed(seed)
     np.random.seed(seed)
     with ExitStack() as stack:
@@ -143,6 +155,7 @@ def standing_in(seed: int) -> Iterator[None]:
             (gymnasium, "make", make_quietly),
             (gymnasium.wrappers, "RecordVideo", lambda env, *_, **__: env),
             (gymnasium.Wrapper, "__getattr__", _inner_attribute),
+            (gymnasium.envs.registration.EnvSpec, "timestep_limit", property(lambda spec: spec.max_episode_steps)),
             (time, "sleep", Nothing()),
             (os, "system", lambda _: 0),
             (builtins, "input", _no_input),
