@@ -187,7 +187,7 @@ def tally(reports: Iterable[Report]) -> list[tuple[str, int]]:
 def write_marks(path: PathLike, reports: Iterable[Report]) -> None:
     def row(report: Report) -> list[object]:
         first = report.findings[0] if report.findings else Finding("", "")
-        cells = [*(getattr(report, name) for name in COLUMNS), first.line, first.step, first.message]
+        cells = [*(getattr(report, name) for name in COLUMNS), first.line, first.step, first.message, report.finished]
         return [csv_text(cell) if isinstance(cell, str) else cell for cell in cells]
 
-    write_csv(path, (*COLUMNS, "line", "step", "message"), map(row, reports))
+    write_csv(path, (*COLUMNS, "line", "step", "message", "finished"), map(row, reports))

@@ -20,7 +20,7 @@ COLUMNS = (
     "greedy_return",
     "optimal_return",
 )
-NOTEBOOK_CELL = re.compile(r".*\.ipynb, (cell \d+)")
+NOTEBOOK_CELL = re.compile(r".*\.ipynb, (cell \d+)", re.I)
 
 
 @dataclass(frozen=True)
@@ -102,17 +102,17 @@ class Report:
         for finding in self.findings:
             if where := finding.where(self.file):
                 said.append((2, f"{where[0].upper()}{where[1:]}: {finding.kind}"))
-            said += [(6, finding.code), (4, finding.cause), (4, finding.numbers)]
+            said += [(6, finding.code), (4, finding.cause)]
+            said += [(4, part) for part in re.split(r"(?<=;) (?=.* gives )", finding.numbers)]
         said += [(2, f"Note: {remark}") for remark in self.remarks]
         if self.steps:
-            extent = "to the program's end" if self.finished else "then stopped the program"
-            said.append((2, f"Judged {counted(self.updates, 'update')} in {counted(self.steps, 'step')}, {extent}."))
+            said.append((2, f"Watched {counted(self.steps, 'step')} and judged {counted(self.updates, 'update')}."))
         if self.greedy_return is not None and self.optimal_return is not None:
-            scores = f"{number(self.greedy_return)}, where the best possible is {number(self.optimal_return)}"
             if self.finished:
-                said.append((2, f"Its table's greedy return is {scores}."))
+                scores = f"{number(self.greedy_return)}; the best possible is {number(self.optimal_return)}"
+                said.append((2, f"Its final table's greedy return is {scores}."))
             else:
-                said.append((2, f"Its unfinished table's greedy return is {scores}. --whole trains it to the end."))
+                said.append((2, "It was stopped while still learning. --whole lets it finish, and scores its table."))
         return [(indent, printable(text)) for indent, text in said if text]
 
     def __repr__(self) -> str:

@@ -3,6 +3,7 @@ from itertools import cycle
 import numpy as np
 import pytest
 
+import tdtui
 from tdtui.checking.judging.surprise import surprise
 from tests.checking import methods
 from tests.checking.cases import HABITS, MISTAKES
@@ -114,7 +115,8 @@ def test_a_program_is_held_to_what_is_expected(tmp_path, expect, kinds):
 
 def test_the_score_is_that_of_the_final_table(tmp_path):
     changes = [("2000", "130"), ("0.3, 0.9, 0.2", "1, 1, 0.1")]
-    report = checked(tmp_path, program(world="cliff", changes=changes), whole=True)
+    (path := tmp_path / "cliff.py").write_text(program(world="cliff", changes=changes))
+    report = tdtui.check(path, whole=True)
     assert (report.world, report.finished) == ("CliffWalking-v1", True)
     assert (report.greedy_return, report.optimal_return) == (-13, -13)
 

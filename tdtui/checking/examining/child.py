@@ -54,7 +54,7 @@ def serve(job: Job, program: Program, scratch: Path, lifeline: int, answers: int
     def on_alarm(_: int, frame: FrameType | None) -> None:
         if not examination.judging:
             sys.settrace(None)
-            examination.hung(list(traceback.extract_stack(frame)))
+            examination.out_of_time(list(traceback.extract_stack(frame)))
 
     def listen() -> None:
         for request in os.fdopen(lifeline):
@@ -66,7 +66,8 @@ def serve(job: Job, program: Program, scratch: Path, lifeline: int, answers: int
     examination = Broadcast(job, program, conclude, send) if job.streams else Examination(job, program, conclude)
     threading.Thread(target=listen, daemon=True).start()
     signal.signal(signal.SIGALRM, on_alarm)
-    signal.setitimer(signal.ITIMER_REAL, job.seconds + GRACE_SECONDS, GRACE_SECONDS)
+    examination.set_alarm = lambda seconds: signal.setitimer(signal.ITIMER_REAL, seconds, 0.1)
+    examination.set_alarm(job.seconds + GRACE_SECONDS)
     examination.run()
 
 

@@ -29,6 +29,8 @@ PATIENCE = 20_000
 MOST_STEPS = 150_000
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
+RUN_ON_SECONDS = 1.0
+"""A program that is judged sooner than this has the rest of the time to finish, so that its final table is scored."""
 
 
 class Examination:
@@ -41,9 +43,13 @@ class Examination:
         self.readings: list[Reading] = []
         self.judging = False
         """Whether the time is being spent by the judge, and not by the program."""
+        self.set_alarm: Callable[[float], object] | None = None
+        """Has `out_of_time` called in so many seconds, whatever the program is doing."""
+        self._running_on = False
         self._undecided: Reading | None = None
         self._since, self._next_look = 0, FIRST_LOOK
-        self._deadline = self._wake_by = time.monotonic() + job.seconds
+        self._began = time.monotonic()
+        self._deadline = self._wake_by = self._began + job.seconds
 
     def run(self) -> NoReturn:
         failure = None
@@ -66,7 +72,12 @@ class Examination:
 
     def enough(self) -> None:
         """Called in the middle of the program, once there is no more to be learned from it."""
-        self.finish()
+        left = (self._deadline if self.job.whole else self._began + RUN_ON_SECONDS) - time.monotonic()
+        if not (self.readings and self.set_alarm and left > 0):
+            self.finish()
+        self._running_on = True
+        self.tracer.let_go()
+        self.set_alarm(left)
 
     def report(self, failure: Finding | None) -> Report:
         self.judging = True
@@ -74,10 +85,18 @@ class Examination:
             pass
         if self._undecided and not self.readings:
             self.readings.append(self._undecided)
-        report = report_of(self.job, self.record, self.readings, failure)
-        if report.verdict == "right" and not self.record.finished:
+        # Whether it gets as far as a later crash depends on the machine's speed, and a verdict must not.
+        late = failure if self._running_on and not self.job.whole else None
+        report = report_of(self.job, self.record, self.readings, None if late else failure)
+        if late:
+            report.remarks.append(
+                f"After it was judged, it failed at {self.located(late).where(self.job.file)}. {late.cause}"
+            )
+        if report.verdict == "right" and (self._running_on or not self.record.finished):
             for place in sorted(self.record.updates - self.record.ran)[:3]:
-                report.remarks.append(f"Line {place.line} looks like another update, but it had not run: {place.code}")
+                report.remarks.append(
+                    f"Line {place.line} looks like another update, but was not seen to run: {place.code}"
+                )
         report.findings = [self.located(finding) for finding in report.findings]
         return report
 
@@ -86,7 +105,7 @@ class Examination:
         folder = f"{self.program.parent}/" if isinstance(self.program, Path) else ""
         return replace(finding, file=finding.file.removeprefix(folder))
 
-    def hung(self, stack: list[traceback.FrameSummary]) -> NoReturn:
+    def out_of_time(self, stack: list[traceback.FrameSummary]) -> NoReturn:
         cause = f"It was still running after {self.job.seconds:g} seconds, and had stopped taking steps."
         self.finish(None if self.readings else self._failure("hangs", cause, stack))
 
@@ -98,10 +117,7 @@ class Examination:
             self.judging = True
             self._look(final=True)
             self.judging = False
-            if self.job.whole:
-                self._rest(self._deadline)
-            else:
-                self.enough()
+            self.enough()
         elif count >= self._next_look and not self.tracer.resting:
             self._next_look = count + max(FIRST_LOOK, count - self._since)
             self.judging = True
@@ -141,10 +157,8 @@ class Examination:
         if not self.readings or self._learns():
             return
         waiting = self.record.updates - self.record.ran and not any(each.mistakes for each in self.readings)
-        if self.job.whole:
-            self._rest(self._deadline)
-        elif waiting and not self.job.streams:
-            self._rest(min(self._deadline, time.monotonic() + REST_SECONDS))
+        if waiting and not self.job.streams:
+            self._rest(self._deadline if self.job.whole else min(self._deadline, time.monotonic() + REST_SECONDS))
         else:
             self.enough()
 
@@ -172,7 +186,7 @@ class Examination:
         return self._failure("crashes", f"It crashed with {type(error).__name__}: {str(error)[:300]}", stack)
 
     def _failure(self, kind: str, cause: str, stack: list[traceback.FrameSummary]) -> Finding:
-        step = len(self.record.steps) or None
+        step = None if self._running_on else len(self.record.steps) or None
         for frame in reversed(stack):
             if is_users(frame.filename) and frame.lineno and frame.filename != "<string>":
                 place = Place(frame.filename, frame.lineno)

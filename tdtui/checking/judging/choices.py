@@ -4,7 +4,6 @@ Every sound way to explore takes the best action at least as often as any other.
 the epsilon that the program declares.
 """
 
-
 import numpy as np
 
 from tdtui.base.text import number, percent
@@ -180,7 +179,7 @@ def _is_optimistic(choices: Choices) -> bool:
     firsts = np.unique(trail.edit_entry, return_index=True)[1]
     old, new = trail.old[firsts], trail.new[firsts]
     meant = bool(old.any()) or not choices.declared
-    return len(firsts) > 0 and meant and (np.median(old) > 0 or np.mean(new < old) > 0.6)
+    return len(firsts) > 0 and meant and bool(np.median(old) > 0 or np.mean(new < old) > 0.6)
 
 
 def _undrawn_action(choices: Choices) -> bool:

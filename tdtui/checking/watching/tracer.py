@@ -119,6 +119,11 @@ class Tracer:
 
         return on_line
 
+    def let_go(self) -> None:
+        """Leaves the program to run at its own speed."""
+        self.rest()
+        sys.settrace(None)
+
     def start_again(self) -> None:
         """Lets go of all that has been recorded. The tables are found anew at the next step."""
         self.record.steps, self.record.tables = [], []

@@ -95,6 +95,8 @@ def _summary(reports: list[Report], modules: list[str]) -> list[str]:
             textwrap.fill(
                 text, width, initial_indent=" " * indent, subsequent_indent=" " * indent, break_on_hyphens=False
             )
+            if indent
+            else text
             for indent, text in reports[0].paragraphs()
         ]
     names, methods = (max(len(getattr(report, name) or "") for report in reports) for name in ("file", "method"))
