@@ -5,7 +5,7 @@ from typing import Any
 
 from tdtui.base.errors import InputError
 from tdtui.learning.methods import find_method
-from tdtui.learning.settings import OPTIONS, STEEPEST_DECAY, SWITCHES, Settings, checked
+from tdtui.learning.settings import OPTIONS, RATES, STEEPEST_DECAY, SWITCHES, Settings, checked
 from tdtui.runs.defaults import default_method, defaults
 from tdtui.runs.learning_run import LearningRun, needs_optimal_policy
 from tdtui.runs.planning_run import PlanningRun
@@ -24,7 +24,10 @@ def settings_for(world: World, given: Mapping[str, Any]) -> Settings:
             "starting anywhere": settings.exploring_starts,
         }
         for needer in filter(needs.get, needs):
-            raise InputError(f"{needer} needs the dynamics, and those of {world.name} are not known")
+            raise InputError(
+                f"{needer} needs the dynamics, and those of {world.name} are not known. "
+                "Learn from experience alone, or give the environment a table P."
+            )
     return settings
 
 
@@ -39,6 +42,9 @@ def differences(world: World, settings: Settings) -> dict[str, Any]:
         name = next((name for name in names if reached[name] != settings[name] and name not in given), None)
         if name is None:
             return given
+        rate = name.partition("_")[0]
+        if rate in RATES and rate in names and rate not in given and not settings.falls(rate):
+            name = rate  # That makes it constant, as people would say it.
         given[name] = settings[name]
         if name.endswith("_decay") and settings[name] < STEEPEST_DECAY:
             given[name.replace("decay", "schedule")] = settings[name.replace("decay", "schedule")]

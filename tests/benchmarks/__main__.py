@@ -8,7 +8,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from tests.benchmarks import baselines, defaults, engine, exact, screen, stopping, worlds
+from tests.benchmarks import baselines, checking, defaults, engine, exact, screen, stopping, worlds
 from tests.benchmarks.report import finish, report
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -24,12 +24,14 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
         "exact": exact.main,
         "worlds": worlds.main,
         "stopping": stopping.main,
+        "checking": checking.main,
         "files": engine.files,
         "commands": engine.commands,
         "starting": screen.starting,
         "training": lambda: screen.training(numpy),
         "ssh": screen.over_ssh,
         "held": screen.held_keys,
+        "teaching": screen.teaching,
         "comparing": screen.comparing,
         "large": screen.large_map,
         "endurance": screen.endurance,

@@ -138,3 +138,8 @@ def test_the_exact_values_under_softmax_are_those_that_it_learns():
     exact = truth(run.world, run.settings)
     assert "softmax" in exact.name and exact.rms(run.table) < 1e-6
     assert exact.rms(tdtui.solve("small-grid").q) > 1
+
+
+def test_a_constant_rate_is_given_as_people_would_give_it():
+    run = run_on("cliff", alpha=0.5)
+    assert differences(run.world, run.settings) == {"alpha": 0.5}
