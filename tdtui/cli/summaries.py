@@ -12,6 +12,7 @@ from tdtui.base.text import counted, number, printable
 from tdtui.figures.run_charts import change_chart, history_chart
 from tdtui.figures.run_panels import values_by_state
 from tdtui.learning.settings import Settings
+from tdtui.planning.model import model_of
 from tdtui.planning.optimum import optimal_return
 from tdtui.planning.score import TIME_LIMIT, Score, Z
 from tdtui.runs.diagnosis import Evidence, diagnose
@@ -94,6 +95,12 @@ def ending_lines(world: World, score: Score, limit: int) -> list[str]:
         who = "They" if score.finish_probability == 1 else "Those that finish"
         length = "1 step" if score.finished_steps == 1 else f"{number(score.finished_steps, 3)} steps"
         lines[0] += f" {who} take {length}{'' if alike else ' on average'}."
+        if alike and score.share("goal") == 1:
+            # Where only the goal pays, a long way has the same return as a short one.
+            fewest = model_of(world.tables).fewest_steps[world.endings == "goal"].min()
+            lines[0] += f" The shortest way takes {fewest:,.0f}." if fewest < score.finished_steps else ""
+    if score.greedy_return == score.greedy_steps > 1:
+        lines[0] += " Here every step pays, so longer is better."
     if score.share("loop"):
         lines[0] += f" A loop counts up to the limit of {counted(limit, 'step')}."
     elif score.share(TIME_LIMIT) and not about_limit:

@@ -154,7 +154,7 @@ class Comparison(Plottable):
             return "So few seeds cannot tell them apart."
         return f"No winner: {tied} have the same {metric} in every seed."
 
-    def remarks(self, late: bool = False) -> list[str]:
+    def remarks(self, late: bool = False, to_score: str = "--metric greedy") -> list[str]:
         """What a reader of the verdict should also know."""
         remarks, other = [], self.winner(not late)
         if other is not self.winner(late):
@@ -167,7 +167,7 @@ class Comparison(Plottable):
         metric = self.experiment.measure()
         if metric.remark and not (self.planned or self.objection):
             scores = not metric.from_tables and "greedy" in self.experiment.metrics()
-            remarks.append(f"{metric.remark} --metric greedy scores what was learned." if scores else metric.remark)
+            remarks.append(f"{metric.remark} {to_score} scores what was learned." if scores else metric.remark)
         return remarks
 
     def _endings(self, late: bool) -> str:

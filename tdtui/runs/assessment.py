@@ -93,8 +93,6 @@ def assess(world: World, table: Table, settings: Settings, gamma: float | None =
 
 def _best_gamma(world: World, table: Table, usual: float) -> tuple[float | None, bool]:
     """A table is at its most accurate where its greedy policy goes, so only those states' values are fitted."""
-    from scipy.optimize import minimize_scalar
-
     model, states = model_of(world.tables), np.arange(world.n_states)
     q = table.q(world, usual)
     policy, values = q.argmax(1), table.values[:, 0] if table.kind == "v" else q.max(1)
@@ -120,6 +118,8 @@ def _best_gamma(world: World, table: Table, usual: float) -> tuple[float | None,
         around = GAMMAS[max(at - 1, 0)], GAMMAS[min(at + 1, len(GAMMAS) - 1)]
         best = GAMMAS[at]
         if misfits[at] > 1e-6:
+            from scipy.optimize import minimize_scalar
+
             tolerance = {"xatol": (around[1] - around[0]) / 500}
             best = min(best, _rounded(minimize_scalar(misfit, bounds=around, options=tolerance).x), key=misfit)
     return best, misfit(best) < LOOSE_FIT

@@ -172,7 +172,8 @@ def _prediction_plan(world: World, method: Method, given: Given) -> Plan:
     if not seen.ends:
         episodes = max(20, 200 * episodes // world.limit)
     elif seen.luck or seen.noisy or given.get("off_policy"):
-        episodes = max(episodes, min(20 * episodes, 100_000))
+        line = BUILT_IN.get(world.defaults) if world.exact else None
+        episodes = max(episodes, min(20 * episodes, max(100_000, 2 * line.episodes if line else 0)))
     # Off-policy, it acts much like the predicted policy, and more so where the ratios of a whole episode multiply.
     like_optimal, like_random = (0.1, 0.99) if whole else (0.5, 0.9)
     epsilon = like_optimal if given.get("policy") == "optimal" else like_random

@@ -164,7 +164,8 @@ def _env_world(
     try:
         return _with_tested_table(world, core, values)
     except trial.DisagreementError as reason:
-        return replace(world, note=f"Its table P is not used, so it is stepped and has no exact answer: {reason}.")
+        note = f"The environment's table P is not used, so it is stepped and has no exact answer: {reason}."
+        return replace(world, note=note)
 
 
 def _with_tested_table(world: World, core: Any, actions: list[Any]) -> World:

@@ -64,7 +64,10 @@ def tested(stepper: Stepper, world: World, tables: Dynamics) -> World:
         tables = trial.masked()
     visited = tables.visited()
     tried = f"{len(trial.counts):,} of {int(tables.allowed[visited].sum()):,}"
-    note = f"Its table P was tested: it agreed with {counted(steps, 'step')}, which tried {tried} state-action pairs."
+    note = (
+        f"The environment's table P was tested: it agreed with {counted(steps, 'step')}, "
+        f"which tried {tried} state-action pairs."
+    )
     return replace(world, source=tables, limit=trial.limit, note=note)
 
 

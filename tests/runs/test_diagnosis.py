@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import tdtui
+from tdtui.cli.main import main
 from tdtui.runs.diagnosis import Evidence, diagnose
 from tdtui.runs.diagnosis.limits import on_the_optimum
 from tdtui.runs.truth import truth
@@ -135,3 +136,20 @@ def test_policy_iteration_is_told_when_never_ending_is_better():
 def test_without_the_dynamics_running_out_of_time_is_remarked_on():
     finding = found(trained(stepped(open_world("windy-gusts")), episodes=2, max_steps=6))
     assert (finding.cause, finding.failed) == ("no episode has finished", False)
+
+
+def test_a_wrong_rule_is_blamed_only_where_a_right_one_would_learn():
+    def mean_for_max(Q, state, action, reward, next_state, done, alpha):
+        Q[state, action] += alpha * (reward + (0.0 if done else Q[next_state].mean()) - Q[state, action])
+
+    assert tdtui.diagnose(tdtui.train("cliff", mean_for_max)).cause == "the rule is the likely cause"
+    assert tdtui.diagnose(tdtui.train("cliff", mean_for_max, episodes=2)).cause == "too few episodes"
+
+
+def test_wandering_at_gamma_one_is_not_blamed_on_monte_carlo():
+    assert found(trained("maze", method="monte-carlo", gamma=1)).cause == "gamma 1 gives it no hurry"
+
+
+def test_a_long_way_with_the_best_return_is_set_beside_the_shortest(capsys):
+    assert main(["train", "shortcut-maze", "--method", "dyna-q"]) == 0
+    assert "They take 16 steps. The shortest way takes 10." in capsys.readouterr().out

@@ -14,7 +14,7 @@ from tdtui.worlds.lookup import open_world
 from tests.environments import Corridor, GenerousLake, Unseeded, stepped
 from tests.helpers import LEARNERS, fingerprint
 
-pytestmark = pytest.mark.filterwarnings("ignore:Its table P")
+pytestmark = pytest.mark.filterwarnings("ignore:The environment's table P")
 
 
 @pytest.mark.parametrize(

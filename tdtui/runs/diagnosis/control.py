@@ -15,7 +15,7 @@ from tdtui.planning.score import LOOP, TIME_LIMIT, Score, expected_visits, score
 from tdtui.planning.solve import solve
 from tdtui.runs.diagnosis import limits, remedies
 from tdtui.runs.diagnosis.finding import NOT_LEARNED, PATIENCE, Diagnosis, Evidence
-from tdtui.runs.diagnosis.trials import helps, most_helpful
+from tdtui.runs.diagnosis.trials import cures, helps, most_helpful
 from tdtui.runs.run import Run
 from tdtui.runs.scoring import falls_short, greedy_policy
 from tdtui.runs.truth import truth
@@ -62,7 +62,13 @@ def diagnose(seen: Evidence, score: Score | None) -> Diagnosis | None:
     if not seen.steps:
         return Diagnosis("the table falls short", "Training can go on from it.", verdict="Not optimal")
     first = [replace(limit, verdict=NOT_LEARNED, failed=True)] if limit and limit.settings else []
-    suspects = [*first, *_of_the_search(seen, unseen), *_of_the_method(seen, score), *_of_the_rates(seen, score)]
+    if settings.algorithm.own:
+        usual = "sarsa" if settings.algorithm.looks_ahead else "q-learning"
+        if cures(seen, {"method": usual}, gain):
+            reason = f"With the same settings, {usual} learns this world. Step through both to see where they part."
+            return Diagnosis("the rule is the likely cause", reason, {"method": usual})
+    suspects = [*first, *_of_the_search(seen, unseen), *_of_the_discount(seen, score)]
+    suspects += [*_of_the_method(seen, score), *_of_the_rates(seen)]
     return _under(unseen, most_helpful(seen, [*suspects, *remedies.more_training(seen), *_of_the_choice(seen)], gain))
 
 
@@ -172,8 +178,8 @@ def _of_the_method(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
         yield Diagnosis("episodes that never end", reason, {"method": "q-learning"})
 
 
-def _of_the_rates(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
-    world, settings, method = seen.world, seen.settings, seen.settings.algorithm
+def _of_the_discount(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
+    world, settings = seen.world, seen.settings
     policy = greedy_policy(world, seen.table, settings)
     way = expected_visits(world.tables, policy, settings.max_steps)
     free = not way @ np.abs(model_of(world.tables).reward[np.arange(len(policy)), policy]) > 0.001 * way.sum()
@@ -183,6 +189,11 @@ def _of_the_rates(seen: Evidence, score: Score) -> Iterator[Diagnosis]:
     if settings.gamma < 0.85:
         reason = f"At gamma {shown(settings.gamma)}, a reward ten steps off counts {percent(settings.gamma**10)}."
         yield Diagnosis("the discount hides distant rewards", reason, {"gamma": 0.99})
+
+
+def _of_the_rates(seen: Evidence) -> Iterator[Diagnosis]:
+    settings, method = seen.settings, seen.settings.algorithm
+    policy = greedy_policy(seen.world, seen.table, settings)
     yield from remedies.larger_alpha(seen)
     if method.on_policy and "epsilon" in settings.names() and seen.epsilon > 0.25:
         reason = f"{method.title} learns the values of how it acts, and {percent(seen.epsilon)} of that is random."

@@ -51,9 +51,11 @@ def diagnose(seen: Evidence) -> Diagnosis | None:
         found = Diagnosis("the tolerance is loose", "Small changes add up over many sweeps.", {"tolerance": 0})
     else:
         found = Diagnosis("the starting values stay", "Where it never finishes, nothing replaces them.", {"q0": 0})
-    start = (number(from_start(world, table[:, 0])) for table in (seen.table, exact.table))
-    reason = "Its start value is {}, and the true one {}. ".format(*start) + found.reason
-    return replace(found, verdict="Not converged", reason=reason)
+    own, right = (from_start(world, table[:, 0]) for table in (seen.table, exact.table))
+    start = f"Its start value is {number(own)}, and the true one {number(right)}."
+    if abs(own - right) <= CLOSE * abs(right):
+        start = f"Its start value, {number(own)}, is near the true {number(right)}, but others are not."
+    return replace(found, verdict="Not converged", reason=f"{start} {found.reason}")
 
 
 def _suspects(seen: Evidence, visits: Ints, errors: Floats, true: Floats) -> Iterator[Diagnosis]:

@@ -44,6 +44,10 @@ def helps(seen: Evidence, change: dict[str, Any], gain: Gain) -> bool:
     return gained is None or gained >= HELPS
 
 
+def cures(seen: Evidence, change: dict[str, Any], gain: Gain) -> bool:
+    return _Trials(seen, gain).mean_gain(change) == 1
+
+
 def _and_the_defaults(
     suspects: Iterable[Diagnosis], given: dict[str, Any], tried: list[tuple[float | None, Diagnosis]]
 ) -> Iterator[Diagnosis]:
@@ -82,7 +86,7 @@ class _Trials:
         except InputError:
             return 0.0
         method = settings.algorithm
-        weight = {"step": 1, "steps": 5, "episode": 2}[method.span] + method.replays * settings.planning
+        weight = {"step": 1, "steps": 5, "episode": 2}[method.span] + (settings.planning if method.replays else 0)
         weight *= 100 if settings.batch else 1
         steps = (allowance - SETTING_UP * world.allowed.size) // weight
         # Episodes get shorter as it learns, so it may need only a fraction of this.

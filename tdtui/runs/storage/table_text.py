@@ -83,7 +83,9 @@ def _rows(text: str, world: World) -> list[Row]:
     reader = csv.reader(lines, delimiter=separator or " ", skipinitialspace=True)
     try:
         split = ((reader.line_num, cells) for cells in reader) if separator else enumerate(map(str.split, lines), 1)
-        rows = [(line, tuple(map(str.strip, cells))) for line, cells in split if "".join(cells).strip()]
+        if separator and any(blank in text for blank in " \t\xa0"):
+            split = ((line, list(map(str.strip, cells))) for line, cells in split)
+        rows = [(line, tuple(cells)) for line, cells in split if any(cells)]
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
     width = max((len(cells) for _, cells in rows), default=0)
