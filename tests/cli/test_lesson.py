@@ -15,7 +15,7 @@ def test_plot_draws_each_question_and_each_answer(capsys):
     assert main(["lesson", "ab", "--plot", "ab.svg"]) == 0
     assert "4 slides in ab-1.svg to ab-4.svg" in capsys.readouterr().out
     question, answer = (" ".join(re.findall(r">([^<]+)</text>", Path(f"ab-{n}.svg").read_text())) for n in (1, 2))
-    assert "What is B worth?" in question and "0.75" not in question
+    assert "What is B worth?" in question and "(6 times)" in question and "0.75" not in question
     assert "1 of 2" in answer and "0.75 and 0.75" in answer
 
 

@@ -173,7 +173,7 @@ class LessonView(Page):
     def _said(self) -> Said:
         speech = self._speech
         if speech.standing == "false":
-            return Said([(WITHDRAWN, "warn")], [], [])
+            return Said([(WITHDRAWN, "dim")], [], [])
         ink = "dim" if speech.standing == "unsure" else ""
         words = [(text, "key" if is_figure else ink) for text, is_figure in speech.caption.pieces]
         foot = [("± is the 95% interval", "dim")] if "±" in speech.caption.text and speech.caption.margins else []
@@ -224,7 +224,9 @@ class LessonView(Page):
         draw_caption(canvas, bottom, self.lesson.title, f"{self.step.page} of {self.lesson.pages}", self._said)
 
     def status(self) -> Status:
-        return self.inner.status()
+        status = self.inner.status()
+        still = self.stage and self.stage.scripted and not any(any(route.ends) for route in self.step.routes.values())
+        return status._replace(word="paused", ink="paused") if still else status
 
     def message(self) -> Line:
         stage, step, speech = self.stage, self.step, self._speech
@@ -233,7 +235,7 @@ class LessonView(Page):
         if step.asks and step.guess:
             typed = [("Your guess: ", ""), (f"{speech.guess}▌", "key")]
             return [*typed, *keyed("  Type a number, then press {next}.", "dim")]
-        if speech.standing == "false":
+        if speech.standing == "false" and not step.hint:
             return keyed("{restore} puts the page back as it was written.")
         if speech.marked and not self._changed:
             if speech.marked.right:
