@@ -5,9 +5,11 @@ from tdtui.runs.storage.table_keys import Keys
 from tdtui.worlds.world import World
 
 
-def state_named(world: World, label: str) -> int:
-    """By its name, its number or its parts, such as `row,column`."""
-    if label in world.state_names:
+def state_named(world: World, given: object) -> int:
+    """By its name, its number or its parts, such as `row,column`. Only text can be a name."""
+    if isinstance(given, int) and 0 <= given < world.n_states:
+        return int(given)
+    if (label := str(given)) in world.state_names:
         return world.state_names.index(label)
     if (state := Keys(world).state(label)) is None:
         raise unknown("state", label, [world.label(each) for each in (~world.terminal).nonzero()[0][:30].tolist()])

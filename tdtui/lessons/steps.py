@@ -74,7 +74,7 @@ class StepReader:
 
     def _add(self, step: Step, cursor: Any) -> None:
         routes = {name: self.routes[name] for name in step.show if name in self.routes}
-        states = [state_named(route.setups[-1].world, str(cursor)) for route in routes.values() if cursor is not None]
+        states = [state_named(route.setups[-1].world, cursor) for route in routes.values() if cursor is not None]
         experiment = self.experiments.get(step.show[0])
         self._last = replace(step, routes=routes, experiment=experiment, cursor=min(states, default=None))
         self.steps.append(self._last)

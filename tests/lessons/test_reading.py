@@ -196,3 +196,10 @@ def test_a_faulty_lesson_is_refused_with_its_place(old, new, message):
 def test_a_name_that_is_no_lesson(name):
     with pytest.raises(InputError):
         open_lesson(name)
+
+
+def test_a_cursor_in_quotes_is_a_name_and_otherwise_a_number():
+    lesson = written(
+        '[run.a]\nrecorded = [["1", 0, "0", 0]]\n' + steps('say = "x"\ncursor = 1', 'say = "x"\ncursor = "1"')
+    )
+    assert [step.cursor for step in lesson.steps] == [1, 0]
