@@ -1,23 +1,38 @@
-"""Makes the README's picture: python -m tests.screenshot"""
+"""Remakes the manual's pictures, by following its pages: python -m tests.screenshot"""
 
 import os
+import re
 import tempfile
-from pathlib import Path
+from collections import Counter
+from contextlib import chdir
 
-import tdtui
-from tests.ui.direct import shown
-
-PICTURE = Path(tdtui.__file__).with_name("manual") / "playground.svg"
+from tests.manual_reader import MANUAL, PAGES, Reader, links_of
 
 
-def draw():
-    with shown(tdtui.train("windy"), tdtui.train("taxi"), size=(124, 40)) as screen:
-        screen.press(*"......")
-        screen.settle()
-        PICTURE.write_text(screen.session.screen_as_svg(), encoding="utf-8")
+def shrunk(svg):
+    """Rich's picture, without its clipping, its long names and the patches that only repeat the background."""
+    page = Counter(re.findall(r'<rect fill="(#\w+)"', svg)).most_common(1)[0][0]
+    for pattern, replacement in (
+        (r'<defs>.*?</defs>| clip-path=".*?"|<!--.*?-->', ""),
+        (r"terminal-\d+-", ""),
+        (rf'<rect fill="{page}" x[^>]*/>|<text[^>]*>(&#160;|\n)*</text>', ""),
+        (r'<rect fill="#\w+" stroke=', f'<rect fill="{page}" stroke='),
+        (r' shape-rendering="crispEdges"', ""),
+        (r"<svg ", '<svg shape-rendering="crispEdges" '),
+        (r"&#160;", "\N{NO-BREAK SPACE}"),
+        (r"\n\s+", "\n"),
+    ):
+        svg = re.sub(pattern, replacement, svg, flags=re.DOTALL)
+    return svg
+
+
+def take(name, screen):
+    (MANUAL / name).write_text(shrunk(screen.session.screen_as_svg()), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_STATE_HOME"] = folder
-        draw()
+    for page in PAGES:
+        if any(link.endswith(".svg") for link in links_of(page)):
+            with tempfile.TemporaryDirectory() as folder, chdir(folder):
+                os.environ.update(XDG_STATE_HOME=folder, XDG_CONFIG_HOME=folder)
+                Reader(take).read(page)

@@ -1,89 +1,81 @@
-"""The manual's examples run, and it names everything there is."""
+"""The manual does what it says, leads where it points, and names everything there is."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
-from tdtui.cli.main import main
+from tdtui.cli.parser import make_parser
 from tdtui.learning import rules
 from tdtui.learning.methods import METHODS
-from tdtui.learning.settings import OPTIONS
 from tdtui.lessons.figures import RESULT_FIGURES, RUN_FIGURES
-from tdtui.lessons.lesson import ORDER, open_lesson
-from tdtui.lessons.player import perform
-from tdtui.ui.screens.helpview import MANUAL, PAGES
+from tdtui.lessons.lesson import ORDER
+from tdtui.ui.screens import helpview
 from tdtui.worlds import catalog, files
 from tdtui.worlds.catalog import WORLDS
 from tests import manual_tables
 from tests.helpers import cli_json
+from tests.manual_reader import MANUAL, PAGES, Reader, blocks_of, links_of, prose_of, text_of
 
 
-def page(name):
-    return (MANUAL / f"{name}.md").read_text(encoding="utf-8")
+def given(name):
+    return next(block.text for block in blocks_of("extending") if block.file == name)
 
 
-def examples(name, language=""):
-    return [text for kind, text in re.findall(r"```(\w*)\n(.*?)```", page(name), re.DOTALL) if kind == language]
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def example(name, language=""):
-    return examples(name, language)[0]
+@pytest.mark.parametrize("page", PAGES)
+def test_a_reader_gets_what_the_page_says(page):
+    Reader().read(page)
 
 
-def test_the_python_example(capsys):
-    exec(example("python", "python"), {})
-    assert "SARSA is ahead" in capsys.readouterr().out
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for link in links_of(page):
+        name, _, anchor = link.partition("#")
+        assert (PAGES[page].parent / name).exists(), link
+        assert not anchor or anchor in anchors_of(Path(name).stem or page), link
 
 
-def test_the_lesson_example():
-    Path("mine.toml").write_text(example("lessons", "toml"))
-    assert perform(open_lesson("mine.toml"))["steps"][0]["caption"].startswith("SARSA takes 17 steps")
+def test_every_page_and_picture_can_be_found():
+    pages = {path.stem for path in MANUAL.glob("*.md")}
+    assert pages == set(helpview.PAGES[1:]) == set(re.findall(r"(?m)^\| \[.*/(\w+)\.md\)", text_of("README")))
+    shown = {link for page in pages for link in links_of(page) if link.endswith(".svg")}
+    assert shown == {path.name for path in MANUAL.glob("*.svg")}
 
 
-@pytest.mark.parametrize("line", example("compare").splitlines())
-def test_the_compare_examples(line):
-    assert main(shlex.split(line)[1:]) == 0
+def test_the_options_in_the_manual_are_those_that_exist():
+    real = {flag for parser in make_parser()[1].values() for flag in parser._option_string_actions} - {"-h", "--help"}
+    text = "".join(text_of(page) for page in PAGES if page != "changelog")
+    assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text)) - real <= {"--help", "--version"}
+    assert [flag for flag in real if not re.search(rf"(--|`){flag[2:]}(?![\w-])", text)] == []
 
 
-@pytest.mark.parametrize(
-    ("name", "words"),
-    [
-        ("methods", [*METHODS, *(option.flag[2:] for option in OPTIONS.values())]),
-        ("worlds", WORLDS),
-        ("lessons", [*ORDER, *RUN_FIGURES, *RESULT_FIGURES]),
-    ],
-)
-def test_everything_is_named(name, words):
-    assert [word for word in words if not re.search(rf"`(--)?{word}[` ]", page(name))] == []
+@pytest.mark.parametrize(("page", "words"), [("worlds", WORLDS), ("lessons", [*ORDER, *RUN_FIGURES, *RESULT_FIGURES])])
+def test_everything_is_named(page, words):
+    assert [word for word in words if not re.search(rf"`{word}[` ]", text_of(page))] == []
 
 
-def test_the_tables_of_methods_and_settings_are_current():
-    assert page("methods") == manual_tables.renewed(page("methods"))
-
-
-def test_the_example_of_a_rule(capsys):
-    Path("my_rule.py").write_text(example("extending", "python"))
-    assert cli_json(capsys, "train", "cliff", "--method", "my_rule.py")["finish_probability"] == 1
+def test_the_counts_and_tables_are_current():
+    assert f"{len(ORDER)} lessons" in text_of("README") and f"{len(METHODS)} methods" in text_of("README")
+    assert text_of("methods") == manual_tables.renewed(text_of("methods"))
 
 
 def test_the_example_of_a_built_in_method(capsys):
     try:
-        exec(examples("extending", "python")[1], dict(vars(rules)))
+        exec(given("tdtui/learning/rules.py"), dict(vars(rules)))
         assert cli_json(capsys, "train", "cliff", "--method", "sarsa-max-mix")["finish_probability"] == 1
     finally:
         del METHODS["sarsa-max-mix"]
 
 
 def test_the_example_of_a_built_in_world(capsys, monkeypatch):
-    Path("bridge.map").write_text(example("extending", "text"))
-    entry = eval(examples("extending", "python")[2], vars(catalog))
+    Path("bridge.map").write_text(given("bridge.map"))
+    entry = eval(given("tdtui/worlds/catalog.py"), vars(catalog))
     monkeypatch.setitem(WORLDS, entry.name, entry)
     monkeypatch.setattr(files, "BUILT_IN", Path.cwd())
     built_in, from_file = (cli_json(capsys, "solve", name) for name in ("bridge", "bridge.map"))
     assert built_in["optimal_return"] == from_file["optimal_return"] < 0
-
-
-def test_the_help_shows_every_page():
-    assert {path.stem for path in MANUAL.glob("*.md")} == set(PAGES[1:])
