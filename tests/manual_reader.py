@@ -7,7 +7,7 @@
 | A `diff` block | Makes the change in the file that was saved last |
 | Any other Python | Runs it. A comment after `print(...)` is a line that it prints |
 | Any other block | Opens it as a lesson, as keys or as a world |
-| A numbered list after a command that opens the screen | Follows "press `x`" and "type `x`", and looks for what is in bold |
+| A numbered list after a screen command | Follows "press `x`" and "type `x`", and looks for what is in bold |
 | A picture in that list | Hands the screen to `on_picture` |
 
 The files of a page that it links to are there as well.
@@ -169,7 +169,7 @@ class Reader:
                     screen.type(act["text"])
                     screen.settle()
                 elif act["seen"]:
-                    screen.until(act["seen"])
+                    screen.until(act["seen"], seconds=10)
                 else:
                     self.on_picture(act["picture"], screen)
         raise _Quit
