@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from contextlib import chdir
 
+from tdtui.ui.toolkit.rendering import as_svg
 from tests.manual_reader import MANUAL, PAGES, Reader, links_of
 
 
@@ -27,7 +28,7 @@ def shrunk(svg):
 
 
 def take(name, screen):
-    (MANUAL / name).write_text(shrunk(screen.session.screen_as_svg()), encoding="utf-8")
+    (MANUAL / name).write_text(shrunk(as_svg(screen.session.paint())), encoding="utf-8")
 
 
 if __name__ == "__main__":
