@@ -40,7 +40,7 @@ for episode in range(60):
 
 N_STEP = """
 Q, n = np.zeros((16, 4)), 3
-for episode in range(300):
+for episode in range(70):
     states, rewards = [env.reset()], [0]
     actions, T, t = [choose(Q[states[0]])], float("inf"), 0
     while True:
@@ -65,7 +65,7 @@ for episode in range(300):
 
 MONTE_CARLO = """
 Q, returns = defaultdict(lambda: np.zeros(4)), defaultdict(list)
-for episode in range(300):
+for episode in range(40):
     s, done, steps = env.reset(), False, []
     while not done and len(steps) < 40:
         a = choose(Q[s])

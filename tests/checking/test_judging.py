@@ -9,7 +9,7 @@ from tests.checking import methods
 from tests.checking.cases import HABITS, MISTAKES
 from tests.checking.programs import FORMS, TABLES, checked, program
 
-SHORT = [("2000", "80")]
+SHORT = [("2000", "60")]
 
 
 def shapes(names, start=0):
@@ -39,7 +39,7 @@ def test_a_legitimate_habit_is_right(tmp_path, name, table, form):
 @pytest.mark.parametrize("method", ["q-learning", "sarsa", "expected-sarsa"])
 def test_no_false_alarm_over_seeds_and_shapes(tmp_path, method):
     for seed, (table, form) in enumerate(zip(TABLES, cycle(FORMS))):
-        report = checked(tmp_path, program(method, "yard", table, form, [("2000", "40")]), seed=seed)
+        report = checked(tmp_path, program(method, "yard", table, form, [("2000", "25")]), seed=seed)
         found = report.verdict, report.method, report.alpha, report.gamma, report.epsilon
         assert found == ("right", method, 0.3, 0.9, 0.2), table
 

@@ -53,6 +53,8 @@ class Broadcast(Examination):
         report = self.report(failure)
         if not self.readings:
             self._conclude(report)
+        if self.set_alarm:
+            self.set_alarm(0)  # From now on it waits for the playground, so no time limit applies.
         self._main = reading = min(self.readings, key=lambda each: not each.mistakes)
         trail, self._numbering = reading.trail, Numbering(reading.trail)
         arrays: dict[str, Any] = {}
@@ -84,7 +86,6 @@ class Broadcast(Examination):
         else:
             self._wanted.release()
         self.tracer.start_again()
-        self.judging = True  # From now on it waits for the playground, so no time limit applies.
 
     def answer(self, request: list[Any]) -> None:
         """On a thread of its own, which the tracer does not see."""

@@ -23,9 +23,9 @@ def _name(key: Key) -> str:
 def own_world(trail: Trail, rows: list[Key], moves: list[Key]) -> tuple[World, dict[Key, int]]:
     """The world, and the number of each row in it. `moves` are the program's names for its actions."""
     title = env_name(trail.record.env)
-    # Quoted, a name such as 'up' is not drawn as an arrow that may point another way than the program means.
-    actions = names_of(repr(each[0]) if isinstance(each[0], str) else f"a{_name(each)}" for each in moves)
-    world = World(title, title, len(rows) + 1, actions, "none", Stepped(None))
+    # After its number, a name such as "up" is not drawn as an arrow that may point another way than is meant.
+    actions = names_of(f"{at}:{each[0]}" if isinstance(each[0], str) else _name(each) for at, each in enumerate(moves))
+    world = World(f"your {title}", title, len(rows) + 1, actions, "none", Stepped(None))
     if len(set(map(len, rows))) == 1 and all(isinstance(part, int) for row in rows for part in row):
         low = np.min(rows, 0)
         sizes = (np.max(rows, 0) - low + 1).tolist()

@@ -34,14 +34,14 @@ def needs_next_action(method: str) -> bool:
 
 
 @cache
-def _learner(method: str, width: int) -> ByHand:
-    return ByHand(method, 2, width, gamma=1.0)
+def _learner(method: str, states: int, width: int, n: int | None = None) -> ByHand:
+    return ByHand(method, states, width, gamma=1.0, max_steps=states, **({"n": n} if n else {}))
 
 
 @lru_cache(10_000)
 def _weights(method: str, allowed: tuple[bool, ...], best: int, action: int, epsilon: float) -> Floats:
     """How much each next value counts in a method's target, found by raising each in turn and asking again."""
-    learner, width = _learner(method, len(allowed)), len(allowed)
+    learner, width = _learner(method, 2, len(allowed)), len(allowed)
     learner.set(epsilon=epsilon)
 
     def target(rows: Floats) -> float:
@@ -86,12 +86,22 @@ def episode_targets(method: str, rewards: Floats, ahead: Floats, gamma: float, n
 
     `ahead` is the value of what followed each step, as it was just after that step.
     """
+    return _episode_targets(method, tuple(rewards.tolist()), tuple(ahead.tolist()), gamma, n).copy()
+
+
+@lru_cache(2_000)
+def _episode_targets(
+    method: str, rewards: tuple[float, ...], ahead: tuple[float, ...], gamma: float, n: int | None
+) -> Floats:
+    """Each step gets a state of its own, so that a change names its step."""
     length = len(rewards)
-    learner = ByHand(method, length + 1, 1, gamma=1.0, **({"n": n} if n else {}))
+    learner = _learner(method, 2 ** (length + 1).bit_length(), 1, n)
     learner.set(gamma=gamma)
+    learner.begin_episode(0)
     targets = np.full(length, np.nan)
     for at in range(length):
-        learner.set_row(at + 1, ahead[at])
-        changes = learner.learn(at, 0, float(rewards[at]), at + 1, 0, at == length - 1)
+        if n:
+            learner.set_row(at + 1, ahead[at])
+        changes = learner.learn(at, 0, rewards[at], at + 1, 0, at == length - 1)
         targets[changes["entry"]] = changes["target"]
     return targets

@@ -9,6 +9,7 @@ import numpy as np
 
 from tdtui.base.errors import InputError
 from tdtui.base.text import counted, number, printable
+from tdtui.checking.judging.rates import ONE_OVER_N
 from tdtui.checking.judging.reading import Worked
 from tdtui.checking.showing.reel import Reel
 from tdtui.checking.showing.stream import MOST_STEPS, Stream
@@ -68,6 +69,8 @@ class WatchedRun(LearningRun):
     def rates(self) -> dict[str, str]:
         report = self.stream.report
         known = {name: value for name, value in super().rates.items() if getattr(report, name, None) is not None}
+        if report.decays.get("alpha") == ONE_OVER_N:
+            known["alpha"] = ONE_OVER_N
         return {"watching": printable(Path(report.file).name)} | known
 
     @property
