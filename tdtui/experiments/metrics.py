@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdtui.experiments.trials import Arm, Trials
+from tdtui.planning.optimum import optimal_return
 from tdtui.planning.score import expected_returns
 from tdtui.runs.scoring import greedy_policy
+from tdtui.runs.truth import Truth
 from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.world import World
-
-if TYPE_CHECKING:
-    from tdtui.runs.truth import Truth
 
 
 class Reading(NamedTuple):
@@ -21,7 +20,7 @@ class Reading(NamedTuple):
 
     arm: Arm
     trials: Trials
-    truth: "Truth | None"
+    truth: Truth | None
     state: int
 
 
@@ -66,8 +65,6 @@ def _greedy(reading: Reading) -> Floats:
 
 
 def _optimal_return(arm: Arm) -> float:
-    from tdtui.planning.optimum import optimal_return
-
     return optimal_return(arm.world, arm.settings.max_steps)
 
 

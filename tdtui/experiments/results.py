@@ -14,7 +14,7 @@ from tdtui.base.text import counted, number, percent
 from tdtui.experiments.experiment import Experiment
 from tdtui.experiments.tally import Result
 from tdtui.learning.settings import OPTIONS
-from tdtui.planning.score import TIME_LIMIT
+from tdtui.planning.score import TIME_LIMIT, ending_names
 from tdtui.worlds.dynamics import Ints
 
 __all__ = ["Comparison", "Result"]
@@ -179,7 +179,7 @@ class Comparison(Plottable):
         limit = " or ".join(sorted({counted(result.settings.max_steps, "step") for result in results}))
         if all(result.endings.keys() == {TIME_LIMIT} for result in results):
             return f"Every episode lasted to the limit of {limit}."
-        names = {"end": "other end" if ways & {"goal", "hole"} else "finished"}
+        names = ending_names(bool(ways & {"goal", "hole"}))
 
         def said(result: Result) -> str:
             shares = (f"{names.get(way, way)} {percent(share)}" for way, share in result.endings.items())

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,9 +18,7 @@ from tdtui.experiments.metrics import Reading
 from tdtui.experiments.results import Comparison
 from tdtui.experiments.tally import Result
 from tdtui.experiments.trials import LOOK_UP_SECONDS, Arm, train
-
-if TYPE_CHECKING:
-    from tdtui.runs.truth import Truth
+from tdtui.runs.truth import Truth, truth
 
 FEWEST_BLOCKS, BLOCKS = 8, 32
 SMALL_BLOCK, LARGEST_BLOCK = 10_000, 100_000
@@ -111,15 +108,13 @@ class Runner:
 
     def _block(self, arm: Arm, first: int, count: int) -> Result:
         metric = self.metric
-        truth = self._truth(arm) if metric.from_truth else None
+        exact = self._truth(arm) if metric.from_truth else None
         trials = train(arm, first, count, self.marks, metric.from_tables, self._cancelled)
         if trials.problem or self.cancelled:
             return Result(arm, steps=trials.steps, problem=trials.problem)
-        return Result.of(metric, Reading(arm, trials, truth, self.experiment.watched[arm.world]))
+        return Result.of(metric, Reading(arm, trials, exact, self.experiment.watched[arm.world]))
 
-    def _truth(self, arm: Arm) -> "Truth":
-        from tdtui.runs.truth import truth
-
+    def _truth(self, arm: Arm) -> Truth:
         if (key := (arm.world, arm.settings.aim)) not in self._truths:
             self._truths[key] = truth(arm.world, arm.settings)
         return self._truths[key]

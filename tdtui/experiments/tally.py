@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from tdtui.experiments.metrics import Metric, Reading
 from tdtui.experiments.trials import Arm
 from tdtui.learning.settings import Settings
 from tdtui.planning.score import ENDS, TIME_LIMIT
+from tdtui.runs.truth import Truth
 from tdtui.worlds.dynamics import Floats, Ints
-
-if TYPE_CHECKING:
-    from tdtui.runs.truth import Truth
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ class Result:
     steps: int = 0
     ended: Counter[str] = field(default_factory=Counter)
     """How many of its training episodes ended in each way."""
-    truth: "Truth | None" = None
+    truth: Truth | None = None
     optimum: float | None = None
     problem: str = ""
     """Why it has no figures: one of its seeds diverged."""

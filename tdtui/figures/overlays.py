@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,12 @@ from tdtui.runs.last_step import has_traces, traces
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run
 from tdtui.runs.scoring import action_values
+from tdtui.runs.truth import Truth
 from tdtui.worlds.dynamics import Flags, Floats, Ints
-
-if TYPE_CHECKING:
-    from tdtui.runs.truth import Truth
 
 NEED_TRUTH = ("exact", "error", "wrong")
 _MEANINGS = {"visits": "visits", "traces": "trace", "exact": "exact value", "error": "estimate − exact"}
+_BLANKS = {"traces": "no trace", "exact": "no exact value", "error": "no exact value"}
 _TITLES = {"visits": "Visits", "traces": "Traces", "exact": "Exact values", "error": "Errors", "plain": "Map"}
 
 
@@ -51,13 +50,7 @@ class Overlay:
     @property
     def blank_meaning(self) -> str:
         """Why a state that the agent can act in shows nothing."""
-        return (
-            "no trace"
-            if self.name == "traces"
-            else "no exact value"
-            if self.name in ("exact", "error")
-            else "not visited"
-        )
+        return _BLANKS.get(self.name, "not visited")
 
     @property
     def title(self) -> str:
@@ -110,7 +103,7 @@ def overlay_names(run: Run) -> list[str]:
     return names if run.has_actions else sorted(names, key=lambda name: name != "values")
 
 
-def overlay_of(run: Run, name: str, states: Sequence[int] | Ints, truth: "Truth | None" = None) -> Overlay:
+def overlay_of(run: Run, name: str, states: Sequence[int] | Ints, truth: Truth | None = None) -> Overlay:
     """It costs no more on a large map than on a small one. Without `truth`, those of NEED_TRUTH show nothing."""
     at = np.asarray(states, np.int64)
     nowhere: Flags = np.zeros(len(at), np.bool_)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +20,9 @@ from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.playback import Playback
 from tdtui.runs.run import Run
 from tdtui.runs.scoring import score_of
+from tdtui.runs.truth import Truth
+from tdtui.runs.truth import truth as truth_for
 from tdtui.worlds.dynamics import Ints
-
-if TYPE_CHECKING:
-    from tdtui.runs.truth import Truth
 
 LONGEST_ROUTE = 2_000
 MOST_ARROWS = 100
@@ -34,11 +33,9 @@ SNAPSHOTS = 3
 _SIGNS = str.maketrans("⇐⇒∙", "←→·")
 
 
-def truth_of(run: Run) -> "Truth | None":
-    from tdtui.runs.truth import truth
-
+def truth_of(run: Run) -> Truth | None:
     try:
-        return truth(run.world, run.settings)
+        return truth_for(run.world, run.settings)
     except InputError:
         return None
 
@@ -103,7 +100,7 @@ def world_panels(run: Run, title: str = "", name: str = "", policy: Ints | None 
     return charts
 
 
-def table_panel(run: Run, title: str, name: str = "", focus: int = 0, truth: "Truth | None" = None) -> Table:
+def table_panel(run: Run, title: str, name: str = "", focus: int = 0, truth: Truth | None = None) -> Table:
     """As many states as can be read, around `focus`."""
     live = np.flatnonzero(~run.world.terminal)
     first = max(0, min(int(live.searchsorted(focus)) - TABLE_ROWS // 2, len(live) - TABLE_ROWS))
@@ -128,7 +125,7 @@ def values_by_state(run: Run) -> Chart:
     return replace(_by_state(run, "", overlay, np.flatnonzero(~run.world.terminal), None), title="Value of each state")
 
 
-def _by_state(run: Run, title: str, overlay: Overlay, states: Ints, truth: "Truth | None") -> Chart:
+def _by_state(run: Run, title: str, overlay: Overlay, states: Ints, truth: Truth | None) -> Chart:
     """Estimates are shown at a few earlier times too, as in the book's Example 6.2."""
     curves = {"exact": np.where(truth.counted.any(1), truth.table.max(1), np.nan)} if truth else {}
     if overlay.name == "values" and not run.has_actions:

@@ -18,6 +18,11 @@ TIME_LIMIT, LOOP, STOPPED = "time limit", "loop", "stopped"
 Z = 1.959964
 
 
+def ending_names(has_others: bool) -> dict[str, str]:
+    """The endings that are shown by another word. `has_others` is whether there is a goal or a hole."""
+    return {"end": "other end" if has_others else "finished", LOOP: "loops"}
+
+
 @dataclass(frozen=True)
 class Score:
     greedy_return: float
@@ -67,7 +72,7 @@ class Score:
             return "loops"
         if self.endless:
             return "no end to reach"
-        names = {"end": "other end" if self.has_goal or self.share("hole") else "finished", LOOP: "loops"}
+        names = ending_names(self.has_goal or bool(self.share("hole")))
         commonest = sorted(self.endings, key=self.share, reverse=True)[: 1 if short else None]
         return ", ".join(f"{names.get(ending, ending)} {self._share_text(self.share(ending))}" for ending in commonest)
 

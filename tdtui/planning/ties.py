@@ -13,6 +13,11 @@ def near_best(q: Floats, precision: float = PRECISION) -> Flags:
     return q >= best - precision * np.abs(best)
 
 
+def among(allowed: Flags, q: Floats) -> Floats:
+    """`q`, in which an allowed action beats a barred one even where it has minus infinity for both."""
+    return np.where(allowed, q.clip(-1e300), -np.inf)
+
+
 def route(model: Model, allowed: Flags, policy: Ints, settled: Flags | None = None) -> Flags:
     """Points `policy` along allowed actions toward an end or a settled state, where it can. Returns where."""
     settled = np.zeros(len(policy), np.bool_) if settled is None else settled

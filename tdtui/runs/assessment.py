@@ -12,6 +12,7 @@ from tdtui.planning.model import model_of
 from tdtui.planning.optimum import LARGE, optimal_return
 from tdtui.planning.score import Score, score_policy
 from tdtui.planning.solve import UnboundedError, finishing_policy, solve
+from tdtui.planning.ties import among
 from tdtui.runs.misreading import misreading
 from tdtui.runs.scoring import falls_short, score_table
 from tdtui.runs.storage.tables import Table
@@ -64,7 +65,7 @@ def assess(world: World, table: Table, settings: Settings, gamma: float | None =
         policy = finishing_policy(model, q, gamma)
         score = score_policy(world, policy, limit)
     else:
-        policy, score = np.where(world.allowed, q.clip(-1e300), -np.inf).argmax(1), score_table(world, q, limit)
+        policy, score = among(world.allowed, q).argmax(1), score_table(world, q, limit)
     scored = Scored(
         **vars(score),
         optimal_return=optimum,

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdtui.planning.model import model_of
+from tdtui.planning.ties import among
 from tdtui.runs.run import Run
 from tdtui.worlds.dynamics import Flags, TableStepper
 
@@ -45,8 +47,7 @@ class Playback:
             return
         state, action = self.state, int(self.policy[self.state])
         if self._q is not None and not self.stepper.mask[action]:
-            allowed = np.flatnonzero(self.stepper.mask)
-            action = int(allowed[self._q[state, allowed].argmax()])
+            action = int(among(self.stepper.mask, self._q[state]).argmax())
         self.state, reward, terminal, truncated = self.stepper.step(action)
         self.moves.append(Move(state, action, reward, self.stepper.cause))
         self.total += reward
@@ -67,7 +68,5 @@ class Playback:
 
     @cached_property
     def _can_finish(self) -> Flags:
-        from tdtui.planning.model import model_of
-
         model = model_of(self.world.tables)
         return model.can_finish(model.soft(self.policy))

@@ -10,7 +10,7 @@ from tdtui.learning.settings import Settings
 from tdtui.planning.model import model_of
 from tdtui.planning.score import ENDS, LOOP, STOPPED, TIME_LIMIT, Score, score_policy
 from tdtui.planning.solve import finishing_policy
-from tdtui.planning.ties import near_best
+from tdtui.planning.ties import among, near_best
 from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.source import Stepper
 from tdtui.worlds.world import World
@@ -48,8 +48,7 @@ def score_table(world: World, q: Floats, limit: int) -> Score:
     """The score of the lowest of each state's best allowed actions: exact where the dynamics are known."""
     if not world.exact:
         return _sampled(world, q, limit)
-    # An allowed action beats a barred one even where the table has minus infinity for both.
-    q = np.where(world.allowed, np.maximum(q, -1e300), -np.inf)
+    q = among(world.allowed, q)
     return score_policy(world, q.argmax(1), limit, tied=near_best(q, 1e-9))
 
 
@@ -67,7 +66,7 @@ def falls_short(world: World, got: float, best: float) -> bool:
 def _sampled(world: World, q: Floats, limit: int) -> Score:
     """The mean over greedy episodes, those that never finish included."""
     episodes: list[tuple[float, int, str]] = []
-    policy, q, taken = q.argmax(1).tolist(), np.maximum(q, -1e300), 0
+    policy, taken = q.argmax(1).tolist(), 0
     with world.open() as stepper:
         due = time.monotonic() + SAMPLE_SECONDS
         while not episodes or (len(episodes) < SAMPLE_EPISODES and taken < SAMPLE_STEPS and time.monotonic() < due):
@@ -99,7 +98,7 @@ def _play(
             return total, steps, STOPPED
         action, mask = policy[state], stepper.mask
         if mask is not None and not mask[action]:
-            action = int(np.where(mask, q[state], -np.inf).argmax())
+            action = int(among(mask, q[state]).argmax())
         next_state, reward, terminal, truncated = stepper.step(action)
         total, steps = total + reward, steps + 1
         if terminal:

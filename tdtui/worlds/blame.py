@@ -19,7 +19,7 @@ def blamed(what: str, error: BaseException) -> InputError:
     message = f"{what}: {type(error).__name__}: {printable(str(error)[:300])}"
     if places:
         file, number, text = places[-1]
-        message += printable(f" At {file}, line {number}: {(text or '').strip()[:120]}").replace(" At", "\nAt", 1)
+        message += "\n" + printable(f"At {file}, line {number}: {(text or '').strip()[:120]}")
     elif error.__cause__ is not None:
         return blamed(what, error.__cause__)
     return InputError(message)

@@ -1,5 +1,6 @@
 """Chooses among likely reasons by trying each one's remedy, so that the advice is known to help."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,8 @@ from tdtui.runs.start import differences, settings_for
 
 WORK = 40_000_000
 """One-step updates for all the trials together: about half a second."""
+SECONDS = 3.0
+"""A second bound, for steps that cost far more than their weight says, such as a batch's."""
 SEEDS = 3
 SETTING_UP = 300
 """A trial's work for each entry of the table, besides its steps."""
@@ -60,7 +63,7 @@ def _and_the_defaults(
 
 class _Trials:
     def __init__(self, seen: Evidence, gain: Gain) -> None:
-        self.seen, self.gain, self.work = seen, gain, WORK
+        self.seen, self.gain, self.work, self.seconds = seen, gain, WORK, SECONDS
         self.given = differences(seen.first_world, seen.settings) | {"method": seen.settings.method}
 
     def mean_gain(self, change: dict[str, Any]) -> float | None:
@@ -91,11 +94,14 @@ class _Trials:
         steps = (allowance - SETTING_UP * world.allowed.size) // weight
         # Episodes get shorter as it learns, so it may need only a fraction of this.
         expected = min(settings.steps or 10**18, seen.steps * settings.episodes // max(1, seen.episodes))
-        if steps < max(1, expected // 8):
+        if steps < max(1, expected // 8) or self.seconds <= 0:
             return None
         run = LearningRun(world, settings)
         run.mark_every = settings.episodes
-        run.toward_target(steps=steps)
+        run.prepare()
+        began = time.monotonic()
+        run.toward_target(steps=steps, seconds=self.seconds)
+        self.seconds -= time.monotonic() - began
         self.work -= run.steps * weight + SETTING_UP * world.allowed.size
         if run.problem:
             return 0.0

@@ -38,12 +38,19 @@ class Keys:
         world = self.world
         return {world.label(state).replace(" ", "").lower(): state for state in range(world.n_states)}
 
+    @cached_property
+    def named_by_numbers(self) -> bool:
+        """Then a number is always a name, since it could otherwise mean two states."""
+        return bool(self.world.state_names) and all(map(str.isdecimal, self.world.state_names))
+
     def state(self, key: Any) -> int | None:
         """By name, by number, or by its parts: row and column, or those of an observation."""
         world, parts = self.world, _atoms(key)
         name = str(parts[0] if len(parts) == 1 else key).replace(" ", "").lower()
         if (world.state_names or not all(isinstance(part, int) for part in parts)) and name in self.labels:
             return self.labels[name]
+        if self.named_by_numbers:
+            return None
         shape = (world.n_states,) if len(parts) == 1 else TAXI_SHAPE if world.picture == "taxi" else world.shape
         firsts = [first for first, _ in world.parts] if len(parts) == len(world.parts) else [0] * len(parts)
         with suppress(ValueError, TypeError, OverflowError):
@@ -164,10 +171,13 @@ def _numbers(value: Any, key: Any, shape: tuple[int, ...]) -> Floats:
 
 def _stray(key: Any, kind: str, world: World) -> InputError:
     example = world.label(int(np.argmin(world.terminal))) + (", the row first" if world.picture == "grid" else "")
+    states = f"numbered 0 to {world.n_states - 1} or written like {example}"
+    if Keys(world).named_by_numbers:
+        states = f"named like {example}"
     actions = f"numbered 0 to {world.n_actions - 1} or named"
     if all(map(str.isdecimal, world.actions)):
         actions = f"named {world.actions[0]} to {world.actions[-1]}"
     return InputError(
-        f"the key {str(key)[:40]} is not {kind} of {world.name}. Its states are numbered 0 to {world.n_states - 1} "
-        f"or written like {example}, and its actions are {actions}."
+        f"the key {str(key)[:40]} is not {kind} of {world.name}. "
+        f"Its states are {states}, and its actions are {actions}."
     )

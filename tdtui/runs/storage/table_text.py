@@ -133,6 +133,9 @@ def _numbers(rows: list[Row], world: World) -> Any:
         keys = []
         while len(columns) > 1 and _is_key(names[columns[0]], by_column[columns[0]], len(columns), world):
             keys.append(columns.pop(0))
+    if world.state_names:
+        # Names may be numbers, and then an index beside them could pass for them.
+        keys.sort(key=lambda at: names[at] != "label")
     order = next(filter(None, (_states(by_column[at], world) for at in keys)), list(range(len(rows))))
     table = np.empty((len(rows), len(columns)))
     for place, at in enumerate(columns):
@@ -180,13 +183,15 @@ def _is_key(heading: str, cells: list[str], columns: int, world: World) -> bool:
 
 def _states(cells: list[str], world: World) -> list[int]:
     """The states that a column stands for, by label or counted from 0 or 1, in any order; else nothing."""
+    if len(cells) == world.n_states and (world.state_names or not _is_number(cells[0])):
+        labels = {world.label(state).replace(" ", ""): state for state in range(world.n_states)}
+        named = [cell.replace(" ", "").removeprefix("'") for cell in cells]
+        if labels.keys() == set(named):
+            return [labels[name] for name in named]
     try:
         numbers = np.fromiter(map(float, cells), np.float64)
     except ValueError:
-        states = range(world.n_states if len(cells) == world.n_states else 0)
-        labels = {world.label(state).replace(" ", ""): state for state in states}
-        named = [cell.replace(" ", "").removeprefix("'") for cell in cells]
-        return [labels[name] for name in named] if labels.keys() == set(named) else []
+        return []
     first = numbers.min()
     is_index = first in (0, 1) and np.array_equal(np.sort(numbers), first + np.arange(len(cells)))
     return (numbers - first).astype(int).tolist() if is_index else []

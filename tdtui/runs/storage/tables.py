@@ -15,6 +15,7 @@ from tdtui.base.errors import InputError, unknown
 from tdtui.base.files import decode, read_bytes
 from tdtui.base.text import counted
 from tdtui.planning.model import model_of
+from tdtui.planning.ties import among
 from tdtui.runs.run import Run
 from tdtui.runs.storage.table_keys import Keys, from_mapping, nulls_as_barred
 from tdtui.runs.storage.table_text import from_text
@@ -102,8 +103,7 @@ def read_policy(source: Any, world: World) -> Floats:
         if off.any() and shares.min() >= 0 and (np.ptp(sums[given]) < 1e-6 or 2 * off.sum() <= given.sum()):
             state = int(off.argmax())
             raise InputError(f"{where}the chances in {_named(world, state)} add up to {sums[state]:.4g}, not 1")
-        best = np.where(world.allowed, table.values.clip(-1e300), -np.inf).argmax(1)
-        return np.eye(world.n_actions)[best]
+        return np.eye(world.n_actions)[among(world.allowed, table.values).argmax(1)]
     chances = np.where(given[:, None], table.values.clip(0), 1.0) * world.allowed
     if world.exact and (lacking := model_of(world.tables).visited(chances) & ~given & ~world.terminal).any():
         raise InputError(f"{where}it reaches {_named(world, int(lacking.argmax()))}, and gives no action there")

@@ -280,3 +280,14 @@ def test_anything_is_read_or_refused_with_a_message(thing):
             assert not np.isnan(read_table(source, LAKE)).any()
         with suppress(InputError):
             assert read_policy(source, LAKE).sum(1) == pytest.approx(1)
+
+
+def test_states_with_numbers_for_names_go_by_name():
+    Path("a.mdp").write_text("1 go 0 1 1\n1 quit 2 1 5\n0 go 2 1 9\n0 quit 2 1 0\nend = 2")
+    Path("named.csv").write_text("state,go,quit\n0,9,0\n1,10,5\n2,0,0")
+    export_table("own.csv", tdtui.train("a.mdp", q_table="named.csv", episodes=1, alpha=1e-9))
+    for table in ("named.csv", "own.csv", {0: [9, 0], 1: [10, 5]}):
+        assert tdtui.score("a.mdp", table, gamma=1).largest_error == pytest.approx(0, abs=1e-6)
+    Path("b.mdp").write_text("1 go 2 1 1\nend = 2")
+    with pytest.raises(InputError, match="named like 1"):
+        tdtui.score("b.mdp", {0: [1], 1: [2]})
