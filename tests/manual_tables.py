@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
+from tdtui.base.option import shown
 from tdtui.learning.methods import METHODS
-from tdtui.learning.settings import OPTIONS
+from tdtui.learning.settings import OPTIONS, Settings
 
 PAGE = Path(__file__).parents[1] / "tdtui" / "manual" / "methods.md"
+FIXED = ("explore", "ties", "n", "lambda", "traces", "planning", "visits", "average", "policy", "tolerance", "seed")
 
 
 def methods(kind):
@@ -22,7 +24,11 @@ def settings():
         meaning = (
             option.help if option.help.startswith(("alpha", "epsilon")) else option.help[0].upper() + option.help[1:]
         )
-        yield f"| `{option.flag[2:]}` | {meaning} | {allowed.removeprefix('a whole number ').removeprefix('from ')} |"
+        if option.name in FIXED:
+            meaning += f" ({shown(Settings()[option.name])})"
+        allowed = allowed.removeprefix("a whole number ").removeprefix("from ").replace(f"{2**63 - 1:,}", "2^63 - 1")
+        allowed = re.sub(r"1((,000){2,})", lambda zeros: f"1e{zeros[1].count('0')}", allowed)
+        yield f"| `{option.flag[2:]}` | {meaning} | {allowed} |"
 
 
 def renewed(text):
