@@ -14,7 +14,7 @@ SHORT = [("2000", "60")]
 
 def shapes(names, start=0):
     """Each name with another table and form. The benchmark crosses them all."""
-    tables = [table for table in TABLES if table != "by row and column"]
+    tables = list(TABLES)
     return list(zip(names, cycle(tables[start:] + tables[:start]), cycle(FORMS)))
 
 

@@ -29,7 +29,7 @@ PATIENCE = 20_000
 MOST_STEPS = 150_000
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
-RUN_ON_SECONDS = 1.0
+RUN_ON_SECONDS = 0.8
 """A program that is judged sooner than this has the rest of the time to finish, so that its final table is scored."""
 
 
@@ -73,7 +73,8 @@ class Examination:
     def enough(self) -> None:
         """Called in the middle of the program, once there is no more to be learned from it."""
         left = (self._deadline if self.job.whole else self._began + RUN_ON_SECONDS) - time.monotonic()
-        if not (self.readings and self.set_alarm and left > 0):
+        has_score = self.job.whole or hasattr(self.record.env, "P")
+        if not (self.readings and self.set_alarm and has_score and left > 0):
             self.finish()
         self._running_on = True
         self.tracer.let_go()

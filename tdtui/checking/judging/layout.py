@@ -50,7 +50,7 @@ class Layout(NamedTuple):
 def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: Contents) -> Layout | None:
     """`written` pairs each changed address with the latest step. `first` serves where nothing has changed."""
     if not written:
-        return _of_unchanged(steps, first)
+        return _of_unchanged(steps, first) or next(iter(_folded(steps, first)), None)
     widths = dict.fromkeys((len(steps[0].action), 1, 0))
     two = {address[0] for _, address in written} == {0, 1}
     shapes = [
@@ -58,12 +58,15 @@ def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: C
         for twins, width, ahead in product((False, True)[: 1 + two], widths, (False, True))
         if width or not ahead
     ]
+    folded = _folded(steps, first) if len(written[0][1]) == getattr(first, "ndim", 0) else []
     sample = written[:: 1 + len(written) // SAMPLE]
 
     def exact(layout: Layout) -> float:
-        return _share(layout.split(at)[1:] == (step.state, layout.column(step.action)) for step, at in sample)
+        return _share(
+            layout.split(at)[1:] == (layout.row(step.state), layout.column(step.action)) for step, at in sample
+        )
 
-    if exact(best := max(shapes, key=exact)) >= 0.9:
+    if exact(best := max(shapes + folded, key=exact)) >= 0.9:
         return best
     for side, layout in product(("state", "next_state"), shapes):
         if _learned(layout, written[: 2 * SAMPLE], side) and (learned := _learned(layout, written, side)):
@@ -73,14 +76,22 @@ def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: C
 
     def known(layout: Layout) -> float:
         parts = [layout.split(address) for _, address in sample]
-        return _share(row in states and (not layout.width or column in actions) for _, row, column in parts)
+        rows = set(map(layout.row, states))
+        return _share(row in rows and (not layout.width or column in actions) for _, row, column in parts)
 
-    best = max(shapes, key=lambda layout: (known(layout) > 0.9, exact(layout), known(layout)))
+    best = max(shapes + folded, key=lambda layout: (known(layout) > 0.9, exact(layout), known(layout)))
     return best if known(best) > 0.9 else None
 
 
 def _share(flags: Iterable[bool]) -> float:
     return float(np.mean(list(flags) or [False]))
+
+
+def _folded(steps: Sequence[Step], first: Contents) -> list[Layout]:
+    """An array may split a state's number over several axes, as `divmod` or Taxi's `decode` does."""
+    if isinstance(first, dict) or first.ndim < 3 or [type(part) for part in steps[0].next_state] != [int]:
+        return []
+    return [Layout(False, 1, rows={(state,): row for state, row in enumerate(np.ndindex(first.shape[:-1]))})]
 
 
 def _of_unchanged(steps: Sequence[Step], first: Contents) -> Layout | None:
