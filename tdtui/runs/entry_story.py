@@ -144,10 +144,13 @@ def _last_updates(run: Run, entry: Entry, episode: int, old: float) -> list[Upda
             source = f"your rule, on R = {number(report['reward'])} and S' = {run.world.label(report['next_state'])}"
             counts = counts or (report["state"], report["action"]) == entry
         return [Update(run.steps, episode, old, math.nan, new, source)] if counts else []
-    return [
-        Update(run.steps, episode, was, target, became, _source(run, at), arithmetic(run, report, changes[at]))
-        for at, (was, target, became) in zip(places, changes[places][["old", "target", "new"]].tolist(), strict=True)
-    ]
+    updates = []
+    for at in places:
+        _, was, target, error, rate, weight, became = changes[at].tolist()
+        # A program that is being watched may have got its sums wrong.
+        sums = arithmetic(run, report, changes[at]) if math.isclose(was + rate * error * weight, became) else ""
+        updates.append(Update(run.steps, episode, was, target, became, _source(run, at), sums))
+    return updates
 
 
 def _source(run: LearningRun, place: int) -> str:

@@ -88,7 +88,10 @@ def titles(stage: Stage, slot: Slot) -> list[Line]:
     run, method = slot.run, slot.run.settings.algorithm.title
     long, short = (f"{name} (edited)" if run.world.edited else name for name in (run.world.title, short_title(run)))
     if len(stage.twins) == 1:
-        return [[(title, "title")] for title in (f"{long} ∙ {method}", f"{short} ∙ {method}", short)]
+        # An edit parts two runs' worlds, but they are still A and B.
+        paired = sum(each.run.world.name == run.world.name for each in stage.slots) > 1
+        lead, last = (f"{slot.letter} ", method) if paired else ("", short)
+        return [[(lead + title, "title")] for title in (f"{long} ∙ {method}", f"{short} ∙ {method}", last)]
     place = stage.twins.index(slot)
     label = labels([each.run.settings for each in stage.twins])[place]
     whole = label if label.startswith(method) else f"{method} {label}"

@@ -161,23 +161,25 @@ class Overlay:
             if width - len(text) > 1 + (width > 4):
                 canvas.put(x, y, label or mark, f"{ink} bold")
             return
+        edge = int(width > 2 and bool(canvas.look.brackets(ink if ink == "cursor" else self.marks.get(state, ""))))
         if height > 1:
             text = self.value(state, width - 1 - (width > 6))
             canvas.put(x + (width - len(text) + 1) // 2, middle + 1, text, ink)
-            canvas.put(x, y, label, f"{ink} bold")
+            canvas.put(x + (edge if y == middle else 0), y, label, f"{ink} bold")
             label = ""
+        x, width = x + edge, width - 2 * edge
         if is_agent:
             arrow = self.arrows(state, 1)
             body = (agent + arrow)[:width]
             body = label + body if len(label + body) <= width else body
             if height >= 3:
                 ink = "agent"
-                canvas.fill(Rect(x + 1, middle, width - 2, 1), ink)
+                canvas.fill(Rect(cell.x + 1, middle, cell.width - 2, 1), ink)
             canvas.put(x + (width - len(body) + (len(body) == 1 and width > 2)) // 2, middle, body, ink)
             return
-        lead = label or mark
-        arrows = self.arrows(state, width - 1)
-        at = x + max(bool(lead) and width > 1, (width - len(arrows) + 1) // 2)
+        lead = "" if edge and width < 2 else label or mark
+        arrows = self.arrows(state, max(1, width - 1))
+        at = x + max(bool(lead) and width > 1, (width - len(arrows) + 1) // 2 if width > 1 else 0)
         canvas.put(at, middle, arrows, ink)
         if lead:
             canvas.put(

@@ -44,7 +44,7 @@ def rendered(page: str, width: int) -> list[Line]:
 
 class Help(View):
     title = "Help"
-    is_dialog = True
+    is_dialog = hides_page = True
 
     def __init__(self, shell: Host, groups: Sequence[Sequence[Binding]]) -> None:
         super().__init__(shell)

@@ -104,12 +104,8 @@ def second_run(page: StagePage) -> None:
         return page.stage.show_runs([slot])
     second = _rival(page)
     page.stage.show_runs([slot, second], second)
-    return page.shell.say(
-        keyed(
-            "A second run from the same seed: {method} and {world} change it, "
-            "{switch-run} switches, {second-run} closes the other."
-        )
-    )
+    said = "Same seed. {method} and {world} change this run, {switch-run} switches, {second-run} closes the other."
+    return page.shell.say(keyed(said))
 
 
 def edit_settings(page: StagePage) -> None:

@@ -166,7 +166,7 @@ def _editing_message(slot: Slot) -> Line:
         facts.append(f"wind {grid.wind[column]}")
     if grid.slip:
         facts.append(f"slip {number(grid.slip)}")
-    keys = keyed("  {start} start {goal} goal {hole} hole {cliff} cliff", "dim")
+    keys = keyed("  Keys: {start} start {goal} goal {hole} hole {cliff} cliff", "dim")
     return [(f"({row},{column}) {', '.join(facts)}.", ""), *keys]
 
 

@@ -97,7 +97,8 @@ class Facts:
             self._errors = {mark: errors.get(mark) or float(truth.rms(mark.table)) for mark in run.marks}
             self._errors_from = truth
         self._refresh_advice(running)
-        if "paths" in wanted and run.ready:
+        self._path.collect()
+        if due and "paths" in wanted and run.ready:
             self.settled &= self._path.ask((self._world, run.revision), lambda: partial(greedy_episode, run.copy()))
         self.path = self._path.value if self._path.value and self._path.value.world is world else None
 
