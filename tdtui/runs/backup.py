@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.base.text import counted, number
-from tdtui.learning.methods import Reads
+from tdtui.learning.methods import Aim, Reads
 from tdtui.runs.explain import entry_name
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.planning_run import PlanningRun
@@ -26,6 +26,8 @@ class Link(NamedTuple):
     reward: str
     skipped: int = 0
     """The steps after it that are left out."""
+    forks: bool = False
+    """Whether the state's other actions count too."""
 
 
 class Branch(NamedTuple):
@@ -54,7 +56,7 @@ class Backup(NamedTuple):
     note: str = ""
 
 
-_JOINED_BY = {Reads.MAX: "max", Reads.MEAN: "mean", Reads.OTHER_TABLE: "argmax"}
+_JOINED_BY = {Reads.MAX: "max", Reads.MEAN: "mean by π", Reads.OTHER_TABLE: "argmax"}
 
 
 def backup_of(run: Run, focus: int) -> Backup:
@@ -81,7 +83,11 @@ def in_letters(run: LearningRun) -> Backup:
         return Backup([link, Link("S'", "A'", "R", skipped=-1)], Branch("", ends=True), note="one path, to its end")
     links, tip, note = [link], "S'", "one step, then an estimate"
     if _has_window(run) and (n := run.settings.n) > 1:
-        links, tip, note = [link._replace(skipped=n - 2), Link("", "", "R")], "", f"{n} steps, then an estimate"
+        links, tip, note = (
+            [link._replace(skipped=n - 2), Link("", "", "R", forks=_is_tree(run))],
+            "",
+            f"{n} steps, then an estimate",
+        )
     fan = {Reads.NEXT_STATE: [], Reads.NEXT_ACTION: [Branch("A'")]}.get(method.reads, [Branch("a")] * 3)
     return Backup(links, Branch(tip), fan, _JOINED_BY.get(method.reads, ""), note=note)
 
@@ -89,6 +95,12 @@ def in_letters(run: LearningRun) -> Backup:
 def _has_window(run: LearningRun) -> bool:
     memory = run.settings.algorithm.memory
     return bool(memory.waits_for) and not memory.lasts
+
+
+def _is_tree(run: LearningRun) -> bool:
+    """Several steps can be about the optimal policy only by counting the actions that were not taken."""
+    method = run.settings.algorithm
+    return method.span == "steps" and _has_window(run) and method.converges_to is Aim.OPTIMAL
 
 
 def _window(run: LearningRun, report: Any) -> list[Any]:
@@ -99,7 +111,7 @@ def _window(run: LearningRun, report: Any) -> list[Any]:
     if whole and len(run.changes):
         earned = steps["reward"] @ run.settings.gamma ** np.arange(span)
         first = int(run.changes[0]["entry"]) // run.table.shape[1]
-        whole = steps[0]["state"] == first and math.isclose(earned, report["earned"], abs_tol=1e-9)
+        whole = steps[0]["state"] == first and (_is_tree(run) or math.isclose(earned, report["earned"], abs_tol=1e-9))
     return steps if whole else [report]
 
 
@@ -107,7 +119,7 @@ def _links(run: LearningRun, steps: Any) -> list[Link]:
     def link(step: Any) -> Link:
         state = int(step["state"])
         action = "" if run.world.recording else run.world.action_name(state, int(step["action"]))
-        return Link(run.world.label(state), action, f"R = {number(step['reward'])}")
+        return Link(run.world.label(state), action, f"R = {number(step['reward'])}", forks=_is_tree(run))
 
     if len(steps) <= 2 * ENDS_KEPT:
         return [link(step) for step in steps]
@@ -176,7 +188,7 @@ def _row_as_read(run: LearningRun, report: Any, state: int) -> Floats:
 
 def _swept(run: PlanningRun, state: int) -> Backup:
     world, sweep = run.world, run.sweep
-    joined_by = "mean" if run.settings.algorithm.evaluates else "max"
+    joined_by = _JOINED_BY[run.settings.algorithm.reads]
     if sweep.q is None or sweep.before is None or world.terminal[state]:
         fan = [Branch("a", outcomes=[Branch("s'")] * 2)] * 3
         return Backup([], Branch("s"), fan, joined_by, note="all that could happen")

@@ -27,7 +27,7 @@ ENOUGH = 5
 """With fewer updates than this in rewind's reach, even a long run is replayed from its start."""
 SHORT_RUN = 5_000_000
 PARTS = 32
-SECONDS = 5.0
+SECONDS = 30.0
 
 
 class Update(NamedTuple):
@@ -53,8 +53,30 @@ class _GaveUpError(Exception):
 
 
 def story_of(run: Run, entry: Entry, unwanted: Callable[[], bool] = lambda: False) -> Story:
-    """`run` is a copy, which is used up."""
-    deadline, story = time.monotonic() + SECONDS, Story([], run.steps)
+    """As far back as rewinding reaches. `run` is a copy, which is used up."""
+
+    def origin() -> Run:
+        twin = run.copy()
+        rewind_to(twin, run.timeline.earliest)
+        return twin
+
+    return _attempt(origin, run, entry, unwanted) or Story([], run.steps)
+
+
+def is_thin(run: Run, entry: Entry, story: Story) -> bool:
+    """Whether `whole_story` is worth its time, and could work."""
+    too_few = len(story.updates) < (MOST if run.steps <= SHORT_RUN else ENOUGH)
+    untouched = run.visits is not None and not run.visits[entry] and run.table[entry] == run.settings.q0
+    return too_few and not untouched and story.since > 0 and run.world.exact and not run.settings.algorithm.own
+
+
+def whole_story(run: Run, entry: Entry, unwanted: Callable[[], bool] = lambda: False) -> Story | None:
+    """From the first step. None if that takes too long, or if anyone changed the run on the way."""
+    return _attempt(lambda: start(run.first_world, run.settings), run, entry, unwanted)
+
+
+def _attempt(origin: Callable[[], Run], run: Run, entry: Entry, unwanted: Callable[[], bool]) -> Story | None:
+    deadline = time.monotonic() + SECONDS
 
     def go(twin: Run, step: int) -> None:
         while twin.steps < step:
@@ -64,16 +86,9 @@ def story_of(run: Run, entry: Entry, unwanted: Callable[[], bool] = lambda: Fals
                 raise _GaveUpError
 
     try:
-        origin = run.copy()
-        rewind_to(origin, run.timeline.earliest)
-        story = _replayed(origin, run, entry, go)
-        too_few = len(story.updates) < (MOST if run.steps <= SHORT_RUN else ENOUGH)
-        if too_few and story.since and run.world.exact and not run.settings.algorithm.own:
-            # If anyone changed the run along the way, this ends on another table and is not used.
-            story = _replayed(start(run.first_world, run.settings), run, entry, go)
+        return _replayed(origin(), run, entry, go)
     except (_GaveUpError, InputError):
-        pass
-    return story
+        return None
 
 
 def rewind_to(run: Run, step: int) -> bool:
@@ -87,11 +102,11 @@ def _replayed(origin: Run, run: Run, entry: Entry, go: Callable[[Run, int], None
     checked = False
     while stretches and (not checked or any(last - first > PARTS for first, last in stretches)):
         go(origin, stretches[0][0])
-        eventful = []
+        eventful, parts = [], PARTS if checked else PARTS**2
         with closing(origin.copy()) as twin:
             for first, last in stretches:
                 go(twin, first)
-                for end in np.unique(np.linspace(first, last, PARTS + 1).round().astype(np.int64))[1:].tolist():
+                for end in np.unique(np.linspace(first, last, parts + 1).round().astype(np.int64))[1:].tolist():
                     begun, before = twin.steps, _signs(twin, entry)
                     go(twin, end)
                     if _signs(twin, entry) != before:

@@ -5,7 +5,7 @@ import shutil
 from tdtui.figures.chart import Chart
 from tdtui.runs.run import Run
 from tdtui.ui.panes.charts import chart_in_frame
-from tdtui.ui.panes.maps import draw_map, scrolled
+from tdtui.ui.panes.maps import draw_map, rules_of, scrolled
 from tdtui.ui.screens.readout import recent_episodes
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.terminal.printing import printed, terminal_look
@@ -42,7 +42,8 @@ def printed_map(run: Run, look: Look) -> str:
     slot = Slot(run, lambda: None, {})
     slot.overlay, slot.shows_agent = "policy" if run.has_actions else "values", False
     rows, columns = (grid.height, grid.width) if (grid := run.world.grid) else (6, 6)
-    canvas = Canvas(min(printed_width(), max(40, 7 * columns)), min(2 * rows if rows <= 12 else rows, 30) + 2, look)
+    least = 40 + sum(len(rule) + 2 for rule in rules_of(grid)) if grid else 40
+    canvas = Canvas(min(printed_width(), max(least, 7 * columns)), min(2 * rows if rows <= 12 else rows, 30) + 2, look)
     if run.world.picture == "blackjack":
         canvas = Canvas(min(printed_width(), 80), 13, look)
     slot.map_corner = scrolled(slot, canvas.rect)

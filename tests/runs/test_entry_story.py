@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from tdtui.runs.entry_story import MOST, Vigil, rewind_to, story_of
+from tdtui.runs.entry_story import MOST, Vigil, is_thin, rewind_to, story_of, whole_story
 from tests.helpers import RIGHT, UP, fingerprint, run_on
 
 METHODS = ["q-learning", "n-step-sarsa", "monte-carlo", "sarsa-lambda", "dyna-q", "double-q", "td0"]
@@ -51,9 +51,13 @@ def test_beyond_rewind_s_reach_the_run_is_replayed_from_its_start_unless_it_was_
         run.change(run.settings.changed({"alpha": 0.25}))
     run.advance(30_000)
     run.start_afresh()
-    story = story_of(run.copy(), (0, UP))
-    assert (story.since, len(story.updates)) == ((run.steps, 0) if tampered else (0, min(MOST, run.visits[0, UP])))
-    assert tampered or not rewind_to(run, story.updates[0].step)
+    assert is_thin(run, (0, UP), story_of(run.copy(), (0, UP)))
+    story = whole_story(run.copy(), (0, UP))
+    if tampered:
+        assert story is None
+    else:
+        assert (story.since, len(story.updates)) == (0, min(MOST, run.visits[0, UP]))
+        assert not rewind_to(run, story.updates[0].step)
 
 
 def test_a_planner_s_updates_are_its_sweeps():

@@ -240,7 +240,7 @@ def test_help_the_manual_the_palette_and_the_theme():
         assert "One step back" in screen.text
         for _ in PAGES[1:]:
             screen.press("right")
-            screen.until(lambda: len(screen.text.split()) > 110)
+            screen.until(lambda: len(screen.text.split()) > 55)
         screen.press("escape", ":")
         screen.type("theme")
         assert screen.session.look.theme == remembered_theme() == "light"

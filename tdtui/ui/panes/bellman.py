@@ -93,7 +93,7 @@ def _sum(run: PlanningRun, state: int, action: int, factored: bool, most: int) -
     name = run.world.action_name(state, action)
     if sweep.chances is not None and sweep.chances[state, action] < 1:
         name += f" ({percent(sweep.chances[state, action])})"
-    first: Line = [(f"{name} ", ""), (number(sweep.q[state, action]), "bold"), (f" = {terms[0]}", "dim")]
+    first: Line = [(f"{name}: ", ""), (number(sweep.q[state, action]), "bold"), (f" = {terms[0]}", "dim")]
     return [first, *([(f" + {each}", "dim")] for each in terms[1:])]
 
 

@@ -90,7 +90,9 @@ def titles(stage: Stage, slot: Slot) -> list[Line]:
     if len(stage.twins) == 1:
         # An edit parts two runs' worlds, but they are still A and B.
         paired = sum(each.run.world.name == run.world.name for each in stage.slots) > 1
-        lead, last = (f"{slot.letter} ", method) if paired else ("", short)
+        lead, last = (
+            (f"{slot.letter} ", f"{method} (edited)" if run.world.edited else method) if paired else ("", short)
+        )
         return [[(lead + title, "title")] for title in (f"{long} ∙ {method}", f"{short} ∙ {method}", last)]
     place = stage.twins.index(slot)
     label = labels([each.run.settings for each in stage.twins])[place]

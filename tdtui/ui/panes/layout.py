@@ -16,6 +16,8 @@ def arrange(area: Rect, slots: Sequence[Slot], slot: Slot, names: Sequence[str])
     """`names` are among map0, map1, table, backup, chart and update. `slot` is the run in focus."""
     if "backup" in names and "table" not in names:
         places = _arranged(area, slots, [{"backup": "table"}.get(name, name) for name in names], BACKUP_COLUMNS)
+        if "table" not in places:
+            return arrange(area, slots, slot, [name for name in names if not name.startswith("map")])
         return {{"table": "backup"}.get(name, name): rect for name, rect in places.items()}
     return _arranged(area, slots, names, table.wanted_width(slot))
 

@@ -128,12 +128,12 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, pat
             place = [(f"  rows {top}-{top + rows - 1}, columns {left}-{left + columns - 1}", "dim")]
             legend = canvas.first_fitting(canvas.width, legend + place, place)
         keypad = ["1 3 7 9: keypad diagonals"] if canvas.look.ascii and world.n_actions > 4 else []
-        for rule in (*keypad, *_rules(grid)):
+        for rule in (*keypad, *rules_of(grid)):
             legend = canvas.first_fitting(canvas.width, [*legend, (f"  {rule}", "dim")], legend)
         canvas.centre(canvas.height - 1, legend)
 
 
-def _rules(grid: GridMap) -> list[str]:
+def rules_of(grid: GridMap) -> list[str]:
     """What the cells alone do not show, in a few words each."""
     rules = [
         f"{letter}⇒{letter.lower()} {tile.reward:+g}"

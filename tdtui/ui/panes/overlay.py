@@ -65,6 +65,7 @@ class Overlay:
             self.marks |= {touched.updated[0]: "updated"} if touched.updated else {}
         self.before = slot.values_read if self.marks and self.name in ("values", "policy") else None
         """A sweep overwrites the values that it reads, so the cells that it read show them as they were."""
+        self._has_ties = False
         self.trail = slot.trail()
         self.loop = set(
             slot.playback.loop if slot.playback and slot.playback.loop and run.world.tables.terminal.any() else ()
@@ -78,6 +79,7 @@ class Overlay:
         signs = "".join(
             sign(name) for name, best in zip(self.world.actions, self.data.arrows[place].tolist(), strict=True) if best
         )
+        self._has_ties |= len(signs) > min(room, 3)
         return signs if len(signs) <= min(room, 3) else "+"
 
     def greedy_name(self, state: int) -> str:
@@ -239,8 +241,7 @@ class Overlay:
         if not canvas.look.colours:
             ramp = [("to", "dim")]
         scale = [(f"{'size ' if self.name == 'error' else ''}{low} ", "dim"), *ramp, (f" {high}", "dim")]
-        arrows = self.data.arrows is not None and (self.name == "policy" or cell.height > 1)
-        ties, thin = [("  + tie", "dim")] if arrows else [], [scale[0], *ramp[::2], scale[-1]]
+        ties, thin = [("  + tie", "dim")] if self._has_ties else [], [scale[0], *ramp[::2], scale[-1]]
         if self._drops_signs(cell.width - 1):
             return [*name, ("without their minus signs", "key")]
         if self.name != "policy":

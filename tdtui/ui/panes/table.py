@@ -162,7 +162,10 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> tuple[range, range
             mark = "cursor" if slot.cursor == state and column == slot.entry[1] else ""
             marked = _mark(slot, touched, state, column, layer)
             opening, closing = canvas.look.brackets(mark or marked) or ("", "")
-            x, text = left + at * wide - len(opening + text) - 1, f"{opening}{text}{suffix + closing or ' '}"
+            if closing and suffix and len(text) + 3 > wide:
+                suffix, marked = "", f"{marked or mark} bold"
+            text = f"{opening}{text}{suffix}{closing}" if suffix or closing else f"{text} "
+            x = left + at * wide - len(text)
             canvas.put(x, y, text, marked or mark or f"{base} {ink}")
     return states, columns
 

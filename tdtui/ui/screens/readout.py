@@ -3,6 +3,7 @@
 import math
 
 from tdtui.base.text import brief, counted, fitted, number
+from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.figures.overlays import overlay_of
 from tdtui.learning.settings import RATES, SYMBOLS, Settings
 from tdtui.runs.explain import happenings, named_entry
@@ -19,6 +20,7 @@ from tdtui.ui.toolkit.view import Hint, Status
 LOADING = "Loading the engine… The first time, compiling it takes a few seconds."
 _ENDINGS = {"goal": (", at the goal", "good bold"), "hole": (", in a hole", "bad"), "end": ("", "bold")}
 _WORDS = {"rewind": "back", "second-run": "second run", "back": "hide cursor", "until": "until changed"}
+_NOT_WHILE_WATCHING = ("world", "method", "settings", "compare", "lessons", "drive", "edit", "second-run")
 MOST_HINTS = 9
 ROOM = 78
 """The message line of the smallest full screen."""
@@ -26,7 +28,7 @@ ROOM = 78
 
 def rate_line(settings: Settings, name: str, value: str) -> Line:
     floor = settings[f"{name}_min"] if name in RATES and settings.falls(name) else math.inf
-    falls = floor < math.inf and settings[name] > floor and value not in ("1/N", number(floor, 3))
+    falls = floor < math.inf and settings[name] > floor and value != "1/N" and float(value) > 1.1 * floor
     return [(f" {SYMBOLS.get(name, name)} ", "dim"), (value, ""), (f"⇒{number(floor, 3)}" if falls else "", "faint")]
 
 
@@ -88,6 +90,8 @@ def message(stage: Stage) -> Line:
         return [(done, "good"), (found.brief, "warn" if found.failed else "dim")]
     if run.finished:
         return [(f"The values settled after {counted(run.steps, 'sweep')}.", "good")]
+    if not run.steps and isinstance(run, WatchedRun):
+        return keyed("Press {train} to run your program, or {step} for one step.", "dim")
     if not run.steps:
         return keyed("Press {train} to watch it learn. New here? Press {lessons} for the lesson first-steps.", "dim")
     if not run.history.count:
@@ -150,7 +154,9 @@ def hints(stage: Stage) -> list[Hint]:
             True,
         ),
     )
-    return _named(" ".join(names for names, wanted in groups if wanted))[:MOST_HINTS]
+    names = " ".join(names for names, wanted in groups if wanted).split()
+    unfit = _NOT_WHILE_WATCHING if isinstance(slot.run, WatchedRun) else ()
+    return _named(" ".join(name for name in names if name not in unfit))[:MOST_HINTS]
 
 
 def _named(commands: str) -> list[Hint]:

@@ -59,8 +59,7 @@ def export(page: StagePage) -> None:
             for each in page.stage.twins
             if {slot.overlay, slot.chart} <= {*each.overlays, *chart_names(each.run)}
         ]
-        overlay = {"paths": "plain", "errands": "policy"}.get(slot.overlay, slot.overlay)
-        return lambda path: runs_sheet(runs, panes, overlay, slot.chart, slot.cursor).plot(path)
+        return lambda path: runs_sheet(runs, panes, slot.overlay, slot.chart, slot.cursor).plot(path)
 
     cut_short = f"It holds the first {history.kept:,} episodes." if history.kept < history.count else ""
     exports = [

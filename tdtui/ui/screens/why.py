@@ -9,7 +9,7 @@ import numpy as np
 from tdtui.base.text import counted, number
 from tdtui.figures.chart import whole_range
 from tdtui.figures.run_charts import entry_chart
-from tdtui.runs.entry_story import MOST, Story, Update, rewind_to, story_of
+from tdtui.runs.entry_story import MOST, Story, Update, is_thin, rewind_to, story_of, whole_story
 from tdtui.runs.explain import digits_apart, named_entry
 from tdtui.ui.panes.charts import chart_in_frame
 from tdtui.ui.screens.shell import StagePage
@@ -33,12 +33,12 @@ class Why(View):
         self.entry = cursor.pin(self.slot)
         self.selected = 0
         self.story: Story | None = None
-        self._story: Later[Story] = Later(page.shell.wake)
-        self._chart, self._open = Cached(), True
-
-    @property
-    def working(self) -> bool:
-        return self.story is None
+        self.working = True
+        self._recent: Later[Story] = Later(page.shell.wake)
+        self._whole: Later[Story | None] = Later(page.shell.wake)
+        self._chart = Cached()
+        self._question = 0
+        """Goes up whenever the answer that is being worked out is no longer wanted."""
 
     def press(self, key: str) -> bool:
         updates = self.story.updates if self.story else []
@@ -46,6 +46,7 @@ class Why(View):
         if key in ("left", "right", "h", "l"):
             cursor.next_action(self.slot, 1 if key in ("right", "l") else -1)
             self.entry, self.selected, self.story = self.slot.entry, 0, None
+            self._question += 1
         elif key == "enter" and updates:
             self._jump(updates[self.selected])
         elif key in ("escape", "q", "y"):
@@ -63,16 +64,20 @@ class Why(View):
         self.shell.say(keyed(f"Rewound {undone} to that update. Going on repeats them exactly."))
 
     def leave(self) -> None:
-        self._open = False
+        self._question += 1
 
     def settle(self, canvas: Canvas) -> None:
-        run, entry = self.slot.run, self.entry
+        run, entry, question = self.slot.run, self.entry, self._question
 
         def unwanted() -> bool:
-            return not self._open or entry != self.entry
+            return question != self._question
 
-        if run.ready and self._story.ask(entry, lambda: partial(story_of, run.copy(), entry, unwanted)):
-            self.story = self._story.value
+        self.working = True
+        if run.ready and self._recent.ask(question, lambda: partial(story_of, run.copy(), entry, unwanted)):
+            self.story = self._recent.value
+            thin = self.story is not None and is_thin(run, entry, self.story)
+            if not thin or self._whole.ask(question, lambda: partial(whole_story, run.copy(), entry, unwanted)):
+                self.story, self.working = (thin and self._whole.value) or self.story, False
 
     def paint(self, canvas: Canvas) -> None:
         canvas.fill(canvas.rect)
@@ -84,6 +89,7 @@ class Why(View):
         count = len(self.story.updates) if self.story else 0
         title = f"Why {named_entry(self.slot.run, *self.entry)} is {number(self.slot.run.table[self.entry])}"
         note = f"update {self.selected + 1} of the latest {count}" if count else ""
+        note = "looking further back…" if self.working and self.story else note
         canvas.frame(lower, title, True, note)
         canvas.paste(inner, 1, lower.y + 1)
 
