@@ -106,6 +106,11 @@ def test_the_taxi_s_whole_policy_fits_80x24():
         assert (maps.count(" to "), maps.count("P"), maps.count("D")) == (16, 12, 4)
 
 
+def test_the_first_chart_of_a_maze_is_the_one_that_moves():
+    with shown(tdtui.train("maze", episodes=5)) as screen:
+        assert "Episode length" in screen.text
+
+
 def test_both_of_double_q_s_tables_are_shown():
     run = run_on("G = 10\nSG", "double-q", [[0, 1, 0, 0], [0] * 4], alpha=0.5, epsilon=0)
     with shown(run) as screen:

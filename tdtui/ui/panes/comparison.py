@@ -34,7 +34,7 @@ def draw_comparison(canvas: Canvas, viewing: Viewing) -> None:
         command = canvas.wrap([("$ ", "faint"), (shown.command(), "dim")], width + 2)
         if len(command) > 4:  # Cut short, it would still run, and give other numbers.
             command = [[("The command is too long to show here: it is in the JSON export.", "dim")]]
-        for remark in shown.remarks(late):
+        for remark in shown.remarks(late, "The greedy measure"):
             lines = canvas.wrap([(remark, "dim")], width)
             if canvas.height - rows - 3 - len(words + lines + command) > LEAST_CHART:
                 words += lines

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tdtui.base.errors import InputError
+from tdtui.experiments.metrics import is_race, pays_only_at_the_end
 from tdtui.figures.overlays import overlay_names
 from tdtui.figures.run_panels import chart_names
 from tdtui.learning.definition import Aim
@@ -30,6 +31,12 @@ def seeks_best(run: Run) -> bool:
     return run.settings.algorithm.converges_to is not Aim.POLICY
 
 
+def _first_chart(run: Run) -> str:
+    """Where every episode returns the same, only its length shows any learning."""
+    first, world = chart_names(run)[0], run.world
+    return "length" if first == "return" and world.exact and pays_only_at_the_end(world) and is_race(world) else first
+
+
 class Slot:
     def __init__(self, run: Run, notify: Callable[[], None], given: Mapping[str, Any] | None = None) -> None:
         self.run, self._notify = run, notify
@@ -37,7 +44,7 @@ class Slot:
         """The settings that the user chose, which outlast a change of method."""
         self.letter = ""
         self.facts, self.edits = Facts(run, notify), Edits(notify)
-        self.overlay, self.chart, self.table_view = self.overlays[0], chart_names(run)[0], self.table_views[0]
+        self.overlay, self.chart, self.table_view = self.overlays[0], _first_chart(run), self.table_views[0]
         self.shows_agent = True
         self.cursor: int | None = None
         self.column: int | None = None
