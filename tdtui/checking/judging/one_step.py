@@ -183,5 +183,7 @@ def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
         reading.doubt(
             "too few updates", "Too few of its updates had both an old value and a next value to tell the rule."
         )
+    if updates.trail.record.tells_cuts and not updates.trail.terminal.any():
+        reading.remarks.append("No episode came to its end while it was watched, so the last update was not checked.")
     seen_ends = updates.trail.terminal[updates.trail.training].sum() >= 2 and updates.trail.episode[-1] >= 3
     reading.settled &= bool(reading.mistakes) or (telling >= PLENTY and not reading.also and bool(seen_ends))
