@@ -1,11 +1,12 @@
 """The manual does what it says, leads where it points, and names everything there is."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
-from tdtui.cli.parser import make_parser
+from tdtui.cli.parser import make_parser, parse
 from tdtui.learning import rules
 from tdtui.learning.methods import METHODS
 from tdtui.lessons.figures import RESULT_FIGURES, RUN_FIGURES
@@ -38,6 +39,13 @@ def test_links_lead_somewhere(page):
         name, _, anchor = link.partition("#")
         assert (PAGES[page].parent / name).exists(), link
         assert not anchor or anchor in anchors_of(Path(name).stem or page), link
+
+
+def test_commands_within_sentences_are_well_formed():
+    commands = [command for page in PAGES for command in re.findall(r"`tdtui ([^`|]* [^`|]*)`", prose_of(page))]
+    assert commands
+    for command in commands:
+        parse(shlex.split(command))
 
 
 def test_every_page_and_picture_can_be_found():
