@@ -3,9 +3,10 @@
 import os
 import re
 import signal
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -78,15 +79,9 @@ def require_program(name: str) -> None:
         raise InputError(f"{name} is not a program: it should end in .py or .ipynb")
 
 
-def run_job(job: Job, function: Callable[[], object] | None = None, running: set[Child] | None = None) -> Report:
-    with closing(Child(job, function)) as child, tidying(child.kill):
-        if running is not None:
-            running.add(child)
-        try:
-            return Report.read(first_message(child)["report"])
-        finally:
-            if running is not None:
-                running.discard(child)
+def run_job(job: Job, function: Callable[[], object] | None = None) -> Report:
+    with closing(Child(job, function)) as child:
+        return Report.read(first_message(child)["report"])
 
 
 def first_message(child: Child) -> dict[str, Any]:
@@ -111,23 +106,38 @@ def _how(status: int | None) -> str:
 def run_jobs(jobs: Sequence[Job]) -> Iterator[tuple[int, Report]]:
     """Each job's index and report, as they are finished."""
     running: set[Child] = set()
+    starting, halted = threading.Lock(), threading.Event()
 
     def run(job: Job) -> Report:
         try:
-            return run_job(job, None, running)
+            with starting:
+                if halted.is_set():
+                    raise CancelledError
+                running.add(child := Child(job))
         except InputError as error:
             return Report(job.file, "failed", findings=[Finding("cannot be read", str(error))])
+        with closing(child):
+            message = first_message(child)
+            running.discard(child)
+        return Report.read(message["report"])
+
+    def halt() -> None:
+        halted.set()
+        with starting:
+            for child in list(running):
+                child.kill()
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(cores)
-    try:
-        futures = {pool.submit(run, job): index for index, job in enumerate(jobs)}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        for child in list(running):
-            child.kill()
+    with ThreadPoolExecutor(cores) as pool, tidying(halt):
+        try:
+            futures = {pool.submit(run, job): index for index, job in enumerate(jobs)}
+            for future in as_completed(futures):
+                if halted.is_set():
+                    # The process is ending on a signal, and a program that was killed for that gets no row.
+                    threading.Event().wait()
+                yield futures[future], future.result()
+        finally:
+            halt()
 
 
 def find_programs(names: Iterable[str]) -> tuple[list[str], list[str]]:
