@@ -144,7 +144,7 @@ def _learned(run: LearningRun, report: Any) -> Backup:
         action = world.action_name(state, column) if run.has_actions else ""
         links.insert(0, Link(world.label(state), action, "", int(report["span"]) - 2))
     next_state = int(last["next_state"])
-    tip, fan = Branch(world.label(next_state), ends=bool(last["terminal"])), list[Branch]()
+    tip, fan = _reached(run, last), list[Branch]()
     if method.reads is Reads.NEXT_STATE and not tip.ends:
         tip = tip._replace(value=float(report["estimate"]))
     elif not tip.ends:
@@ -155,11 +155,16 @@ def _learned(run: LearningRun, report: Any) -> Backup:
     return Backup(links, tip, fan, joined_by, entry_name(run, entry), old, new, target, note)
 
 
+def _reached(run: LearningRun, step: Any) -> Branch:
+    ends, state = bool(step["terminal"]), int(step["next_state"])
+    return Branch("" if ends and state == step["state"] else run.world.label(state), ends=ends)
+
+
 def _by_own_rule(run: LearningRun, report: Any) -> Backup:
     entry = int(report["state"] * run.table.shape[1] + report["action"])
     new = float(run.table.flat[entry])
     old = next((change["old"] for change in run.changes if change["entry"] == entry), new)
-    tip = Branch(run.world.label(int(report["next_state"])), ends=bool(report["terminal"]))
+    tip = _reached(run, report)
     name, note = entry_name(run, entry), "only your rule knows what it read"
     return Backup(_links(run, [report]), tip, entry=name, old=old, new=new, note=note)
 
@@ -196,7 +201,7 @@ def _swept(run: PlanningRun, state: int) -> Backup:
 
     def outcome(each: int) -> Branch:
         after, ends = int(tables.next_state[each]), bool(tables.terminal[each])
-        value, chance = 0.0 if ends else float(before[after]), float(tables.probability[each])
+        value, chance = None if ends else float(before[after]), float(tables.probability[each])
         return Branch(world.label(after), value, chance, True, float(tables.reward[each]), ends)
 
     fan = []

@@ -41,4 +41,4 @@ def test_a_planner_s_has_every_action_and_outcome():
     run.advance(3)
     backup = backup_of(run, 1)
     assert (backup.old, backup.new) == (-1.75, -2.4375)
-    assert [(each.chance, each.outcomes[0].value) for each in backup.fan] == [(0.25, v) for v in (-1.75, -2, -2, 0)]
+    assert [(each.chance, each.outcomes[0].value) for each in backup.fan] == [(0.25, v) for v in (-1.75, -2, -2, None)]

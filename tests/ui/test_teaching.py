@@ -62,7 +62,7 @@ def test_a_bellman_backup_is_whole_and_adds_up_in_any_room(world, method):
         assert len(lines) <= size[1] and max(map(canvas.measure, lines)) <= size[0] - 2
         text = " ".join("".join(text for text, _ in line) for line in lines)
         text = re.sub(r" from \d+ more outcomes?", "", text).translate(str.maketrans("[]×", "()*"))
-        sums = re.findall(r"(\S+) = ((?:[-+*()\d.e ](?! *\S+ (?:\(\S+%\) )?\S+ =| *and))+\S?)", text)
+        sums = re.findall(r"(\S+) = ([-+*()\d.e ]+)", re.sub(r"\S+( \(\S+%\))?: ", ";", text).replace(";", "; "))
         assert sums
         for value, terms in sums:
             assert eval(re.sub(r"(\d) +\(", r"\1*(", terms)) == pytest.approx(float(value), rel=0.01, abs=1e-3)

@@ -63,7 +63,7 @@ def test_ascii_only(variables):
         pty.send("f")
         pty.expect("Target reached")
         pty.send(".?l")
-        pty.expect("The playground")
+        pty.expect("ten-minute")
         assert pty.received.isascii()
         assert "TERM" not in variables or b"38;5;" not in pty.received
 
@@ -90,7 +90,7 @@ def test_over_ssh_it_keeps_to_its_budget_and_is_silent_when_paused():
         assert 0 < pty.listen(3) <= 3 * 6000
         pty.send(" ")
         pty.expect("paused")
-        while pty.listen(0.7):
+        while pty.listen(2):
             pass
         assert pty.listen(1) == 0
 

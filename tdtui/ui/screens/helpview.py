@@ -1,9 +1,10 @@
 """The keys that work now, and the manual."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from textwrap import wrap
 
 from tdtui.ui.state.background import Later
 from tdtui.ui.toolkit.canvas import Canvas, Line
@@ -35,11 +36,23 @@ HELP = Section(
 
 @lru_cache(maxsize=24)
 def rendered(page: str, width: int) -> list[Line]:
-    from rich.markdown import Markdown
+    from rich.markdown import CodeBlock, Markdown
+    from rich.text import Text
+
+    class Code(CodeBlock):
+        """Without Rich's padding. What is too long for its line goes on further in."""
+
+        def __rich_console__(self, *_: object) -> Iterator[Text]:
+            for line in str(self.text).rstrip().splitlines():
+                indent = " " * (len(line) - len(line.lstrip()) + 8)
+                yield Text("\n".join(wrap(line, width, initial_indent="  ", subsequent_indent=indent)), "cyan")
+
+    class Page(Markdown):
+        elements = Markdown.elements | {"fence": Code, "code_block": Code}
 
     text = re.sub(r"!\[.*\n", "", (MANUAL / f"{page}.md").read_text(encoding="utf-8"))
     text = re.sub(r"\[([^]\n]+)\]\([^)\s]+\)", r"\1", text)
-    return rich_lines(Markdown(text, code_theme="ansi_dark", inline_code_lexer=None), width)
+    return rich_lines(Page(text), width)
 
 
 class Help(View):
@@ -97,7 +110,13 @@ class Help(View):
         for y, line in enumerate(self._lines[self.top : self.top + self.rows], 1):
             inner.line(max(1, (inner.width - WIDEST) // 2), y, line)
         more = len(self._lines) - self.top - self.rows
-        canvas.frame(canvas.rect, "Help and manual", True, foot=[(f"↓ {more} more lines", "dim")] if more > 0 else None)
+        canvas.frame(
+            canvas.rect,
+            "Help and manual",
+            True,
+            f"page {self.page + 1} of {len(PAGES)}",
+            [(f"↓ {more} more lines", "dim")] if more > 0 else None,
+        )
         canvas.paste(inner, 1, 1)
         canvas.urgent.append(canvas.rect)
 

@@ -107,7 +107,7 @@ class Picker(Dialog):
                 wanted not in each.label.lower(),
             )
         )
-        if self.other and wanted:
+        if self.other and wanted and all(choice.label.lower() != wanted for choice in found):
             found.append(Choice(self.text.strip(), self.other, self.text.strip()))
         return found
 
