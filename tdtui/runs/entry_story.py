@@ -171,7 +171,7 @@ def _last_updates(run: Run, entry: Entry, episode: int, old: float) -> list[Upda
 def _source(run: LearningRun, place: int) -> str:
     report, change, method = run.report, run.changes[place], run.settings.algorithm
     if "lambda" in run.settings.names() and place:
-        return f"the error at {run.world.label(int(report['state']))}, by a trace of {number(change['weight'], 3)}"
+        return f"error at {run.world.label(int(report['state']))}, trace {number(change['weight'], 3)}"
     if method.span == "episode":
         return "the return from that visit on"
     reward, discount, estimate = (float(report[name]) for name in ("earned", "discount", "estimate"))

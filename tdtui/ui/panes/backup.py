@@ -39,7 +39,9 @@ def draw_backup(canvas: Canvas, slot: Slot) -> None:
         state, action, *_ = backup.links[0]
         rows[0] = [(max(0, middle - canvas.measure(state) - 1), [(f"{state} ", ""), ("● ", "bold"), (action, "")])]
     if backup.fan and backup.joined_by:
-        rows[len(trunk) - 1].append((max(0, middle - canvas.measure(backup.joined_by) - 1), [(backup.joined_by, "accent")]))
+        rows[len(trunk) - 1].append(
+            (max(0, middle - canvas.measure(backup.joined_by) - 1), [(backup.joined_by, "accent")])
+        )
     gap: list[Row] = [[]] if room >= len(rows) + 2 else []
     rows = [*(_centred(canvas, line) for line in head), *gap, *rows, *gap, *(_centred(canvas, line) for line in foot)]
     for y, row in enumerate(rows, max(0, (canvas.height - max(len(rows), 14)) // 2)):
@@ -101,7 +103,7 @@ def _trunk(backup: Backup, from_action: bool, room: int) -> list[Line]:
 
 def _link(link: Link) -> list[Line]:
     rows: list[Line] = [
-        [("○ ", "bold"), (link.state, ""), (" ─● others" if link.forks else "", "dim")],
+        [("○ ", "bold"), (link.state, ""), (" ─● rest" if link.forks else "", "dim")],
         [("● ", "bold"), (link.action, "")],
     ]
     rows.append([("│ ", "dim"), (link.reward, "accent")])

@@ -6,6 +6,7 @@ from functools import partial
 
 from tdtui.base.vocabulary import CHARTS
 from tdtui.ui.panes import frames, layout, maps, table
+from tdtui.ui.panes.chart_pane import chart_data, chart_pane, charts_shown
 from tdtui.ui.screens import menus, modes, readout, storing
 from tdtui.ui.screens.shell import Shell, StagePage
 from tdtui.ui.screens.why import Why
@@ -115,7 +116,7 @@ class Playground(StagePage):
             each.finish_edit()
         stage.reload_rules()
         stage.fit(canvas.rect, self.shell.cramped, partial(layout.arrange, canvas.rect, stage.slots, slot))
-        charts = frames.charts_shown(stage)
+        charts = charts_shown(stage)
         for place, each in enumerate(stage.slots):
             each.facts.refresh(stage.running, [*charts, slot.overlay if each in stage.twins else "", each.overlay])
             if each.run.notice:
@@ -126,7 +127,7 @@ class Playground(StagePage):
         # In training a frame draws one costly pane, or none if it answers a key, unless they have waited long.
         patience = LONG_WAIT if self.shell.answering else 1
         for name in charts:
-            if self._charts[name].expire(frames.chart_data(stage, name), patience if stage.running else 0):
+            if self._charts[name].expire(chart_data(stage, name), patience if stage.running else 0):
                 patience = LONG_WAIT
         if rect := stage.places.get("table"):
             at_speed, top = stage.running and not stage.detailed, slot.table_top
@@ -149,7 +150,7 @@ class Playground(StagePage):
             elif name == "backup":
                 frames.backup_pane(canvas, rect, stage)
             elif name == "chart":
-                frames.chart_pane(canvas, rect, stage, self._charts)
+                chart_pane(canvas, rect, stage, self._charts)
             else:
                 frames.map_pane(canvas, rect, stage, int(name[3]))
 

@@ -137,6 +137,9 @@ class Why(View):
             )
             rows.append([f"{each.step:,}", "" if sweeps else f"{each.episode:,}", *numbers])
         columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+        longest = max(canvas.measure(each.source) for each in updates)
+        if sum(max(map(len, column)) + 2 for column in columns) + longest + 2 > canvas.width:
+            columns = [column for column in columns if column[0] != "episode"]
         texts = ["  ".join(column[at].rjust(max(map(len, column))) for column in columns) for at in range(len(rows))]
         canvas.fill(Rect(0, 0, canvas.width, 1), "bar")
         canvas.put(2, 0, f"{texts[0]}  from", "bar dim")
