@@ -32,7 +32,7 @@ FEWEST_FOR_INTERVAL = 30
 
 
 def world_title(world: World) -> str:
-    return printable(world.title)
+    return printable(world.full_title)
 
 
 def paragraphs(texts: Iterable[str]) -> list[str]:

@@ -56,7 +56,7 @@ class Comparison(Plottable):
         experiment, arm = self.experiment, self.results[0].arm
         alone = f"{arm.settings.algorithm.title} on " if experiment.naming.one_method else ""
         size = f"{counted(experiment.runs, 'seed')} of {counted(arm.budget, arm.unit)} each"
-        return f"{alone}{experiment.world.title}: {counted(len(self.results), 'plan') if self.planned else size}"
+        return f"{alone}{experiment.world.full_title}: {counted(len(self.results), 'plan') if self.planned else size}"
 
     def span(self, late: bool = False) -> str:
         """What a result's figure is taken over."""

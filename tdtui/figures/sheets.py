@@ -89,7 +89,7 @@ def _identity(world: World) -> object:
 
 
 def _name(run: Run) -> str:
-    return f"{run.settings.algorithm.title} on {run.world.title}"
+    return f"{run.settings.algorithm.title} on {run.world.full_title}"
 
 
 def _settings(run: Run) -> str:
@@ -133,8 +133,10 @@ def solution_sheet(solution: Solution) -> Sheet:
     run, value = solution.run, number(solution.start_value, 6)
     panels = run_panels.world_panels(run, name="exact", policy=solution.policy)
     settings = ", ".join(labels.words(run.settings, ("gamma", "max_steps")))
-    caption = [f"Start value {value} (discounted). {run_panels.scored(solution.score, solution.optimal_return)}"]
-    title = f"The exact answer for {solution.world.title}"
+    caption = [
+        f"Start value {value} at gamma {solution.gamma:g}. {run_panels.scored(solution.score, solution.optimal_return)}"
+    ]
+    title = f"The exact answer for {solution.world.full_title}"
     film = partial(write_film, run=run, title=title, policy=solution.policy)
     return Sheet(title, [settings], _arranged([panels]), caption, film=film)
 
@@ -150,7 +152,7 @@ def scores_sheet(world: World, tables: Sequence[tuple[str, Floats, Score]], opti
         return Sheet(f"{which}{len(tables):,} tables on {world.title}", [], [[Bars("", how, bars, level)]])
     groups = [run_panels.world_panels(_holding(world, q), name if len(tables) > 1 else "") for name, q, _ in tables]
     caption = [f"{name}: {run_panels.scored(score, optimum)}" for name, _, score in tables]
-    title = f"{' and '.join(name for name, *_ in tables)} on {world.title}"
+    title = f"{' and '.join(name for name, *_ in tables)} on {world.full_title}"
     film = partial(write_film, run=_holding(world, tables[0][1]), title=title) if len(tables) == 1 else None
     return Sheet(title, [], _arranged(groups), caption, film=film)
 

@@ -15,6 +15,8 @@ from tdtui.worlds.dynamics import Dynamics, Flags, Floats, Ints
 
 SMALL = 20_000
 """Up to this many outcomes, numpy alone does a backup quickly enough."""
+NEAR = 700
+"""How far apart, on average, the numbers of a state and the next can be in a world that is laid out like a map."""
 
 _models: WeakKeyDictionary[Dynamics, "Model"] = WeakKeyDictionary()
 
@@ -133,7 +135,7 @@ class Model:
     def evaluate(self, chances: Floats, gamma: float, reward: Floats | None = None) -> Floats:
         """A policy's exact values. They are NaN where, at gamma 1, it may collect rewards for ever."""
         from scipy import sparse
-        from scipy.sparse import csgraph, linalg
+        from scipy.sparse import csgraph
 
         earned = (chances * (self.reward if reward is None else reward)).sum(1)
         chain = self._chain(chances)
@@ -154,14 +156,35 @@ class Model:
         if unknown.any():
             system = sparse.identity(chain.shape[0], format="csr") - gamma * chain
             del chain
-            try:
-                # The system is diagonally dominant, so it needs no pivoting and keeps its sparse ordering.
-                # Narrow panels take less memory.
-                factors = linalg.splu(system.T, "MMD_AT_PLUS_A", 0, panel_size=4, options={"SymmetricMode": True})
-                values[unknown] = factors.solve(earned[unknown], trans="T")
-            except RuntimeError:  # Singular: finishing is too unlikely to tell from never.
-                values[unknown] = np.nan
+            values[unknown] = _solved(system, earned[unknown])
         return values + 0.0
+
+
+def _solved(system: Any, earned: Floats) -> Any:
+    from scipy.sparse import linalg
+
+    if _tangled(system):
+        values, unfinished = linalg.bicgstab(system, earned, rtol=1e-14, maxiter=1_000)
+        if not unfinished:
+            return values
+    try:
+        # The system is diagonally dominant, so it needs no pivoting and keeps its sparse ordering.
+        # Narrow panels take less memory.
+        factors = linalg.splu(system.T, "MMD_AT_PLUS_A", 0, panel_size=4, options={"SymmetricMode": True})
+    except RuntimeError:  # Singular: finishing is too unlikely to tell from never.
+        return np.nan
+    return factors.solve(earned, trans="T")
+
+
+def _tangled(system: Any) -> bool:
+    """Whether states lead all over the place. Factoring then takes hours, but they mix fast, so iterating is quick."""
+    from scipy.sparse import csgraph
+
+    sources, targets = system.nonzero()
+    if np.abs(sources - targets).sum() <= NEAR * len(sources):
+        return False
+    place = np.argsort(csgraph.reverse_cuthill_mckee(system))
+    return bool(np.abs(place[sources] - place[targets]).mean() > NEAR)
 
 
 def _expect(first: Ints, next_state: Ints, chance: Floats, terminal: Flags, values: Floats, expected: Floats) -> None:

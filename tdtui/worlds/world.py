@@ -97,6 +97,13 @@ class World:
         return len(self.actions)
 
     @property
+    def full_title(self) -> str:
+        """With what it was opened with, so that a result tells two variants apart."""
+        given = {**self.env_args, **self.opened_with.get("settings", {})}
+        said = ", ".join(f"{key}={value}" for key, value in given.items() if len(str(value)) <= 20 and key != "name")
+        return printable(f"{self.title} ({said})") if said else self.title
+
+    @property
     def exact(self) -> bool:
         """Whether its dynamics are known."""
         return isinstance(self.source, Dynamics)

@@ -6,10 +6,12 @@ import pytest
 
 import tdtui
 from tdtui import InputError
+from tdtui.cli.main import main
 from tdtui.planning import kernels, optimum
 from tdtui.planning.model import model_of
 from tdtui.planning.optimum import best_within
 from tdtui.planning.score import score_policy
+from tdtui.planning.solve import solve
 from tdtui.runs.truth import target_spread
 from tdtui.worlds.lookup import open_world
 from tests.helpers import LEFT, RIGHT, run_on, world_of
@@ -221,3 +223,19 @@ def test_a_steady_gain_is_not_carried_past_a_change_of_plan(monkeypatch):
 def test_a_planner_without_a_discount_is_refused_in_a_world_with_no_end():
     with pytest.raises(InputError, match="collect rewards for ever"):
         tdtui.solve("gridworld", gamma=1)
+
+
+def test_a_large_world_whose_states_lead_anywhere_is_solved_without_factoring(monkeypatch):
+    monkeypatch.delattr("scipy.sparse.linalg.splu")
+    rng, states = np.random.default_rng(0), 12_000
+    ahead, pays = rng.integers(states, size=(states, 2, 3)), rng.random((states, 2))
+    P = [[[(1 / 3, to, pays[s, a], False) for to in ahead[s, a].tolist()] for a in (0, 1)] for s in range(states)]
+    values = np.zeros(states)
+    for _ in range(300):
+        values = (pays + 0.9 * values[ahead].mean(2)).max(1)
+    assert solve(tdtui.mdp(P), 0.9).v == pytest.approx(values, rel=1e-10)
+
+
+def test_a_summary_names_the_variant(capsys):
+    assert main(["solve", "four-by-three", "--set", "step=-0.4"]) == 0
+    assert "on Four by three (step=-0.4):" in capsys.readouterr().out

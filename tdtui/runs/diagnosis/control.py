@@ -125,7 +125,7 @@ def _of_the_search(seen: Evidence, unseen: Diagnosis | None) -> Iterator[Diagnos
     world, settings = seen.world, seen.settings
     if unseen and settings.ties == "first":
         yield Diagnosis("ties", "With all values tied, it takes the same action every time.", {"ties": "random"})
-    if seen.cut_off > 0.5 and settings.max_steps < world.limit:
+    if seen.cut_off > 0.5 and settings.max_steps < world.limit and not model_of(world.tables).endless:
         reason = f"It cut off {percent(seen.cut_off)} of recent episodes, at {counted(settings.max_steps, 'step')}."
         yield Diagnosis("the step limit is too short", reason, {"max_steps": world.limit})
     optimum = optimal_return(world, settings.max_steps)
