@@ -28,7 +28,7 @@ def _slide(lesson: Lesson, shown: Shown) -> Sheet:
     runs = [source for source in sources.values() if isinstance(source, Run)]
     overlay = _ON_PAPER.get(step.overlay, step.overlay)
     sheet = page_sheet(
-        f"{lesson.title}, {step.page} of {lesson.pages}",
+        f"{lesson.title} ({step.page} of {lesson.pages})",
         said.text,
         list(sources.values()),
         said.quoted,

@@ -51,7 +51,7 @@ def test_an_answer_is_held_back_and_a_guess_is_marked():
     with opened("first-steps", 1) as screen:
         assert screen.run.steps == 0 and "-0.5" not in screen.text
         screen.press(*"-0.57", "backspace", "enter")
-        sees(screen, "You said -0.5: right.")
+        sees(screen, "You said -0.5: correct.")
         assert screen.run.steps == 1 and "2 of 7" in screen.text
         screen.press("pageup", "2", "space")
         sees(screen, "You said 2, and it is -0.5.")

@@ -239,7 +239,7 @@ class LessonView(Page):
             return keyed("{restore} puts the page back as it was written.")
         if speech.marked and not self._changed:
             if speech.marked.right:
-                return [(f"You said {speech.guess}: right.", "good")]
+                return [(f"You said {speech.guess}: correct.", "good")]
             return [(f"You said {speech.guess}, and it is {speech.marked.answer}.", "warn")]
         pointing = stage is not None and stage.slot.cursor not in (None, step.cursor)
         if step.hint and not (self.busy or pointing):
