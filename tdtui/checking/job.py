@@ -30,6 +30,8 @@ class Job:
     whole: bool = False
     """Whether to let the program finish after the verdict, for its final score."""
     seed: int = 0
+    run_on: float = 1.5
+    """A program that is judged within so many seconds has the rest of them to finish, and so to be scored."""
     streams: bool = False
     """Whether to go on after the verdict, and send every step."""
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ SUFFIXES = (".py", ".ipynb")
 MOST_PROGRAMS = 5_000
 JUDGING_SECONDS = 10.0
 """How long after its time limit a child may take to judge what it saw."""
+CLASS_RUN_ON = 0.8
 
 
 def check(
@@ -113,7 +114,7 @@ def run_jobs(jobs: Sequence[Job]) -> Iterator[tuple[int, Report]]:
             with starting:
                 if halted.is_set():
                     raise CancelledError
-                running.add(child := Child(job))
+                running.add(child := Child(job if len(jobs) == 1 else replace(job, run_on=CLASS_RUN_ON)))
         except InputError as error:
             return Report(job.file, "failed", findings=[Finding("cannot be read", str(error))])
         with closing(child):

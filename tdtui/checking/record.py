@@ -103,7 +103,9 @@ class Table:
     first: Contents
     """Its contents then."""
     dtype: np.dtype[Any]
-    shared_rows: bool = False
+    shared_rows: bool
+    callers: list[Place]
+    """The lines that were running then, outermost first."""
     until: int | None = None
     writes: list[Write] = field(default_factory=list)
 

@@ -69,7 +69,7 @@ class Report:
     updates: int = 0
     """How many were judged."""
     finished: bool = False
-    """Whether the program ran to its end. If not, the score is that of a table that was still learning."""
+    """Whether the program ran to its end. If not, its table is not scored."""
 
     def as_dict(self) -> dict[str, Any]:
         findings = [
@@ -108,11 +108,10 @@ class Report:
         if self.steps:
             said.append((2, f"Watched {counted(self.steps, 'step')} and judged {counted(self.updates, 'update')}."))
         if self.greedy_return is not None and self.optimal_return is not None:
-            if self.finished:
-                scores = f"{number(self.greedy_return)}; the best possible is {number(self.optimal_return)}"
-                said.append((2, f"Its final table's greedy return is {scores}."))
-            else:
-                said.append((2, "It was stopped while still learning. --whole lets it finish, and scores its table."))
+            scores = f"{number(self.greedy_return)}; the best possible is {number(self.optimal_return)}"
+            said.append((2, f"Its final table's greedy return is {scores}."))
+        elif self.optimal_return is not None and not self.finished and self.verdict != "failed":
+            said.append((2, "It was stopped before its end. --whole lets it finish, and scores its table."))
         return [(indent, printable(text)) for indent, text in said if text]
 
     def __repr__(self) -> str:

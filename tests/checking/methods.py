@@ -146,7 +146,38 @@ for episode in range(400):
         Q[s][a] += alpha * (r + gamma * max(Q[s2]) * (not done) - Q[s][a])
         s = s2
 """
+
+OWN_FUNCTION = """
+def corner(s, a):
+    return min(3, s[0] + (a == 0)), min(3, s[1] + (a == 1))
+
+def play(state, action):
+    state = corner(state, action)
+    return state, -1, state == (3, 3)
+
+Q = np.zeros((4, 4, 3))
+for episode in range(100):
+    s, done = corner((0, 0), 2), False
+    while not done:
+        a = choose(Q[s])
+        s2, r, done = play(s, a)
+        Q[s][a] += alpha * (r + gamma * max(Q[s2]) - Q[s][a])
+        s = s2
+"""
+
+OUTRIGHT = """
+env, Q = gymnasium.make("FrozenLake-v1", is_slippery=False), np.zeros((16, 4))
+del alpha, epsilon
+for episode in range(400):
+    s, done = env.reset()[0], False
+    while not done:
+        a = np.argmax(Q[s] + np.random.rand(4) / (episode + 1))
+        s2, r, done, _, _ = env.step(a)
+        Q[s, a] = r + gamma * max(Q[s2])
+        s = s2
+"""
 START, FIRST_VISIT = "Q, N = np.zeros((16, 4)),", "if (s, a) not in [step[:2] for step in steps[:t]]:"
+BRIEF = ("while not done:", "for t in range(50):")
 MEAN = "Q[s][a] = np.mean(returns[s, a])"
 
 # name: the method, the program, the changes
@@ -171,6 +202,8 @@ RIGHT = {
     "optimistic dict.get": ("q-learning", BLACKJACK, [("0.0)", "1.0)")]),
     "mask": ("q-learning", MASKED, []),
     "own mask": ("q-learning", OWN_MASK, []),
+    "a world that is not called step": ("q-learning", OWN_FUNCTION, []),
+    "a step size of 1": ("q-learning", OUTRIGHT, []),
     "bins": ("q-learning", BINNED, []),
     "optimistic": ("q-learning", PLAIN, [(START, "Q, N = np.full((16, 4), 9.0),")]),
     "optimistic and greedy": ("q-learning", PLAIN, [(START, "Q, N = np.full((16, 4), 9.0),"), ("0.9, 0.2", "0.9, 0")]),
@@ -235,10 +268,10 @@ WRONG = {
     "integers": (
         "an integer table",
         PLAIN,
-        [(START, "Q, N = np.full((16, 4), 0),"), ("while not done:", "for t in range(50):")],
+        [(START, "Q, N = np.full((16, 4), 0),"), BRIEF],
     ),
     "one list": ("rows that are one list", PLAIN, [(START, "Q, N = [[0] * 4] * 16,")]),
-    "whole row": ("the wrong entry", PLAIN, [("Q[s][a] +=", "Q[s] +="), ("while not done:", "for t in range(50):")]),
+    "whole row": ("the wrong entry", PLAIN, [("Q[s][a] +=", "Q[s] +="), BRIEF]),
     "only some steps": (
         "steps never learned from",
         PLAIN,
@@ -253,6 +286,21 @@ WRONG = {
             ("(r + g", "(total_reward + g"),
         ],
     ),
+    "after the loop": (
+        "steps never learned from",
+        PLAIN,
+        [
+            ("        Q[s][a] +=", "        old, s = s, s2\n    s = old\n    Q[s][a] +="),
+            ("        s = s2\n", ""),
+            BRIEF,
+        ],
+    ),
+    "never stored": (
+        "steps never learned from",
+        PLAIN,
+        [("Q[s][a] +=", "Q[s][a] == Q[s][a] +"), ("N[s, a] += 1", "pass"), BRIEF],
+    ),
+    "made anew": ("table made anew", MASKED, [("    while", "    Q = np.zeros((500, 6))\n    while")]),
     "weights reversed": ("alpha and 1 - alpha swapped", PLAIN, [("+= alpha *", "+= (1 - alpha) *")]),
 }
 # Right, but beyond what is checked.
@@ -260,7 +308,11 @@ UNSURE = {
     "traces": (
         "several entries a step",
         PLAIN,
-        [("N[s, a] += 1", "N *= 0.5 * gamma\n        N[s, a] = 1"), ("Q[s][a] += alpha", "Q += N * alpha")],
+        [
+            ("N[s, a] += 1", "N *= 0.5 * gamma\n        N[s, a] = 1"),
+            ("Q[s][a] += alpha", "Q += N * alpha"),
+            ("400", "9"),
+        ],
     ),
     "clipped": ("fits no rule", PLAIN, [("alpha * (r", "alpha * np.clip(r"), ("- Q[s][a])", "- Q[s][a], -0.5, 0.5)")]),
     "rounded": (

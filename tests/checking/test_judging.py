@@ -121,6 +121,43 @@ def test_the_score_is_that_of_the_final_table(tmp_path):
     assert (report.greedy_return, report.optimal_return) == (-13, -13)
 
 
+def test_a_table_that_is_still_learning_is_not_scored(tmp_path):
+    report = checked(tmp_path, program(world="cliff"))
+    assert (report.verdict, report.finished) == ("right", False)
+    assert (report.greedy_return, report.optimal_return) == (None, -13)
+
+
+@pytest.mark.parametrize(
+    ("method", "changes"),
+    [
+        MISTAKES["next action's entry"][2:],
+        MISTAKES["never advanced"][2:],
+        ("q-learning", [("np.zeros((S, A))", "np.zeros((S, A), int)"), ("else -1.0", "else -100.0")]),
+    ],
+)
+def test_the_rule_is_named_where_the_entry_or_the_table_is_at_fault(tmp_path, method, changes):
+    report = checked(tmp_path, program(method, changes=changes))
+    assert (report.verdict, report.method, report.alpha, report.gamma) == ("wrong", method, 0.3, 0.9)
+
+
+@pytest.mark.parametrize(
+    ("calls", "verdict", "other"),
+    [
+        ("for rate in (0.3, 0.6):\n        train(rate, gamma, epsilon)", "right", "for rate in"),
+        ("import multiprocessing\n    multiprocessing.Pool(2).starmap(train, [(0.3, 0.9, 0.2)])", "right", None),
+        ("train(alpha, gamma, epsilon)\n    train(alpha, 1, epsilon)", "right", "alpha, 1,"),
+        ("[train(alpha, gamma, e) for e in (0, 0.1)]", "unsure", "for e in"),
+        ("for run in range(2):\n        train(alpha, gamma, 0)", "wrong", None),
+    ],
+)
+def test_a_sweep_is_said_to_be_judged_on_its_first_run(tmp_path, calls, verdict, other):
+    text = program(form="function").replace("    train(alpha, gamma, epsilon)", f"    {calls}")
+    report = checked(tmp_path, text)
+    said = [remark for remark in report.remarks if remark.startswith("Only its first run")]
+    assert report.verdict == verdict
+    assert [other in remark for remark in said] == ([True] if other else [])
+
+
 def test_a_second_method_in_the_file_is_judged_too(tmp_path):
     second = program("sarsa", changes=[*MISTAKES["="][-1], *SHORT]).partition("0.3, 0.9, 0.2")[2]
     report = checked(tmp_path, program(changes=[("2000", "400")]) + second)

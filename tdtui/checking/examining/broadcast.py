@@ -1,6 +1,7 @@
 """The child's side of watching: after its verdict, the program runs on as fast as the playground asks for steps."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, NoReturn
@@ -15,6 +16,8 @@ from tdtui.checking.report import Finding, Report
 from tdtui.runs.archive.saved_world import pack_world
 from tdtui.worlds.source import Stepper
 
+LOOK_AHEAD_SECONDS = 2.0
+"""How long after the first step the playground waits for a verdict."""
 REEL_STEPS = 3_000
 """A reel ends with the first episode to end after this many steps, or at twice as many."""
 
@@ -31,6 +34,8 @@ class Broadcast(Examination):
     def _before_step(self) -> None:
         count = len(self.record.steps)
         if self._numbering is None:
+            self._deadline = min(self._deadline, time.monotonic() + LOOK_AHEAD_SECONDS)
+            self._wake_by = min(self._wake_by, self._deadline)
             if self.tracer.between_episodes or self.tracer.resting or count >= self._next_look + REEL_STEPS:
                 super()._before_step()
         elif count >= (REEL_STEPS if self.tracer.between_episodes else 2 * REEL_STEPS):

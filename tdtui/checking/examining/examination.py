@@ -29,8 +29,6 @@ PATIENCE = 20_000
 MOST_STEPS = 150_000
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
-RUN_ON_SECONDS = 0.8
-"""A program that is judged sooner than this has the rest of the time to finish, so that its final table is scored."""
 
 
 class Examination:
@@ -72,7 +70,7 @@ class Examination:
 
     def enough(self) -> None:
         """Called in the middle of the program, once there is no more to be learned from it."""
-        left = (self._deadline if self.job.whole else self._began + RUN_ON_SECONDS) - time.monotonic()
+        left = (self._deadline if self.job.whole else self._began + self.job.run_on) - time.monotonic()
         has_score = self.job.whole or hasattr(self.record.env, "P")
         if not (self.readings and self.set_alarm and has_score and left > 0):
             self.finish()
@@ -184,6 +182,9 @@ class Examination:
             return self._failure("out of memory", f"It needs more than {self.job.megabytes:,} MB of memory.", stack)
         if isinstance(error, SystemExit):
             return self._failure("exits", f"It exited with {error.code!r}. Its own arguments go after --.", stack)
+        if "Nothing" in str(error):
+            cause = "It needs the result of a plot, of a window, or of a package that is not installed, such as pandas."
+            return self._failure("cannot be run here", cause, stack)
         return self._failure("crashes", f"It crashed with {type(error).__name__}: {str(error)[:300]}", stack)
 
     def _failure(self, kind: str, cause: str, stack: list[traceback.FrameSummary]) -> Finding:

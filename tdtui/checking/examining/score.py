@@ -52,11 +52,13 @@ def action_numbers(world: World, trail: Trail) -> dict[Key, int]:
 
 
 def exact_scores(trail: Trail) -> tuple[float | None, float | None]:
-    """The table's greedy return and the best possible, where the environment's dynamics are known."""
+    """The final table's greedy return and the best possible, where the environment's dynamics are known."""
     world = env_world(trail)
     if not world.exact:
         return None, None
     best = optimal_return(world, world.limit)
+    if not trail.record.finished:
+        return None, best
     entries = entries_of(trail, (Shadow(table.live).first for table in trail.tables))
     states, actions = state_numbers(world, trail, {row for _, row, _ in entries}), action_numbers(world, trail)
     if not trail.layout.width or len(actions) < world.n_actions or (trail.masked and trail.masks is None):

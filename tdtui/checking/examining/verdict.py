@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tdtui.base.text import number
 from tdtui.checking.examining.score import env_name, exact_scores
+from tdtui.checking.examining.sweeps import sweep_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.picks import COIN
 from tdtui.checking.judging.reading import Reading
@@ -35,6 +36,12 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             report.remarks.append(f"It also trains {other.trail.table.name} by {find_method(other.method).title}.")
     mistakes = [mistake for each in readings for mistake in each.mistakes]
     doubts = [doubt for each in readings for doubt in each.doubts]
+    if sweep := sweep_of(main.trail.table.callers):
+        report.remarks.append(f"Only its first run was checked. Line {sweep.line} makes others: {sweep.code}")
+        if report.epsilon in (0, 1) and "epsilon" not in report.decays:
+            ends = [each for each in mistakes if each.kind in ("never exploring", "never exploiting")]
+            mistakes = [each for each in mistakes if each not in ends]
+            doubts += [replace(each, cause=f"{each.cause} That may be one end of a sweep.") for each in ends]
     if job.method and main.method and not any(each.kind == "fits no rule" for each in mistakes + doubts):
         unmet = _unmet(job, main, report)
         (doubts if any(each.kind == "too few updates" for each in doubts) else mistakes).extend(unmet)

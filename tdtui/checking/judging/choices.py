@@ -102,6 +102,10 @@ def _on_wrong_state(choices: Choices) -> bool:
                 )
                 choices.blame("greedy on the wrong state", cause, choices.shown(picks, at), steps[at], GREEDY)
                 return True
+    # Where neighbouring states have the same best action, it takes longer to see which state is looked at.
+    before = trail.summed(trail.row[choices.all.steps - 1], trail.moment[choices.all.steps])
+    theirs = (before == before.max(1, keepdims=True)) & ~choices.all.best
+    choices.reading.settled &= bool(choices.reading.mistakes) or choices.all.favours(choices.all.best, theirs) > STRONG
     return False
 
 
@@ -161,7 +165,9 @@ def _never_explores(choices: Choices) -> bool:
         cause = f"It never takes a random action, though {promised[0].name} is {number(promised[0].first)}."
     elif len(picks.steps) < 10 * ENOUGH_DRAWS:
         return False
-    elif _is_optimistic(choices) or trail.said(GRADED) or not (always_first or choices.declared):
+    elif trail.said(GRADED):
+        return True
+    elif _is_optimistic(choices) or not (always_first or choices.declared):
         reading.remarks.append("It is always greedy, so only its starting values and its ties make it explore.")
         return True
     else:

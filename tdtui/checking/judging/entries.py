@@ -10,6 +10,7 @@ from tdtui.checking.judging.one_step import judge_steps
 from tdtui.checking.judging.reading import PLENTY, Reading
 from tdtui.checking.judging.returns import judge_returns
 from tdtui.checking.judging.trail import UNKNOWN, Trail
+from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Flags, Ints
 
 LONGEST_WINDOW = 64
@@ -17,7 +18,7 @@ LONGEST_WINDOW = 64
 
 def judge_updates(reading: Reading) -> None:
     trail = reading.trail
-    if _unfit_table(reading):
+    if _unfit_table(reading) or _made_anew(reading):
         return
     if not trail.edits:
         _never_changed(reading)
@@ -31,7 +32,8 @@ def judge_updates(reading: Reading) -> None:
         return
     early, unknown = ~trail.last[steps], trail.entry[steps] == UNKNOWN
     if not again.any() and (own | unknown).all():
-        judge_steps(reading, edits[own], 0)
+        if early.any() or len(edits) < 3 or not _left_out(reading):
+            judge_steps(reading, edits[own], 0)
     elif not early.any():
         judge_returns(reading, None)
     elif again[early[1:]].mean() > 0.02 if len(again) else False:
@@ -163,18 +165,50 @@ def _unfit_table(reading: Reading) -> bool:
     return False
 
 
-def _never_changed(reading: Reading) -> None:
+def _made_anew(reading: Reading) -> bool:
+    """Whether each episode begins with a new table, and is not meant as a run of its own."""
+    trail, table = reading.trail, reading.trail.table
+    lives = [
+        trail.record.steps[each.since : each.until]
+        for each in trail.record.tables
+        if each.name == table.name and each.until and each.writes and np.array_equal(each.first, table.first)  # type: ignore[arg-type]
+    ]
+    single = [life[0].episode == life[-1].episode and (life[-1].terminal or life[-1].truncated) for life in lives]
+    if len(lives) < 3 or not all(single) or not suggests(table.name, "table"):
+        return False
+    between = lives[0][-1].lines
+    place = next((each for each in between if each.says(rf"\b{table.name}\s*=[^=]")), None)
+    if place is None or any(each.says(r"\bfor .*(run|seed|trial|repe|exper)") for each in between):
+        return False
+    cause = f"{table.name} is made anew for each episode, so all that was learned is lost. Make it before the loop."
+    reading.mistakes.append(trail.finding("table made anew", cause, "", len(trail.steps), place))
+    return True
+
+
+def _left_out(reading: Reading) -> bool:
+    """Whether the update never runs after a step that pays, unless that is an episode's last."""
     trail = reading.trail
-    paid = np.flatnonzero(trail.training & (trail.reward != 0) & ~trail.cut)
-    if len(paid) >= 2 and not trail.updated[paid].any():
-        step = paid[0]
+    paid = np.flatnonzero(trail.training & (trail.reward != 0) & ~(trail.last if trail.edits else trail.cut))
+    if len(paid) < 2 or trail.updated[paid].any():
+        return False
+    if trail.edits:
+        cause = "The update runs only after an episode's last step; it belongs inside the loop over the steps."
+    else:
         cause = f"The update does not run after the steps that pay: it was left out {len(paid):,} times."
-        numbers = (
-            f"{trail.name(trail.row[step], trail.column[step])} did not learn from a reward of "
-            f"{number(trail.reward[step])}."
-        )
-        place = min(trail.writers & trail.record.ran)
-        reading.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
+    reading.blame_unlearned(paid[0], cause, min(trail.writers & trail.record.ran))
+    return True
+
+
+def _never_changed(reading: Reading) -> None:
+    trail, name = reading.trail, reading.trail.table.name
+    paid = np.flatnonzero(trail.reward)
+    lines = sorted({place for step in paid[:9] for place in trail.steps[step].lines})
+    rated = (place for each in trail.variables.declared("alpha") for place in lines if place.says(rf"{each.name} *\*"))
+    stored = trail.table.until or any(place.says(rf"\] *[-+*]?=[^=]|\b{name} *[-+]?=[^=]") for place in lines)
+    if _left_out(reading):
+        return
+    if len(paid) >= PLENTY and not stored and (place := next((each for each in rated if name in each.code), None)):
+        reading.blame_unlearned(paid[0], f"The new value is worked out, but never stored in {name}.", place)
     elif any(step.reward for step in trail.record.steps):
         reading.doubt(
             "table never changed",

@@ -6,6 +6,7 @@ import numpy as np
 
 from tdtui.checking.judging.choices import judge_choices
 from tdtui.checking.judging.entries import judge_updates
+from tdtui.checking.judging.nearest import note_nearest_rule
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Record, Table, suggests
@@ -21,6 +22,8 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
             convicted = best.settled and bool(best.mistakes)
             judge_choices(best, final)
             best.settled |= convicted
+        if best and best.mistakes and not best.method:
+            note_nearest_rule(best)
         return best
 
 

@@ -138,15 +138,22 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         reading.blame(updates.edits[past_end[0]], "bootstrap past the end", cause)
 
 
-def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
-    """A program may start learning late, or stop early. In between, every step counts."""
-    trail, unchanged = reading.trail, np.ones(len(reading.trail.steps), np.bool_)
+def _unchanged(updates: Updates, fit: Fit) -> tuple[Ints, Floats, Floats]:
+    """The steps that changed nothing, their entries' values, and their errors under each next action.
+
+    A program may start learning late, or stop early. In between, every step counts.
+    """
+    trail, unchanged = updates.trail, np.ones(len(updates.trail.steps), np.bool_)
     unchanged[trail.edit_step] = False
     steps = np.flatnonzero(unchanged & trail.training & ~trail.cut & (trail.entry >= 0))
     steps = steps[(steps > trail.updated.argmax()) & (steps < np.flatnonzero(trail.updated)[-1])]
     old = trail.values(trail.row[steps], trail.moment[steps])[np.arange(len(steps)), trail.column[steps]]
     ahead = np.where(trail.terminal[steps, None], 0.0, trail.values(trail.next_row[steps], trail.moment[steps]))
-    errors = trail.reward[steps, None] + fit.theory.gamma[0] * ahead - old[:, None]
+    return steps, old, trail.reward[steps, None] + fit.theory.gamma[0] * ahead - old[:, None]
+
+
+def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
+    trail, (steps, old, errors) = reading.trail, _unchanged(updates, fit)
     skipped = ~trail.updated[steps] & (np.abs(errors).max(1) > 1e-9)
     if not (fit.misfits or fit.theory.reward or trail.layout.twins):
         # The line may run and yet assign nothing, as `if done: Q[s, a] += ...` does.
@@ -156,14 +163,9 @@ def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
     if skipped.sum() < 2:
         reading.settled &= not skipped.any()
         return
-    at = int(np.argmax(skipped))
-    step, ends = steps[at], trail.terminal[steps[skipped]].all()
-    entry = trail.name(trail.row[step], trail.column[step])
-    numbers = f"{entry} stayed {number(old[at])} after a reward of {number(trail.reward[step])}."
-    which = "the step that ends an episode" if ends else "some steps"
+    which = "the step that ends an episode" if trail.terminal[steps[skipped]].all() else "some steps"
     cause = f"The update does not run after {which}: it was left out {skipped.sum():,} times."
-    place = trail.edits[updates.edits[0]].write.place
-    reading.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
+    reading.blame_unlearned(steps[skipped][0], cause, trail.edits[updates.edits[0]].write.place)
 
 
 def _check_cuts(reading: Reading, edits: Ints, alpha: float) -> None:
@@ -179,6 +181,10 @@ def _check_cuts(reading: Reading, edits: Ints, alpha: float) -> None:
 def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
     ahead = _rule_values(updates, fit.theory.ahead)
     telling = int(((np.abs(ahead) > 0) & (np.abs(updates.old) > 0)).sum())
+    if (fit.rates.alpha == 1).all() and (np.abs(ahead) > 0).sum() >= 3:
+        # With a step size of 1 an entry may reach its target at once. An update that then leaves it there tells too.
+        steps, old, errors = _unchanged(updates, fit)
+        telling += int((updates.trail.updated[steps] & (old != 0) & (np.abs(errors).min(1) < 1e-9)).sum())
     if telling < FEWEST and not reading.mistakes:
         reading.doubt(
             "too few updates", "Too few of its updates had both an old value and a next value to tell the rule."

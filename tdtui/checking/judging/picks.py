@@ -15,7 +15,7 @@ from tdtui.worlds.dynamics import Flags, Floats, Ints
 COIN = r"(rand|uniform).*[<>]|[<>].*(rand|uniform)|binomial"
 GREEDY = r"arg(max|min)|\bmax\(|\bmin\(|idxmax|amax"
 DRAW = r"randint|randrange|choice|sample|integers"
-GRADED = r"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb"
+GRADED = r"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb|argmax\(.*\+.*rand"
 ENOUGH_DRAWS = 40
 
 

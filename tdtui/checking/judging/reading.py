@@ -8,6 +8,7 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.rates import ONE_OVER_N, Rates, decay_of
 from tdtui.checking.judging.trail import Trail
+from tdtui.checking.record import Place
 from tdtui.checking.report import Finding
 from tdtui.learning.methods import find_method
 from tdtui.worlds.dynamics import Flags, Floats, Ints
@@ -82,6 +83,12 @@ class Reading:
 
     def blame(self, edit: int, kind: str, cause: str) -> None:
         self.mistakes.append(self.trail.finding_at(edit, kind, cause, self.beside(edit)))
+
+    def blame_unlearned(self, step: int, cause: str, place: Place | None) -> None:
+        trail = self.trail
+        entry = trail.name(trail.row[step], trail.column[step])
+        numbers = f"{entry} did not learn from a reward of {number(trail.reward[step])}."
+        self.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
 
     def work(self, edits: Ints, *numbers: Floats) -> Flags:
         """Notes each edit's numbers, in the order of `Worked`. Returns which had them all."""

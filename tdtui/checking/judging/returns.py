@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.base.text import number
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import Clues, Rates, fit_rates
@@ -209,16 +208,9 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
         )
         reading.mistakes.append(trail.finding_at(_first_repeat(trail, fit.edits), "last visit for first", cause))
     elif len(fit.unlearned) > 1:
-        step = fit.unlearned[0]
         which = "the last steps of an episode" if theory.n else "some steps"
         cause = f"No update is made for {which}: {len(fit.unlearned):,} were left out."
-        numbers = (
-            f"{trail.name(trail.row[step], trail.column[step])} did not learn from a reward of "
-            f"{number(trail.reward[step])}."
-        )
-        reading.mistakes.append(
-            trail.finding("steps never learned from", cause, numbers, step, trail.edits[edit].write.place)
-        )
+        reading.blame_unlearned(fit.unlearned[0], cause, trail.edits[edit].write.place)
     else:
         variables = Variables([trail.edits[each].write.variables for each in fit.edits])
         check_declared(reading, variables, fit.edits, fit.rates.alpha, np.full(len(fit.edits), theory.gamma))

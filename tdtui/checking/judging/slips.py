@@ -121,7 +121,7 @@ MISREADINGS = (
     ),
     Misreading(
         "no next value",
-        "The target leaves out the next state's value, {right}, so a reward never reaches earlier states.",
+        "The target has 0 where the next state's value, {right}, belongs, so a reward never reaches earlier states.",
         lambda ahead, here, columns: np.zeros(len(ahead)),
     ),
     Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: here.max(1)),

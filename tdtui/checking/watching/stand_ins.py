@@ -1,8 +1,10 @@
 """Stand-ins for whatever would hold a program up: plots, windows, progress bars, sleeps and questions."""
 
 import builtins
+import concurrent.futures
 import dis
 import importlib.util
+import multiprocessing
 import os
 import random
 import sys
@@ -19,6 +21,7 @@ from unittest.mock import patch
 import gymnasium
 import numpy as np
 
+from tdtui.checking.watching.pools import InlinePool
 from tdtui.worlds.modern import current_id
 
 DISPLAYS = {
@@ -156,6 +159,9 @@ def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
             (gymnasium.wrappers, "RecordVideo", lambda env, *_, **__: env),
             (gymnasium.Wrapper, "__getattr__", _inner_attribute),
             (gymnasium.envs.registration.EnvSpec, "timestep_limit", property(lambda spec: spec.max_episode_steps)),
+            (multiprocessing, "Pool", InlinePool),
+            (concurrent.futures, "ProcessPoolExecutor", InlinePool),
+            (concurrent.futures, "ThreadPoolExecutor", InlinePool),
             (time, "sleep", Nothing()),
             (os, "system", lambda _: 0),
             (builtins, "input", _no_input),

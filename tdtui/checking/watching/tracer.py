@@ -1,9 +1,12 @@
 """Follows a running program through Python's tracing hook, changing nothing in it."""
 
+import linecache
 import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import takewhile
+from traceback import walk_stack
 from types import CodeType, FrameType
 from typing import Any
 
@@ -20,6 +23,7 @@ LARGEST_UNNAMED = 100_000
 """Larger arrays are followed only if they are named like a table."""
 MOST_REBINDINGS = 3
 """A name that is bound to new objects more often than this is a scratch variable, unless it is named like a table."""
+_CALLS_STEP = re.compile(r"(?<!def )\bstep\(")
 _ACTION = re.compile(r"a$|a_|.*act|move|dir", re.I)
 
 
@@ -43,6 +47,8 @@ class Tracer:
         self._bindings: Counter[str] = Counter()
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
+        self._env_names = {"step", "reset"}
+        self._calls_step = False
         self._in_env, self._looked = False, False
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
@@ -70,7 +76,13 @@ class Tracer:
 
     def announce(self, code: CodeType) -> None:
         """Notes the update lines and the numbers in some code, and in all that it defines."""
-        lines = outline(code)
+        lines, names = outline(code), code.co_varnames[: code.co_argcount]
+        self._calls_step |= any(map(_CALLS_STEP.search, linecache.getlines(code.co_filename)))
+        if self._calls_step:
+            self._env_names = {"step", "reset"}
+        elif _takes_state([name for name in names if name != "self"]):
+            # Where nothing is called `step`, any function of a state and an action may be the world.
+            self._env_names.add(code.co_name)
         self.record.updates.update(Place(code.co_filename, line) for line in lines.updates)
         self.record.decays.update(Place(code.co_filename, line) for line in lines.decays)
         for constant in code.co_consts:
@@ -83,7 +95,7 @@ class Tracer:
         if self._in_env:
             return None
         code = frame.f_code
-        if code.co_name in ("step", "reset"):
+        if code.co_name in self._env_names and code not in self._not_envs:
             if self.resting:
                 self._before_step()
             elif hook := self._enter_env(frame):
@@ -148,12 +160,12 @@ class Tracer:
             step = getattr(getattr(type(owner), "step", None), "__code__", None)
             is_env = step is not None and step not in self._not_envs
             return self._on_return(lambda result: self._reset(owner, result)) if is_env else None
-        takes_state = len(names) == 2 and not _ACTION.match(names[0]) and bool(_ACTION.match(names[1]))
+        takes_state = _takes_state(names)
         takes_action = bool(names) and hasattr(type(owner), "reset") and (len(names) == 1 or _ACTION.match(names[0]))
         caller = frame.f_back
         while caller is not None and not is_users(caller.f_code.co_filename):
             caller = caller.f_back
-        if code in self._not_envs or caller is None or not (takes_state or takes_action):
+        if caller is None or not (takes_state or takes_action):
             self._not_envs.add(code)
             return None
         state, mask = self._positions.get(id(owner), (None, None))
@@ -172,7 +184,8 @@ class Tracer:
         place, variables = Place(caller.f_code.co_filename, caller.f_lineno), self._variables(caller)
 
         def stepped(result: Any) -> None:
-            if (outcome := outcome_of(result)) is None:
+            outcome = outcome_of(result)
+            if outcome is None or (code.co_name != "step" and not _alike(state, outcome[0])):
                 self._not_envs.add(code)
                 return
             next_state, reward, terminal, truncated, next_mask = outcome
@@ -263,7 +276,7 @@ class Tracer:
             except (TypeError, ValueError, AttributeError, LookupError):
                 continue
             dtype = getattr(descent(value)[-1], "dtype", np.dtype(float))
-            table = Table(name, value, len(self.record.steps), shadow.first, dtype, shares_rows(value))
+            table = Table(name, value, len(self.record.steps), shadow.first, dtype, shares_rows(value), _callers(frame))
             self.record.tables.append(table)
             self.following[table] = shadow
 
@@ -271,6 +284,21 @@ class Tracer:
         if self._table_name is None:
             return not suggests(name, "tally")
         return name in re.findall(r"(\w+)\s*(?:,|$)", self._table_name)
+
+
+def _takes_state(names: list[str]) -> bool:
+    return len(names) == 2 and not _ACTION.match(names[0]) and bool(_ACTION.match(names[1]))
+
+
+def _alike(state: Key | None, next_state: Key) -> bool:
+    """A function that gives only the next row and column is not giving a state and a reward."""
+    return state is not None and len(state) == len(next_state)
+
+
+def _callers(frame: FrameType) -> list[Place]:
+    frames = takewhile(lambda each: each[0].f_code.co_name != "_run_watched", walk_stack(frame))
+    places = [Place(each.f_code.co_filename, line) for each, line in frames]
+    return [place for place in reversed(places) if is_users(place.file)]
 
 
 def _containers(namespaces: list[tuple[str, Mapping[str, Any]]]) -> list[tuple[str, Any]]:

@@ -11,7 +11,6 @@ from tdtui.cli import flags
 from tdtui.cli.commands.check import add_program_flags
 
 EXAMPLES = ("tdtui watch my_sarsa.py", "tdtui watch my_sarsa.py --expect sarsa")
-LOOK_AHEAD_SECONDS = 8.0
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,8 +24,7 @@ def run(arguments: Namespace) -> NoReturn:
     from tdtui.checking.process import Child
 
     require_program(arguments.program)
-    passed = tuple(arguments.passed)
-    job = job_for(arguments.program, arguments.expect, arguments.table, passed, LOOK_AHEAD_SECONDS, seed=arguments.seed)
+    job = job_for(arguments.program, arguments.expect, arguments.table, tuple(arguments.passed), seed=arguments.seed)
     with closing(Child(replace(job, streams=True))) as child, tidying(child.kill):
         if sys.stderr.isatty():
             print("Running the program ahead, to learn its rule...", file=sys.stderr)
