@@ -165,6 +165,13 @@ def test_a_second_method_in_the_file_is_judged_too(tmp_path):
     assert "It also trains Q by Q-learning." in report.remarks
 
 
+def test_a_first_episode_of_random_actions_is_no_mistake_when_time_runs_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("tdtui.checking.examining.examination.MOST_STEPS", 1_400)
+    changes = [("range(200)", "range(10**6)"), ("a = choose(s)", "epsilon = 1 / (1 + episode)\na = choose(s)")]
+    report = checked(tmp_path, program(world="cliff", changes=changes))
+    assert (report.verdict, report.findings[0].kind) == ("unsure", "greedy choice not seen")
+
+
 def test_a_table_that_never_changes_is_not_called_right(tmp_path):
     never_paid = [("5.0 if state == 15 else -1.0", "0.0"), ("2000", "5")]
     report = checked(tmp_path, program(changes=never_paid))

@@ -13,6 +13,8 @@ from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
 from tdtui.checking.judging.variables import Variable
 
+MANY_EPISODES = 200
+
 
 def judge_choices(reading: Reading, final: bool) -> None:
     """`final` says that no more will be seen: a program may begin with a long spell of random actions."""
@@ -259,7 +261,9 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     graded = bool(trail.said(GRADED))
     # The evidence that it is greedy less than one time in ten.
     evidence = surprise(choices.explored, 0.9 * choices.share)
-    if final and evidence > PROOF and not (falling or graded or choices.masked):
+    # Epsilon mostly falls by episodes, and the first of those can be very long.
+    whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
+    if final and whole and evidence > PROOF and not (falling or graded or choices.masked):
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."
