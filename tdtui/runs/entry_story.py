@@ -28,6 +28,8 @@ ENOUGH = 5
 SHORT_RUN = 5_000_000
 PARTS = 32
 SECONDS = 30.0
+PATIENCE = 100_000
+"""How many steps a vigil takes one at a time before it gives up: a settled entry may never change again."""
 
 
 class Update(NamedTuple):
@@ -193,13 +195,15 @@ def _source(run: LearningRun, place: int) -> str:
 
 
 class Vigil:
-    """Trains a run until one entry changes, and stops it on that very step."""
+    """Trains a run until one entry changes, and stops it on that very step.
+
+    A value can change and change back, so no stride may pass over an update of the entry.
+    """
 
     def __init__(self, run: Run, entry: Entry) -> None:
         self.run, self.entry, self.old, self.began = run, entry, float(run.table[entry]), run.steps
-        self.last_step = run.steps + max(run.steps, 100_000)
-        """An entry that has settled may never change again."""
-        self._stride, self._narrowing = 1, False
+        self.last_step = run.steps + max(run.steps, PATIENCE)
+        self._stride, self._narrowing, self._single_steps, self._quiet_since = 1, False, 0, run.steps
 
     @property
     def changed(self) -> bool:
@@ -207,12 +211,29 @@ class Vigil:
 
     @property
     def over(self) -> bool:
-        return self.changed or self.run.steps >= self.last_step
+        return self.changed or self.run.steps >= self.last_step or self._single_steps >= PATIENCE
 
     def advance(self, seconds: float) -> None:
-        run, before = self.run, self.run.steps
+        deadline, strides = time.monotonic() + seconds, _updates_only_on_a_visit(self.run)
+        while not self.over and self._take_stride(seconds, strides) and time.monotonic() < deadline:
+            pass
+
+    def _take_stride(self, seconds: float, strides: bool) -> bool:
+        """Returns whether the run moved."""
+        run, before, signs = self.run, self.run.steps, _signs(self.run, self.entry)
         run.advance(min(self._stride, self.last_step - before), seconds=seconds)
-        if self.changed and (taken := run.steps - before) > 1 and run.back(taken):
+        taken, updated = run.steps - before, _signs(run, self.entry) != signs
+        if taken == 1:
+            self._single_steps += 1
+        if updated and taken > 1 and run.back(taken):
             self._stride, self._narrowing = max(1, taken // PARTS), True
-        elif not self._narrowing:
-            self._stride = min(REACH // 2, 1 + (run.steps - self.began) // 16)
+        elif updated:
+            self._stride, self._narrowing, self._quiet_since = 1, False, run.steps
+        elif strides and not self._narrowing:
+            self._stride = min(REACH // 2, 1 + (run.steps - self._quiet_since) // 16)
+        return taken > 0
+
+
+def _updates_only_on_a_visit(run: Run) -> bool:
+    method = run.settings.algorithm
+    return run.visits is not None and method.span == "step" and not (method.replays or method.own or run.settings.batch)

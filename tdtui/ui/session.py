@@ -57,6 +57,7 @@ class Session:
     ) -> None:
         self.look, self.keymap, self.show_keys = look, keymap or Keymap(), show_keys
         self.on_wake: Callable[[], None] = lambda: None
+        self.clock: Callable[[], float] = time.monotonic
         self.size, self.redraws, self.quitting = FULL, 0, False
         self.keeper = Keeper(lambda: [stage.slots for stage in self.stages], self.wake)
         self._said: Line = []
@@ -136,7 +137,7 @@ class Session:
 
     def settle(self, answering: bool = False) -> None:
         """Brings everything up to the present, ready to be painted."""
-        page, now, self.answering = self.page, time.monotonic(), answering
+        page, now, self.answering = self.page, self.clock(), answering
         self.attempt(lambda: page.tick(min(0.5, now - self._ticked) if self._was_busy else 0.0))
         if self._was_busy and now - self._said_at > SAID_SECONDS:
             self._said = []
@@ -158,7 +159,7 @@ class Session:
 
     def say(self, message: str | Line, ink: str = "") -> None:
         if message:
-            self._said, self._said_at = [(message, ink)] if isinstance(message, str) else message, time.monotonic()
+            self._said, self._said_at = [(message, ink)] if isinstance(message, str) else message, self.clock()
 
     def show_view(self, view: View) -> None:
         if not view.is_dialog:

@@ -76,6 +76,18 @@ def test_a_vigil_stops_on_the_very_step(method):
         assert vigil.changed and vigil.run.steps == seen[entry][0]
 
 
+@pytest.mark.parametrize("method", ["sarsa", "n-step-sarsa"])
+def test_a_vigil_catches_a_value_that_changes_and_changes_back(method):
+    run = run_on("S.G", method, alpha=1, epsilon=0.002)
+    run.advance(100)
+    first = every_change(run.copy(), 20_000)[0, RIGHT]
+    assert first[1] - first[0] < 10 < (first[0] - 100) // 16
+    vigil = Vigil(run, (0, RIGHT))
+    while not vigil.over:
+        vigil.advance(1)
+    assert run.steps == first[0]
+
+
 def test_a_vigil_over_an_entry_that_never_changes_ends():
     vigil = Vigil(run_on("S.G#."), (4, UP))
     while not vigil.over:

@@ -1,27 +1,35 @@
-"""The screen's session, driven directly: no Textual, and no thread but those that work out exact answers."""
+"""The screen's session, driven directly: no Textual, and no thread but those that work out exact answers.
+
+Its clock moves with each frame, and not with the time that a frame takes, so a busy machine sees the same screens.
+"""
 
 import threading
 from contextlib import contextmanager
 from time import monotonic
+from unittest.mock import patch
 
 from tdtui.ui.session import Session
+from tdtui.ui.state import background
 from tdtui.ui.toolkit.look import Look
 from tests.helpers import run_on
+
+KEY_SECONDS, FRAME_SECONDS = 0.01, 0.1
 
 
 def session_of(runs, look, **options):
     return Session([run_on(run) if isinstance(run, str) else run for run in runs], Look(**look), **options)
 
 
-def is_still(session):
-    slots = session.page.stage.slots if session.page.stage else ()
-    return not session.page.busy and all(slot.facts.settled for slot in slots)
-
-
 class Screen:
     def __init__(self, session):
         self.session, self._woken = session, threading.Event()
-        session.on_wake = self._woken.set
+        self.now, self._jobs, self._start_thread = 0.0, [], background.start_new_thread
+        session.on_wake, session.clock = self._woken.set, lambda: self.now
+
+    def start_job(self, work, arguments):
+        _, answer, _ = arguments
+        self._jobs.append(answer)
+        self._start_thread(work, arguments)
 
     @property
     def stage(self):
@@ -36,11 +44,14 @@ class Screen:
         return " ".join(self.text.split())
 
     def frame(self):
+        # A job that ends during the frame stays listed, since the frame may have missed its answer.
+        self._jobs = [job for job in self._jobs if not job.done()]
         self.session.settle()
         self.text = self.session.paint().text()
 
     def press(self, *keys):
         for key in keys:
+            self.now += KEY_SECONDS
             self.session.press(key)
             self.session.settle()
         self.frame()
@@ -52,26 +63,35 @@ class Screen:
         self.session.resize(size)
         self.frame()
 
-    def until(self, wanted, seconds=30):
+    def until(self, wanted, seconds=120):
         deadline = monotonic() + seconds
         self.frame()
         while not (wanted() if callable(wanted) else wanted in self.words):
             assert monotonic() < deadline, f"never saw {wanted!r} in\n{self.text}"
-            if not any([self.session.sprint() for _ in range(10)]):  # noqa: C419  Each call trains.
+            sprinted = any([self.session.sprint() for _ in range(10)])  # noqa: C419  Each call trains.
+            if not (sprinted or (self.session.page.stage and self.session.page.busy and not self._jobs)):
                 self._woken.wait(0.05)
+            self.now += FRAME_SECONDS
             self._woken.clear()
             self.frame()
 
     def settle(self):
-        self.until(lambda: is_still(self.session))
+        """Until nothing is running, and every answer that was asked for is on screen."""
+        self.until(self._is_still)
+
+    def _is_still(self):
+        page = self.session.page
+        slots = page.stage.slots if page.stage else ()
+        return not (page.busy or self._jobs) and all(slot.facts.settled for slot in slots)
 
 
 @contextmanager
 def shown(*runs, size=(80, 24), first_view=None, keymap=None, **look):
     screen = Screen(session_of(runs, look, first_view=first_view, keymap=keymap))
-    screen.resize(*size)
-    screen.settle()
-    try:
-        yield screen
-    finally:
-        screen.session.quit()
+    with patch.object(background, "start_new_thread", screen.start_job):
+        screen.resize(*size)
+        screen.settle()
+        try:
+            yield screen
+        finally:
+            screen.session.quit()

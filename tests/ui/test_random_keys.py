@@ -63,6 +63,7 @@ def test_random_keys_never_break_the_screen_and_painting_changes_nothing(ascii_o
                 key = rng.choice(KEYS)
             session.press(key)
             session.sprint()
+            screen.now += 0.02
             session.settle()
             before = state_of(session, set())
             text = session.paint().text()

@@ -30,6 +30,17 @@ def test_the_cursor_and_the_entries_changed_and_read_show_without_colour():
         assert "(0,0): up 1.00 right 4.10* down 0 left 0" in screen.words
 
 
+def test_in_ascii_a_lone_curve_has_a_sign_of_its_own():
+    with shown(tdtui.train("cliff"), colours=0, ascii=True) as screen:
+        screen.press("tab", "tab", "z")
+        assert "xxx" in screen.text and "x mean of" in screen.text and "*" not in screen.text
+
+
+def test_the_word_wind_covers_no_column_s_number():
+    with shown("windy", "taxi") as screen:
+        assert "wind ↑1 ↑1 ↑1 ↑2 ↑2 ↑1" in screen.words
+
+
 def test_why_lists_an_entry_s_updates_and_rewinds_to_one():
     with shown(corridor()) as screen:
         screen.press(*"...", "home", "y")

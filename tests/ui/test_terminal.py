@@ -1,9 +1,11 @@
 import json
 import os
 import re
+import select
 import shlex
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pyte
@@ -45,27 +47,20 @@ def test_a_signal_or_a_lost_connection_ends_it_with_the_work_kept(how):
     assert tdtui.load(kept_work()[0].paths[0]).episodes >= 10_000
 
 
-def test_two_copies_keep_their_own_work():
-    with Pty("windy") as one, Pty("cliff") as other:
-        for pty in (one, other):
+def test_two_copies_keep_their_own_work_and_write_only_ascii_where_that_is_all_there_is():
+    with Pty("windy", LC_ALL="C") as one, Pty("cliff", TERM="linux") as console:
+        for pty in (one, console):
             pty.expect("Q-table")
             pty.send("f")
+        for pty in (one, console):
             pty.expect("Target reached")
-        one.send("q"), other.send("q")
-        assert (one.exit_code(), other.exit_code()) == (0, 0)
+            pty.send(".?l")
+            pty.expect("ten-minute")
+            assert pty.received.isascii()
+        assert b"38;5;" not in console.received
+        one.send("\x03"), console.send("\x03")
+        assert (one.exit_code(), console.exit_code()) == (0, 0)
     assert {tdtui.load(kept.paths[0]).world.name for kept in kept_work()} == {"windy", "cliff"}
-
-
-@pytest.mark.parametrize("variables", [{"LC_ALL": "C"}, {"TERM": "linux"}], ids=str)
-def test_ascii_only(variables):
-    with Pty("windy", **variables) as pty:
-        pty.expect("Q-table")
-        pty.send("f")
-        pty.expect("Target reached")
-        pty.send(".?l")
-        pty.expect("ten-minute")
-        assert pty.received.isascii()
-        assert "TERM" not in variables or b"38;5;" not in pty.received
 
 
 def test_no_color_stray_bytes_pastes_and_resizes():
@@ -86,13 +81,18 @@ def test_over_ssh_it_keeps_to_its_budget_and_is_silent_when_paused():
         pty.expect("Press space")
         pty.send("v" + FULL_SPEED + " ")
         pty.expect("training")
-        pty.listen(1)
-        assert 0 < pty.listen(3) <= 3 * 6000
+        began, before = time.monotonic(), len(pty.received)
+
+        def keeps_to_it():
+            """A busy machine may hand over at once what was written earlier, which a longer wait evens out."""
+            seconds = time.monotonic() - began
+            return seconds > 2 and 0 < len(pty.received) - before <= 6000 * seconds
+
+        pty.until(keeps_to_it, seconds=20)
         pty.send(" ")
         pty.expect("paused")
-        while pty.listen(2):
-            pass
-        assert pty.listen(1) == 0
+        # The last answers arrive when they will. A screen that kept redrawing would never be silent for this long.
+        pty.until(lambda: not select.select([pty.master], [], [], 2)[0])
 
 
 def test_a_crash_restores_the_terminal_and_exits_non_zero():
@@ -183,8 +183,6 @@ def test_odd_reports_and_exported_sizes_do_no_harm_and_it_records():
         pty.expect("step 1 ")
         pty.resize((100, 30))
         pty.until(lambda: "quit" in pty.text.splitlines()[29])
-        pty.listen(0.3)
-        last = pty.text
         pty.send("q")
         assert pty.exit_code() == 0 and pty.restored
     header, *events = map(json.loads, Path("demo.cast").read_text().splitlines())
@@ -192,7 +190,9 @@ def test_odd_reports_and_exported_sizes_do_no_harm_and_it_records():
     assert [data for _, kind, data in events if kind == "r"] == ["100x30"]
     replay = pyte.Screen(100, 30)
     pyte.Stream(replay).feed("".join(data for _, kind, data in events if kind == "o"))
-    assert "\n".join(replay.display) == last
+    live = pyte.Screen(100, 31)  # With a row for the newline that is written on leaving.
+    pyte.ByteStream(live).feed(pty.received[: pty.received.rfind(b"\x1b[?1049l")])
+    assert replay.display == live.display[:30] and "quit" in replay.display[29]
 
 
 def test_old_mouse_reports_are_never_keys_however_they_are_split():

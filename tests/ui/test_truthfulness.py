@@ -85,7 +85,7 @@ def test_a_planner_shows_the_values_that_it_read_and_arrows_from_those_it_has():
     ("row", "score", "ending"),
     [
         ([0, 1, 0, 0], "goal 100%", "finished in 2 steps, at the goal"),
-        ([0, 0, 1, 0], "hole 100%", "finished in 1 steps, in a hole"),
+        ([0, 0, 1, 0], "hole 100%", "finished in 1 step, in a hole"),
         ([1, 0, 0, 0], "greedy loops", "episode loops"),
     ],
 )

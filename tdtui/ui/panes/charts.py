@@ -8,7 +8,7 @@ import numpy as np
 from tdtui.base.text import brief, fitted, number
 from tdtui.figures.chart import LETTERS, Chart, Series
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
-from tdtui.ui.toolkit.look import SERIES
+from tdtui.ui.toolkit.look import CURVE, SERIES
 from tdtui.ui.toolkit.plot import Curve, draw_curves
 
 UNTANGLED = 4
@@ -69,7 +69,10 @@ def _has_intervals(chart: Chart) -> bool:
 
 
 def _key(series: Series, lettered: bool = True) -> Line:
-    return [(f"{LETTERS[series.place] if lettered else '─'} ", f"{series_ink(series.place)} bold"), (series.label, "")]
+    return [
+        (f"{LETTERS[series.place] if lettered else CURVE} ", f"{series_ink(series.place)} bold"),
+        (series.label, ""),
+    ]
 
 
 def _legend(chart: Chart) -> list[Line]:

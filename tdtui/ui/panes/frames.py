@@ -96,12 +96,8 @@ def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
     run, inner, editing = slot.run, canvas.blank(rect.inner), stage.mode == "editing" and slot is stage.slot
     maps.draw_map(inner, slot, stage.detailed and not editing, editing, stage.twins)
     told = not run.steps and "chart" in stage.places
-    if (
-        not told
-        and inner.height
-        and {*inner.chars[0], *inner.inks[0]} == {" ", ""}
-        and inner.measure(run.world.task) <= inner.width
-    ):
+    clear = inner.height > 1 and all({*inner.chars[y], *inner.inks[y]} == {" ", ""} for y in (0, 1))
+    if not told and clear and inner.measure(run.world.task) <= inner.width:
         inner.centre(0, run.world.task, "dim")
     count = f"{run.unit} {run.episodes}"
     counts = [count]

@@ -112,16 +112,7 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, pat
             if state is not None:
                 overlay.enclose(canvas, cell, state)
     if windy:
-        for column in range(left, left + columns):
-            push = grid.wind[column]
-            text = f"{'↑' if push > 0 else '↓'}{abs(push)}" if push else "0"
-            text += "±1" if push and grid.gusts and wide > 4 else ""
-            at = x0 + (column - left) * wide + (wide - len(text) + 1) // 2
-            canvas.put(at, y0 + rows * tall, text, "accent" if push else "faint")
-        covered = max(0, -((x0 + wide // 2 - 6) // wide))
-        if not any(grid.wind[left : left + covered]):
-            start = max(0, x0 - 5)
-            canvas.put(start, y0 + rows * tall, "wind".ljust(x0 + covered * wide - start), "dim")
+        _wind(canvas, Rect(x0, y0 + rows * tall, wide, 1), grid.wind[left : left + columns], bool(grid.gusts))
     if room + windy < canvas.height:
         legend = paths.legend(canvas) if paths else overlay.legend(canvas, Rect(0, 0, wide, tall))
         if (rows, columns) != (grid.height, grid.width):
@@ -131,6 +122,19 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, pat
         for rule in (*keypad, *rules_of(grid)):
             legend = canvas.first_fitting(canvas.width, [*legend, (f"  {rule}", "dim")], legend)
         canvas.centre(canvas.height - 1, legend)
+
+
+def _wind(canvas: Canvas, first: Rect, pushes: Sequence[int], gusts: bool) -> None:
+    """The push under each windy column, and the word for it where calm columns or the margin leave room."""
+    free = canvas.width
+    for column, push in enumerate(pushes):
+        if push:
+            text = f"{'↑' if push > 0 else '↓'}{abs(push)}{'±1' if gusts and first.width > 4 else ''}"
+            at = first.x + column * first.width + (first.width - len(text) + 1) // 2
+            canvas.put(at, first.y, text, "accent")
+            free = min(free, at)
+    if len("wind ") <= free < canvas.width:
+        canvas.put(free - len("wind "), first.y, "wind", "dim")
 
 
 def rules_of(grid: GridMap) -> list[str]:

@@ -182,9 +182,12 @@ def _playback_message(slot: Slot, playback: Playback) -> Line:
                 return [("Greedy episode loops", "bold"), (f", since this world has no end: {circle}", "")]
             return [("Greedy episode loops", "bad"), (f" and can never finish: {circle}", "")]
         if playback.ending == "timed out":
-            return [("Greedy episode timed out", "bad"), (f" after {steps} steps, return {total}{beside}", "")]
+            return [
+                ("Greedy episode timed out", "bad"),
+                (f" after {counted(steps, 'step')}, return {total}{beside}", ""),
+            ]
         where, ink = _ENDINGS[playback.world.endings[playback.state]]
-        return [(f"Greedy episode finished in {steps} steps{where}", ink), (f", return {total}{beside}", "")]
+        return [(f"Greedy episode finished in {counted(steps, 'step')}{where}", ink), (f", return {total}{beside}", "")]
     if not steps:
         return [(f"Greedy episode from {playback.world.label(playback.start)}", "")]
     move = playback.moves[-1]

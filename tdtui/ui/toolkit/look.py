@@ -11,6 +11,8 @@ from tdtui.base.vocabulary import THEMES
 
 HEAT_LEVELS = 9
 SERIES = 6
+CURVE = "⎯"
+"""Stands for a curve that has no letter."""
 
 # An ink is a list of these roles. Columns: dark and light in 256 colours, dark and light in 16, and no colour.
 # fmt: off
@@ -83,9 +85,10 @@ _ASCII = str.maketrans(
         "Σ": "sum",
     }
     | {"…": "..", "±": "+-", "⇐": "<-", "⇒": "->", "∙": "|", "≈": "~", "∞": "inf", "√": "sqrt", "≥": ">=", "≤": "<="}
+    | {CURVE: "x"}
 )
 # Signs that stand for a word in ASCII and are drawn with a more common character otherwise.
-_UNICODE = str.maketrans("⇐⇒∙", "←→·")
+_UNICODE = str.maketrans(f"⇐⇒∙{CURVE}", "←→·─")
 _BRACKETS = {"cursor": "[]", "updated": "{}", "changed": "{}", "source": "()"}
 
 
