@@ -5,22 +5,13 @@ import shutil
 from tdtui.figures.chart import Chart
 from tdtui.runs.run import Run
 from tdtui.ui.panes.charts import chart_in_frame
-from tdtui.ui.panes.maps import draw_map, rules_of, scrolled
-from tdtui.ui.screens.readout import recent_episodes
+from tdtui.ui.panes.maps import draw_map, picture_of, scrolled
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.terminal.printing import printed, terminal_look
 from tdtui.ui.toolkit.canvas import Canvas
 from tdtui.ui.toolkit.look import Look
 
-__all__ = [
-    "Look",
-    "printed",
-    "printed_chart",
-    "printed_map",
-    "printed_width",
-    "recent_episodes",
-    "terminal_look",
-]
+__all__ = ["Look", "printed", "printed_chart", "printed_map", "printed_width", "terminal_look"]
 
 CHART_ROWS = 14
 
@@ -37,15 +28,12 @@ def printed_chart(chart: Chart, look: Look) -> str:
 
 def printed_map(run: Run, look: Look) -> str:
     """The run's policy or values on its world's map. Empty for a world that has no map."""
-    if run.world.picture not in ("grid", "taxi", "blackjack"):
+    if (size := picture_of(run.world).printed) is None:
         return ""
     slot = Slot(run, lambda: None, {})
     slot.overlay, slot.shows_agent = "policy" if run.has_actions else "values", False
-    rows, columns = (grid.height, grid.width) if (grid := run.world.grid) else (6, 6)
-    least = 40 + sum(len(rule) + 2 for rule in rules_of(grid)) if grid else 40
-    canvas = Canvas(min(printed_width(), max(least, 7 * columns)), min(2 * rows if rows <= 12 else rows, 30) + 2, look)
-    if run.world.picture == "blackjack":
-        canvas = Canvas(min(printed_width(), 80), 13, look)
+    width, height = size(run.world)
+    canvas = Canvas(min(printed_width(), width), height, look)
     slot.map_corner = scrolled(slot, canvas.rect)
     draw_map(canvas, slot, detailed=False)
     return printed(canvas)

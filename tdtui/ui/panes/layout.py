@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from tdtui.ui.panes import maps, table
+from tdtui.ui.state.arrangement import TALL
 from tdtui.ui.state.slot import Slot
-from tdtui.ui.state.stage import TALL
 from tdtui.ui.toolkit.canvas import Rect
 
 UPDATE_ROWS = 8

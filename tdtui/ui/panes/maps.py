@@ -11,13 +11,22 @@ from tdtui.ui.panes.paths import Paths
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Rect
 from tdtui.worlds.gridmap import CLIFF, FLOOR, GOAL, START, WALL, GridMap
+from tdtui.worlds.world import World
+
+Size = tuple[int, int]
 
 
 class Picture(NamedTuple):
     draw: Callable[[Canvas, Slot, bool], None]
-    width: int = 40
+    size: Callable[[World], Size] = lambda world: (40, 11)
     """The pane that shows it comfortably on a small screen."""
-    height: int = 11
+    printed: Callable[[World], Size] | None = None
+    """The room that it takes in a summary, if it is shown there."""
+    drawn_by_env: bool = False
+
+
+def picture_of(world: World) -> Picture:
+    return PICTURES[world.picture]
 
 
 def draw_map(
@@ -29,15 +38,13 @@ def draw_map(
     elif slot.overlay == "paths" and not slot.playback:
         _grid(canvas, slot, detailed, paths=Paths(twins or [slot]))
     else:
-        PICTURES[slot.run.world.picture].draw(canvas, slot, detailed)
+        picture_of(slot.run.world).draw(canvas, slot, detailed)
 
 
-def wanted_size(slot: Slot) -> tuple[int, int]:
-    _, width, height = PICTURES[slot.run.world.picture]
+def wanted_size(slot: Slot) -> Size:
     if slot.overlay == "errands":
         return 110, 21
-    if slot.run.world.picture == "mdp" and slot.run.world.n_states > mdp.MOST_TILES:
-        return 64, 14
+    width, height = picture_of(slot.run.world).size(slot.run.world)
     if slot.grid is not None:
         width = max(34, slot.grid.width * (4 if slot.grid.width <= 12 else 3) + 2)
     return width, height
@@ -198,15 +205,22 @@ def describe_cell(grid: GridMap, state: int) -> str:
     return f"{kind}, pays {number(tile.reward)}{ending if tile.ends else ''}"
 
 
+def _printed_grid(world: World) -> Size:
+    grid = world.grid
+    assert grid is not None
+    legend = 40 + sum(len(rule) + 2 for rule in rules_of(grid))
+    return max(legend, 7 * grid.width), min(2 * grid.height if grid.height <= 12 else grid.height, 30) + 2
+
+
 PICTURES = {
-    "grid": Picture(_grid),
-    "taxi": Picture(taxi.draw_taxi, 32),
-    "mdp": Picture(mdp.draw_mdp, 52, 13),
-    "blackjack": Picture(planes.draw_blackjack, 80, 15),
-    "parts": Picture(planes.draw_parts, 48, 13),
+    "grid": Picture(_grid, printed=_printed_grid),
+    "taxi": Picture(taxi.draw_taxi, lambda world: (32, 11), lambda world: (42, 14)),
+    "mdp": Picture(mdp.draw_mdp, lambda world: (64, 14) if world.n_states > mdp.MOST_TILES else (52, 13)),
+    "blackjack": Picture(planes.draw_blackjack, lambda world: (80, 15), lambda world: (80, 13)),
+    "parts": Picture(planes.draw_parts, lambda world: (48, 13)),
     "walk": Picture(diagrams.walk),
-    "bias": Picture(diagrams.bias, 34),
+    "bias": Picture(diagrams.bias, lambda world: (34, 11)),
     "recorded": Picture(diagrams.recorded),
-    "ansi": Picture(diagrams.ansi),
-    "none": Picture(mdp.draw_mdp, 44),
+    "ansi": Picture(diagrams.ansi, drawn_by_env=True),
+    "none": Picture(mdp.draw_mdp, lambda world: (44, 11)),
 }

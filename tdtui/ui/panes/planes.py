@@ -8,7 +8,7 @@ import numpy as np
 
 from tdtui.base.text import number
 from tdtui.ui.panes.overlay import Overlay, action_ink, sign
-from tdtui.ui.state.cursor import axes
+from tdtui.ui.state.shapes import shape_of
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.worlds.dynamics import Ints
@@ -54,7 +54,7 @@ def draw_blackjack(canvas: Canvas, slot: Slot, detailed: bool) -> None:
 def draw_parts(canvas: Canvas, slot: Slot, detailed: bool) -> None:
     """The two largest parts, with any others held where the state in focus has them."""
     world = slot.run.world
-    up, across = axes(world)
+    up, across = shape_of(world).axes(world)
     here = [int(index) for index in np.unravel_index(slot.focus_state, world.shape)]
     left = 1 + max(canvas.measure(world.part_label(up, index)) for index in (0, here[up], world.shape[up] - 1))
     room = max(1, canvas.width - left - 1), max(1, canvas.height - 3)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from tdtui.base.vocabulary import CHARTS
+from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.ui.panes import frames, layout, maps, table
 from tdtui.ui.panes.chart_pane import chart_data, chart_pane, charts_shown
 from tdtui.ui.screens import menus, modes, readout, storing
@@ -118,7 +119,10 @@ class Playground(StagePage):
         stage.fit(canvas.rect, self.shell.cramped, partial(layout.arrange, canvas.rect, stage.slots, slot))
         charts = charts_shown(stage)
         for place, each in enumerate(stage.slots):
-            each.facts.refresh(stage.running, [*charts, slot.overlay if each in stage.twins else "", each.overlay])
+            # Advice is tried out on our own method, which a watched program may not be.
+            advice = "" if isinstance(each.run, WatchedRun) else "advice"
+            shared = slot.overlay if each in stage.twins else ""
+            each.facts.refresh(stage.running, [*charts, shared, each.overlay, advice])
             if each.run.notice:
                 self.shell.say(each.run.notice, "warn")
                 each.run.notice = ""
@@ -137,7 +141,7 @@ class Playground(StagePage):
                 self._followed = time.monotonic()
             self._table.expire(object(), patience if at_speed else 0)
         for each in stage.slots:
-            if each.run.world.picture == "ansi":
+            if maps.picture_of(each.run.world).drawn_by_env:
                 each.render()
 
     def paint(self, canvas: Canvas) -> None:

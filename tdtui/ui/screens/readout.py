@@ -97,8 +97,8 @@ def message(stage: Stage) -> Line:
     if not run.history.count:
         return [("Target reached. ", "good")] if run.reached_target else [(run.world.task, "dim")]
     if not run.reached_target or stage.pace.goals:
-        return [(recent_episodes(run), "dim")]
-    return [("Target reached. ", "good"), ("" if stage.cramped else recent_episodes(run), "dim")]
+        return [(_recent_episodes(run), "dim")]
+    return [("Target reached. ", "good"), ("" if stage.cramped else _recent_episodes(run), "dim")]
 
 
 def _under_cursor(slot: Slot, state: int) -> Line:
@@ -122,7 +122,7 @@ def _under_cursor(slot: Slot, state: int) -> Line:
     return next((each for each in options if sum(len(text) for text, _ in each) <= ROOM), options[-1])
 
 
-def recent_episodes(run: Run) -> str:
+def _recent_episodes(run: Run) -> str:
     count, mean_return, mean_length = run.history.recent()
     if count == 1:
         return f"The first episode: return {number(mean_return)}, length {number(mean_length)}."

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.figures.run_panels import greedy_episode
 from tdtui.learning.settings import Settings
 from tdtui.planning.score import Score
@@ -96,7 +95,8 @@ class Facts:
             errors = self._errors if self._errors_from is truth else {}
             self._errors = {mark: errors.get(mark) or float(truth.rms(mark.table)) for mark in run.marks}
             self._errors_from = truth
-        self._refresh_advice(running)
+        if "advice" in wanted:
+            self._refresh_advice(running)
         self._path.collect()
         if due and "paths" in wanted and run.ready:
             self.settled &= self._path.ask((self._world, run.revision), lambda: partial(greedy_episode, run.copy()))
@@ -104,8 +104,6 @@ class Facts:
 
     def _refresh_advice(self, running: bool) -> None:
         """While a run trains, it is looked at each time its steps have doubled."""
-        if isinstance(self.run, WatchedRun):  # Advice is tried out on our own method, which its program may not be.
-            return
         run, score = self.run, None if running else self.score
         key = self._world, running, run.steps.bit_length() if running else run.revision
         asking = self.settled or (running and not self._optimum.busy)

@@ -18,6 +18,7 @@ from tdtui.runs.run import Run
 from tdtui.runs.start import differences
 from tdtui.ui.state.editor import Edits
 from tdtui.ui.state.facts import Facts
+from tdtui.ui.state.shapes import shape_of
 from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.gridmap import GridMap
 from tdtui.worlds.world import World
@@ -64,11 +65,9 @@ class Slot:
 
     @property
     def overlays(self) -> list[str]:
-        world, seeking = self.run.world, seeks_best(self.run)
-        suits = {
-            "paths": seeking and world.picture == "grid" and world.exact,
-            "errands": seeking and world.picture == "taxi",
-        }
+        world = self.run.world
+        own = shape_of(world).overlay if seeks_best(self.run) else ""
+        suits = {"paths": own == "paths" and world.exact, "errands": own == "errands"}
         return [name for name in overlay_names(self.run) if suits.get(name, True)]
 
     @property

@@ -113,7 +113,8 @@ class Look:
 
     def style(self, ink: str, on_page: bool = True) -> Style:
         """`on_page` is false for text printed on the terminal's own background."""
-        column = 4 if not self.colours else THEMES.index(self.theme) + 2 * (self.colours == 16)
+        theme = THEMES.index(self.theme)
+        column = {256: theme, 16: 2 + theme, 0: 4}[self.colours]
         return _style(f"text {ink}" if on_page else ink, column)
 
 
