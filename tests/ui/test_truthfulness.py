@@ -96,6 +96,20 @@ def test_it_says_how_episodes_end(row, score, ending):
         screen.until(ending)
 
 
+def test_nothing_is_called_off_the_chart_that_is_on_it():
+    with shown(tdtui.train("lake")) as screen:
+        assert "mean of 400 episodes" in screen.text
+        assert screen.text.count("▲") != 1, "it is in the legend alone"
+    with shown(tdtui.train("windy")) as screen:
+        assert "▼ off the chart" in screen.text and screen.text.count("▼") > 1
+
+
+def test_a_narrow_title_names_the_method():
+    with shown(run_on("max-bias", "double-q")) as screen:
+        screen.press(".")
+        assert "Double Q" in screen.text.splitlines()[1]
+
+
 def test_a_sampled_score_has_its_margin():
     with shown(tdtui.train("tests.environments:Corridor-v0", env_args={"slip": 0.3}, episodes=50), "windy") as screen:
         assert re.search(r"greedy \S+ ± \S+ sampled", screen.text)

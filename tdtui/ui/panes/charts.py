@@ -9,7 +9,7 @@ from tdtui.base.text import brief, fitted, number
 from tdtui.figures.chart import LETTERS, Chart, Series
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
 from tdtui.ui.toolkit.look import CURVE, SERIES
-from tdtui.ui.toolkit.plot import Curve, draw_curves
+from tdtui.ui.toolkit.plot import Curve, Drawn, draw_curves
 
 UNTANGLED = 4
 """More curves than this get no intervals, and in a sweep they stand side by side."""
@@ -26,24 +26,29 @@ def chart_in_frame(
     """With as much of its legend as fits along the bottom, or with extra rows for all of it."""
     inner = canvas.blank(rect.inner)
     apart = chart.is_sweep and UNTANGLED < len(chart.series) <= (inner.width - 6) // 5 and inner.height > 7
-    rows: list[Line] = [[]]
-    for entry in _strip_legend(inner, chart) if apart else _legend(chart):
-        longer = [*rows[-1], ("  ", ""), *entry] if rows[-1] else entry
-        if canvas.measure(longer) <= rect.width - 4 or not rows[-1]:
-            rows[-1] = longer
-        elif whole_legend and len(rows) < LEGEND_ROWS:
-            rows.append(entry)
+    entries, most = _strip_legend(inner, chart) if apart else _legend(chart), LEGEND_ROWS if whole_legend else 1
+    rows = _in_rows(inner, entries + _remarks(chart, True), most)
     plot = canvas.blank(inner.rect._replace(height=inner.height - len(rows) + 1))
-    if apart:
-        _draw_strips(plot, chart)
-    else:
-        draw_curves(plot, chart, _curves(chart))
+    drawn = _draw_strips(plot, chart) if apart else draw_curves(plot, chart, _curves(chart))
+    rows = _in_rows(inner, entries + _remarks(chart, drawn.clipped), len(rows))
     inner.paste(plot, 0, 0)
     for y, row in enumerate(rows[:-1], plot.height):
         inner.line(1, y, row)
     canvas.frame(rect, chart.title, focused, note, rows[-1])
     canvas.paste(inner, rect.x + 1, rect.y + 1)
     canvas.bulky.append(rect.inner._replace(height=rect.height - 1))
+
+
+def _in_rows(canvas: Canvas, entries: list[Line], most: int) -> list[Line]:
+    """Those that fit."""
+    rows: list[Line] = [[]]
+    for entry in entries:
+        longer = [*rows[-1], ("  ", ""), *entry] if rows[-1] else entry
+        if canvas.measure(longer) <= canvas.width - 2 or not rows[-1]:
+            rows[-1] = longer
+        elif len(rows) < most:
+            rows.append(entry)
+    return rows
 
 
 def _curves(chart: Chart) -> list[Curve]:
@@ -87,12 +92,13 @@ def _legend(chart: Chart) -> list[Line]:
         entries.append([("·· ", "faint"), ("95% interval", "dim")])
     if chart.pinned:
         entries.append([("◆ ", "key"), ("quoted", "dim")])
-    return entries + _remarks(chart)
+    return entries
 
 
-def _remarks(chart: Chart) -> list[Line]:
+def _remarks(chart: Chart, clipped: bool) -> list[Line]:
+    """An axis is widened to round numbers, and may then hold what the chart's own range does not."""
     remarks = list(chart.notes)
-    if (furthest := chart.off_scale) is not None:
+    if clipped and (furthest := chart.off_scale) is not None:
         sign, way = ("▼", "down") if furthest < chart.y_range[0] else ("▲", "up")
         remarks.append(f"{sign} off the chart, {way} to {brief(furthest)}")
     if chart.log_y:
@@ -110,10 +116,10 @@ def _strip_legend(canvas: Canvas, chart: Chart) -> list[Line]:
     entries.append([(f"in each, {chart.x_label} runs from {first} to {last}", "dim")])
     if tops := [each.top[1] == each.y.min() for each in chart.series if each.top]:
         entries.append([("◆ ", "bold"), (f"its {'lowest' if all(tops) else 'highest'} point", "dim")])
-    return entries + _remarks(chart)
+    return entries
 
 
-def _draw_strips(canvas: Canvas, chart: Chart) -> None:
+def _draw_strips(canvas: Canvas, chart: Chart) -> Drawn:
     """Each curve of a sweep in a strip of its own, all on one scale, over its name and its best point."""
     (first, last), count = chart.x_range, len(chart.series)
     curves = []
@@ -123,16 +129,17 @@ def _draw_strips(canvas: Canvas, chart: Chart) -> None:
         if each.top:
             curves.append(_signs([(x[each.x == each.top[0]][0], each.top[1])], series_ink(each.place)))
     plot = canvas.blank(canvas.rect._replace(height=canvas.height - 3))
-    left = draw_curves(plot, replace(chart, x_range=(0, count), x_names={}), curves, x_ticks=False)
+    drawn = draw_curves(plot, replace(chart, x_range=(0, count), x_names={}), curves, x_ticks=False)
     canvas.paste(plot, 0, 0)
-    wide = (canvas.width - left) / count
+    wide = (canvas.width - drawn.left) / count
     for place, each in enumerate(chart.series):
         texts = [(each.label if _named_below(canvas, chart) else LETTERS[each.place], f"{series_ink(each.place)} bold")]
         if each.top:
             at = chart.x_names.get(each.top[0]) or number(each.top[0])
             texts += [(fitted(each.top[1], int(wide) - 1), "bold"), (at[: int(wide) - 1], "dim")]
         for y, (text, ink) in enumerate(texts, plot.height):
-            canvas.put(left + round((place + 0.5) * wide - canvas.measure(text) / 2), y, text, ink)
+            canvas.put(drawn.left + round((place + 0.5) * wide - canvas.measure(text) / 2), y, text, ink)
     if any(each.top for each in chart.series):
         canvas.put(0, plot.height + 1, "◆", "bold")
         canvas.put(0, plot.height + 2, "at", "dim")
+    return drawn

@@ -80,10 +80,11 @@ def titles(stage: Stage, slot: Slot) -> list[Line]:
     if len(stage.twins) == 1:
         # An edit parts two runs' worlds, but they are still A and B.
         paired = sum(each.run.world.name == run.world.name for each in stage.slots) > 1
-        lead, last = (
-            (f"{slot.letter} ", f"{method} (edited)" if run.world.edited else method) if paired else ("", short)
-        )
-        return [[(lead + title, "title")] for title in (f"{long} ∙ {method}", f"{short} ∙ {method}", last)]
+        named = f"{method} (edited)" if run.world.edited else method
+        # The map shows which world it is, but only its title can say which method.
+        lasts = [named] if paired else [named, short] if len(stage.slots) == 1 else [short]
+        lead = f"{slot.letter} " if paired else ""
+        return [[(lead + title, "title")] for title in (f"{long} ∙ {method}", f"{short} ∙ {method}", *lasts)]
     place = stage.twins.index(slot)
     label = labels([each.run.settings for each in stage.twins])[place]
     whole = label if label.startswith(method) else f"{method} {label}"

@@ -249,6 +249,6 @@ class Overlay:
         greedy, value = [("policy: ", "accent"), ("greedy actions", "dim")], [("  value ", "dim")]
         if not canvas.look.colours or low == high:
             return canvas.first_fitting(canvas.width, greedy + ties, greedy)
-        short = [("policy", "accent"), (", on values ", "dim"), *thin]
+        short = [("policy", "accent"), *value, *thin]
         options = greedy + ties + value + scale, greedy + value + thin, short + ties, short, value + thin
         return canvas.first_fitting(canvas.width, *options)

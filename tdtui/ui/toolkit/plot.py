@@ -29,6 +29,12 @@ class Curve(NamedTuple):
     """Drawn at each point, over everything else."""
 
 
+class Drawn(NamedTuple):
+    left: int
+    """The column at which the curves begin."""
+    clipped: bool
+
+
 def round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
     """Multiples of 1, 2 or 5 times a power of ten: as many as fit, and at least two."""
     power = 10.0 ** math.floor(math.log10((high - low) / max(2, most)))
@@ -117,12 +123,12 @@ def _y_axis(chart: Chart, rows: int) -> tuple[float, float, list[float], list[st
     return low, high, ticks, _powers(ticks)
 
 
-def draw_curves(canvas: Canvas, chart: Chart, curves: Sequence[Curve], x_ticks: bool = True) -> int:
-    """Draws curves, and the chart's level, on the chart's axes. Returns the column at which they begin."""
+def draw_curves(canvas: Canvas, chart: Chart, curves: Sequence[Curve], x_ticks: bool = True) -> Drawn:
+    """Draws curves, and the chart's level, on the chart's axes."""
     import plotext
 
     if canvas.width < 16 or canvas.height < 4:
-        return 0
+        return Drawn(0, False)
     left, right = _widened(*_scaled(chart.x_range, chart.log_x))
     has_floor = canvas.height > 9
     low, high, y_ticks, y_labels = _y_axis(chart, canvas.height - x_ticks - has_floor)
@@ -179,7 +185,8 @@ def draw_curves(canvas: Canvas, chart: Chart, curves: Sequence[Curve], x_ticks: 
         if curve.sign:
             draw(curve.x, curve.y, spell(curve.sign), f"{curve.ink} bold")
     _copy(figure.build().string(), canvas, inks)
-    return max(map(len, y_labels), default=0) + 1
+    clipped = any(curve.y.min() < low or curve.y.max() > high for curve in placed if not curve.sign)
+    return Drawn(max(map(len, y_labels), default=0) + 1, clipped)
 
 
 def _copy(picture: str, canvas: Canvas, inks: list[str]) -> None:
