@@ -17,9 +17,11 @@ from tdtui.base.files import PathLike, csv_text, user_path, write_csv
 from tdtui.base.stopping import tidying
 from tdtui.checking.job import MEGABYTES, SECONDS, WHOLE_SECONDS, Job, expectation
 from tdtui.checking.process import Child
-from tdtui.checking.report import COLUMNS, Finding, Report
+from tdtui.checking.report import Finding, Report
 
 SUFFIXES = (".py", ".ipynb")
+SETTINGS = ("alpha", "gamma", "epsilon")
+COLUMNS = ("file", "verdict", "world", "method", *SETTINGS, "steps", "greedy_return", "optimal_return")
 MOST_PROGRAMS = 5_000
 JUDGING_SECONDS = 10.0
 """How long after its time limit a child may take to judge what it saw."""
@@ -63,11 +65,8 @@ def job_for(
 ) -> Job:
     if seconds is None:
         seconds = WHOLE_SECONDS if whole else SECONDS
-    for name, value, low, high in (
-        ("seconds", seconds, 0.1, 10**6),
-        ("memory", megabytes, 50, 10**7),
-        ("seed", seed, 0, 10**6),
-    ):
+    limits = ("seconds", seconds, 0.1, 10**6), ("memory", megabytes, 50, 10**7), ("seed", seed, 0, 10**6)
+    for name, value, low, high in limits:
         if not isinstance(value, int | float) or not low <= value <= high:
             raise InputError(f"{name} must be a number from {low:,} to {high:,}, not {value!r}")
     return Job(file, *expectation(expect), table, arguments, seconds, int(megabytes), whole, int(seed))

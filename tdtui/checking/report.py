@@ -8,18 +8,6 @@ from tdtui.base.text import counted, number, printable
 from tdtui.learning.methods import find_method
 
 Verdict = Literal["right", "wrong", "unsure", "failed"]
-COLUMNS = (
-    "file",
-    "verdict",
-    "world",
-    "method",
-    "alpha",
-    "gamma",
-    "epsilon",
-    "steps",
-    "greedy_return",
-    "optimal_return",
-)
 NOTEBOOK_CELL = re.compile(r".*\.ipynb, (cell \d+)", re.I)
 
 

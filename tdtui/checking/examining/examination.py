@@ -54,9 +54,9 @@ class Examination:
         try:
             with standing_in(self.job.seed, getattr(self.program, "__globals__", {})):
                 if isinstance(self.program, Path):
-                    run_file(self.program, self.job.arguments, self.tracer.announce, self.tracer.run)
+                    run_file(self.program, self.job.arguments, self.tracer.announce, self.tracer.run_watched)
                 else:
-                    self.tracer.run(partial(self.program, *self.job.arguments))
+                    self.tracer.run_watched(partial(self.program, *self.job.arguments))
         except SystemExit as error:
             if error.code not in (None, 0):
                 failure = self._crash(error)

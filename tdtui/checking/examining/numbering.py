@@ -1,6 +1,7 @@
 """The world to show a program in, and the program's rows and columns as its states and actions."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any
@@ -32,12 +33,9 @@ class Numbering:
             self.states, self.columns = state_numbers(self.world, trail, self._rows), action_numbers(self.world, trail)
             self.own = trail.layout.groups or not all(row in self.states for row in trail.rows)
         if self.own:
-            self._make_world(trail)
-
-    def _make_world(self, trail: Trail) -> None:
-        self.columns = {name: at for at, name in enumerate(trail.column_names)}
-        moves = trail.column_names if trail.layout.width else self._actions
-        self.world, self.states = own_world(trail, self._rows, moves)
+            self.columns = dict(trail.columns)
+            moves = trail.column_names if trail.layout.width else self._actions
+            self.world, self.states = own_world(trail, self._rows, moves)
 
     def state(self, row: Key | None) -> int:
         return self.states.get(row, self.world.n_states - 1)  # type: ignore[arg-type]
@@ -63,30 +61,13 @@ class Numbering:
         }
         alpha = np.full(len(trail.steps), np.nan)
         alpha[trail.edit_step[list(reading.worked)]] = [each.alpha for each in reading.worked.values()]
-        steps = zip(
-            *(
-                each.tolist()
-                for each in (
-                    states[here],
-                    moves,
-                    states[ahead],
-                    np.where(trail.last, 0, np.roll(moves, -1)),
-                    trail.terminal,
-                    trail.last,
-                )
-            ),
-            [paths[step.lines] for step in trail.steps],
-            trail.reward.tolist(),
-            alpha.tolist(),
-            np.broadcast_to(np.nan if reading.epsilons is None else reading.epsilons, len(trail.steps)).tolist(),
-            strict=True,
-        )
+        places = np.array([paths[step.lines] for step in trail.steps])
+        epsilons = np.broadcast_to(np.nan if reading.epsilons is None else reading.epsilons, len(trail.steps))
+        moved = states[here], moves, states[ahead], np.where(trail.last, 0, np.roll(moves, -1))
+        steps = _rows(*moved, trail.terminal, trail.last, places, trail.reward, alpha, epsilons)
         shown = np.cumsum(trail.training) - 1
         entries = states[trail.edit_row] * width + columns[trail.edit_column]
-        edits = zip(
-            *(each.tolist() for each in (shown[trail.edit_step], trail.edit_twin, entries, trail.old, trail.new)),
-            strict=True,
-        )
+        edits = _rows(shown[trail.edit_step], trail.edit_twin, entries, trail.old, trail.new)
         return {
             "steps": [step for step, training in zip(steps, trail.training, strict=True) if training],
             "edits": [(*edit, *_rule_numbers(reading, at)) for at, edit in enumerate(edits)],
@@ -113,6 +94,10 @@ class Numbering:
         by_column = {self._layout.column(action): action for action in self._actions}
         actions = [by_column.get(column, column) for column in self.columns] if self._layout.width else self._actions
         return _OwnStepper(deepcopy(self._env), actions, lambda state: self.state(self._layout.row(state)))
+
+
+def _rows(*columns: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    return zip(*(each.tolist() for each in columns), strict=True)
 
 
 def _rule_numbers(reading: Reading, edit: int) -> tuple[float, ...]:

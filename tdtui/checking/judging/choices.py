@@ -4,9 +4,11 @@ Every sound way to explore takes the best action at least as often as any other.
 the epsilon that the program declares.
 """
 
+from itertools import product
+
 import numpy as np
 
-from tdtui.base.text import number, percent
+from tdtui.base.text import number
 from tdtui.checking.judging.picks import COIN, DRAW, ENOUGH_DRAWS, GRADED, GREEDY, Choices, compared
 from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.reading import Reading
@@ -72,9 +74,8 @@ def _adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
 def _by_argmin(choices: Choices) -> bool:
     picks = choices.tried
     worst = picks.values == np.where(picks.open, picks.values, np.inf).min(1, keepdims=True)
-    if not _proved(choices, picks.favours(worst, picks.best)) or not choices.trail.said(
-        r"argmin|min\(|argmax\(\s*-|sort"
-    ):
+    clue = r"argmin|min\(|argmax\(\s*-|sort"
+    if not _proved(choices, picks.favours(worst, picks.best)) or not choices.trail.said(clue):
         return False
     shows = picks.among(worst & ~picks.best)
     numbers = f"{choices.shown(picks, at := int(np.argmax(shows)))} It took the worst {shows.sum():,} times."
@@ -91,19 +92,14 @@ def _on_wrong_state(choices: Choices) -> bool:
         "the episode's first state": trail.row[trail.start[steps]],
         "one fixed state": np.full(len(steps), trail.rows.get((0,), trail.row[0])),
     }
-    for name, rows in rivals.items():
-        for back in (1, 0):
-            favourite = trail.summed(rows, trail.moment[steps - back]).argmax(1)
-            theirs = np.arange(len(trail.columns)) == favourite[:, None]
-            if picks.among(theirs).sum() > picks.among(picks.best).sum() and _proved(
-                choices, picks.favours(theirs, picks.best)
-            ):
-                at = int(np.argmax(picks.among(theirs & ~picks.best)))
-                cause = (
-                    f"The greedy choice looks at the values of {name}, not at those of the state that the agent is in."
-                )
-                choices.blame("greedy on the wrong state", cause, choices.shown(picks, at), steps[at], GREEDY)
-                return True
+    for (name, rows), back in product(rivals.items(), (1, 0)):
+        theirs = np.arange(len(trail.columns)) == trail.summed(rows, trail.moment[steps - back]).argmax(1)[:, None]
+        ahead = picks.among(theirs).sum() > picks.among(picks.best).sum()
+        if ahead and _proved(choices, picks.favours(theirs, picks.best)):
+            at = int(np.argmax(picks.among(theirs & ~picks.best)))
+            cause = f"The greedy choice looks at the values of {name}, not at those of the state that the agent is in."
+            choices.blame("greedy on the wrong state", cause, choices.shown(picks, at), steps[at], GREEDY)
+            return True
     # Where neighbouring states have the same best action, it takes longer to see which state is looked at.
     before = trail.summed(trail.row[choices.all.steps - 1], trail.moment[choices.all.steps])
     theirs = (before == before.max(1, keepdims=True)) & ~choices.all.best
@@ -123,24 +119,9 @@ def _reversed(choices: Choices) -> bool:
     if choices.exploits < STRONG:
         return False
     wrong_way = choices.explored if epsilon.first < 0.5 else ~choices.explored
-    step = choices.telling.steps[np.argmax(wrong_way)]
-    cause = (
-        f"It explores with chance 1 - {epsilon.name}, and is greedy with chance {epsilon.name}: "
-        "the test is the wrong way round."
-    )
-    mean = epsilon.values[choices.telling.steps].mean()
-    numbers = (
-        f"With {epsilon.name} about {number(mean, 2)}, "
-        f"{percent(round(choices.measured, 2))} of its choices were random."
-    )
-    choices.blame(
-        "epsilon the wrong way round",
-        cause,
-        numbers,
-        step,
-        compared(epsilon.name),
-        epsilon.name,
-    )
+    name = epsilon.name
+    cause = f"It explores with chance 1 - {name}, and is greedy with chance {name}: the test is the wrong way round."
+    choices.blame_epsilon("epsilon the wrong way round", cause, wrong_way, compared(name), name)
     return True
 
 
@@ -154,13 +135,8 @@ def _never_explores(choices: Choices) -> bool:
     promised = [each for each in choices.declared if each.values.any()]
     if promised:
         # Epsilon may also be the chance of the greedy action.
-        least = np.min(
-            [
-                np.minimum(each.values, 1 - each.values) if each.constant and each.first < 1 else each.values
-                for each in promised
-            ],
-            0,
-        )
+        flipped = [1 - each.values for each in promised if each.constant and each.first < 1]
+        least = np.min([each.values for each in promised] + flipped, 0)
         if not _proved(choices, surprise(np.ones(len(share), np.bool_), 1 - least[picks.steps] * share)):
             reading.settled = False
             return False
@@ -198,10 +174,10 @@ def _undrawn_action(choices: Choices) -> bool:
         for action in actions[: getattr(getattr(trail.record.env, "action_space", None), "n", None)]:
             lesser = picks.open & ~greedy & (picks.values <= picks.values[:, [action]])
             draws = picks.among(lesser) & lesser[:, action]
-            if (picks.chosen[draws] == action).any() or len(set(picks.chosen[draws].tolist())) == 0:
+            if (picks.chosen[draws] == action).any() or not draws.any():
                 continue
             if _proved(choices, surprise(np.ones(draws.sum(), np.bool_), 1 - 1 / lesser[draws].sum(1))):
-                name = ", ".join(map(str, trail.column_names[action]))
+                name = trail.action(action)
                 cause = f"Exploring never draws action {name}. The upper bound of numpy's randint is not included."
                 numbers = f"It came up in none of {draws.sum():,} random choices."
                 choices.blame("an action never drawn", cause, numbers, picks.steps[np.argmax(draws)], DRAW)
@@ -218,17 +194,8 @@ def _odd_coin(choices: Choices) -> bool:
     clue = rf"(randn|randint|normal)\([^()]*\)\s*[<>]=?\s*[\w.]*\b{epsilon.name}\b"
     if not choices.trail.said(clue) or not _proved(choices, choices.misfit(epsilon.values)):
         return False
-    cause = (
-        f"{epsilon.name} is compared with a draw that is not uniform between 0 and 1, "
-        "so it is not the chance of exploring."
-    )
-    numbers = (
-        f"With {epsilon.name} {number(epsilon.first)}, "
-        f"{percent(round(choices.measured, 2))} of its choices were random."
-    )
-    choices.blame(
-        "epsilon against the wrong draw", cause, numbers, choices.telling.steps[np.argmax(choices.explored)], clue
-    )
+    cause = f"{epsilon.name} is compared with a draw that is not uniform from 0 to 1, so it is no probability."
+    choices.blame_epsilon("epsilon against the wrong draw", cause, choices.explored, clue)
     return True
 
 
@@ -242,13 +209,8 @@ def _strays_from_epsilon(choices: Choices) -> None:
         late = picks.keep(picks.steps > 0.75 * len(trail.steps))
         if surprise(~late.among(late.best), 2 * most[late.steps] + 0.1) < PROOF:
             return
-    epsilon = choices.declared[0]
-    cause = f"Its updates are right, but it leaves the best action far more often than {epsilon.name} allows."
-    numbers = (
-        f"With {epsilon.name} {number(epsilon.first)}, "
-        f"{percent(round(choices.measured, 2))} of its choices looked random."
-    )
-    choices.blame("not greedy enough", cause, numbers, choices.telling.steps[np.argmax(choices.explored)], GREEDY)
+    cause = f"Its updates are right, but it leaves the best action more often than {choices.declared[0].name} allows."
+    choices.blame_epsilon("not greedy enough", cause, choices.explored, GREEDY)
     choices.reading.doubts.append(choices.reading.mistakes.pop())
     choices.reading.settled = False
 
@@ -272,7 +234,5 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     elif graded:
         reading.remarks.append("Its values were too close together to show that it prefers the larger ones.")
     elif not reading.doubts:
-        reading.doubt(
-            "greedy choice not seen",
-            "Its updates are right, but its choices were still too random to check the greedy one.",
-        )
+        cause = "Its updates are right, but its choices were still too random to check the greedy one."
+        reading.doubt("greedy choice not seen", cause)

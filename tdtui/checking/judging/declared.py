@@ -33,9 +33,7 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         meant = alphas[0]
         said = f"{meant.name} is {number(meant.first)}, but the step size is {used_alpha}"
         if (alpha == 1).all() or _equal(gammas, alpha):
-            _blame(
-                reading, edits, "alpha never used", f"{said}: the update never uses {meant.name}.", meant.values, gamma
-            )
+            _blame(reading, edits, "alpha never used", f"{said}: it never uses {meant.name}.", meant.values, gamma)
         elif _equal(alphas, 1 - alpha):
             cause = f"{said}: it weights the old value, and should weight the target."
             _blame(reading, edits, "alpha and 1 - alpha swapped", cause, meant.values, gamma)

@@ -36,7 +36,7 @@ def judge_updates(reading: Reading) -> None:
             judge_steps(reading, edits[own], 0)
     elif not early.any():
         judge_returns(reading, None)
-    elif again[early[1:]].mean() > 0.02 if len(again) else False:
+    elif len(again) and again[early[1:]].mean() > 0.02:
         cause = "One step changes several entries, as with traces, replay or planning. Those methods are not checked."
         reading.doubts.append(trail.finding_at(edits[np.argmax(again)], "several entries a step", cause))
         reading.settled = len(edits) > 20 * PLENTY
@@ -48,10 +48,7 @@ def judge_updates(reading: Reading) -> None:
             _judge_delayed(reading, edits, lag)
         else:
             at = edits[np.argmin(own | unknown)]
-            cause = (
-                f"It changes {trail.edited(at)}, which is not the entry of the step just taken, "
-                "for no reason that is checked."
-            )
+            cause = f"It changes {trail.edited(at)}, and not the entry of the step, for no reason that is checked."
             reading.doubts.append(trail.finding_at(at, "fits no rule", cause))
             reading.settled = len(edits) > 20 * PLENTY
 
@@ -91,30 +88,19 @@ def _mix_ups(trail: Trail, edits: Ints) -> Iterator[tuple[str, str, Flags]]:
     yield "state stale after reset", cause, (steps == start) & same_column & (left_over | (start == 0))
     cause = "Every update goes to the state where the episode began: the state is never set to the next state."
     yield "state never advanced", cause, same_column & ((row == trail.row[start]) | (row == trail.row[0]))
-    cause = "The update goes to the state that was reached; it belongs to the state that was left."
-    yield "the wrong entry", cause, (row == trail.next_row[steps]) & same_column
-    follows = (column == trail.next_column[steps]) | trail.last[steps]
-    cause = "The update goes to the next state and action; it belongs to those of the step just taken."
-    yield "the wrong entry", cause, (row == trail.next_row[steps]) & follows
-    yield (
-        "the wrong entry",
-        "The update goes to the next action; it belongs to the action just taken.",
-        same_row & follows,
-    )
-    for rows, which in ((trail.row, "best action"), (trail.next_row, "next state's best action")):
-        cause = f"The update goes to the {which}; it belongs to the action that was taken."
-        yield "the wrong entry", cause, same_row & (column == trail.values(rows[steps], edits).argmax(1))
-    yield (
-        "the wrong entry",
-        "The update always goes to one action, whichever was taken.",
-        same_row & (column == column[0]),
-    )
+    reached, follows = row == trail.next_row[steps], (column == trail.next_column[steps]) | trail.last[steps]
+    best, best_next = (column == trail.values(rows[steps], edits).argmax(1) for rows in (trail.row, trail.next_row))
     whole = np.array([len(trail.edits[edit].write.changes) > 1 for edit in edits.tolist()])
-    yield (
-        "the wrong entry",
-        "The update changes the state's whole row, not only the action that was taken.",
-        same_row & whole,
-    )
+    for does, accounted in {
+        "goes to the state that was reached; it belongs to the state that was left": reached & same_column,
+        "goes to the next state and action; it belongs to those of the step just taken": reached & follows,
+        "goes to the next action; it belongs to the action just taken": same_row & follows,
+        "goes to the best action; it belongs to the action that was taken": same_row & best,
+        "goes to the next state's best action; it belongs to the action that was taken": same_row & best_next,
+        "always goes to one action, whichever was taken": same_row & (column == column[0]),
+        "changes the state's whole row, not only the action that was taken": same_row & whole,
+    }.items():
+        yield "the wrong entry", f"The update {does}.", accounted
 
 
 def _wrong_entry(reading: Reading, edits: Ints, own: Flags, several: bool) -> bool:
@@ -124,15 +110,10 @@ def _wrong_entry(reading: Reading, edits: Ints, own: Flags, several: bool) -> bo
         return False
     for kind, cause, accounted in _mix_ups(trail, strays):
         if accounted.all() and (not several or "whole row" in cause):
-            step = trail.edit_step[strays[0]]
-            numbers = (
-                f"It changed {trail.edited(strays[0])}, "
-                f"but the step was from {trail.name(trail.row[step], trail.column[step])}."
-            )
-            reading.mistakes.append(trail.finding_at(strays[0], kind, cause, numbers))
+            first, found = strays[0], reading.mistakes if len(strays) >= 3 else reading.doubts
+            numbers = f"It changed {trail.edited(first)}, but the step was from {trail.taken(trail.edit_step[first])}."
+            found.append(trail.finding_at(first, kind, cause, numbers))
             reading.settled = len(strays) >= 5
-            if len(strays) < 3:
-                reading.doubts.append(reading.mistakes.pop())
             return True
     return False
 
@@ -142,8 +123,7 @@ def _unfit_table(reading: Reading) -> bool:
     trail, name = reading.trail, reading.trail.table.name
     if trail.table.shared_rows and trail.edits:
         cause = (
-            f"Every row of {name} is the same list, as [[0] * n] * m or dict.fromkeys makes, "
-            "so all states share one row."
+            f"Every row of {name} is the same list, as [[0] * n] * m or dict.fromkeys makes, so all states share it."
         )
         numbers = f"One update changed {len(trail.edits[0].write.changes):,} entries."
         reading.mistakes.append(trail.finding_at(0, "rows that are one list", cause, numbers))
@@ -154,11 +134,8 @@ def _unfit_table(reading: Reading) -> bool:
         step, alpha = paid[0], fractions[0].first
         kept = trail.values(trail.row[paid[:1]], np.searchsorted(trail.edit_step, step, "right"))[0, trail.column[step]]
         cause = f"{name} holds integers ({trail.table.dtype}), so every update loses its fraction. Make it of floats."
-        entry = trail.name(trail.row[step], trail.column[step])
-        numbers = (
-            f"After a reward of {number(trail.reward[step])}, with {fractions[0].name} {number(alpha)}, "
-            f"{entry} is {number(kept)}."
-        )
+        given = f"a reward of {number(trail.reward[step])}, with {fractions[0].name} {number(alpha)}"
+        numbers = f"After {given}, {trail.taken(step)} is {number(kept)}."
         place = next((place for place in trail.steps[step].lines if place in trail.writers), None)
         reading.mistakes.append(trail.finding("an integer table", cause, numbers, step, place))
         return True
@@ -210,11 +187,6 @@ def _never_changed(reading: Reading) -> None:
     if len(paid) >= PLENTY and not stored and (place := next((each for each in rated if name in each.code), None)):
         reading.blame_unlearned(paid[0], f"The new value is worked out, but never stored in {name}.", place)
     elif any(step.reward for step in trail.record.steps):
-        reading.doubt(
-            "table never changed",
-            f"{trail.table.name} never changed, though there were rewards. Is it a copy that is updated?",
-        )
+        reading.doubt("table never changed", f"{name} never changed, though there were rewards. Is a copy updated?")
     else:
-        reading.doubt(
-            "no reward", f"It never met a reward, so {trail.table.name} never changed and there is no update to judge."
-        )
+        reading.doubt("no reward", f"It never met a reward, so {name} never changed and there is no update to judge.")

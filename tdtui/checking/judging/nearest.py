@@ -26,9 +26,8 @@ def note_nearest_rule(reading: Reading) -> None:
     alphas = [*(each.values for each in updates.variables.declared("alpha")), *updates.constants[:4]]
     best: dict[str, tuple[float, float, float]] = {}
     for ahead, gamma in product(updates.plain_methods + updates.averaging_methods[:2], updates.gammas(every)[:5]):
-        beyond = updates.valued(ahead, every)
         for alpha, base, old in product(alphas, olds, olds):
-            new = base - old + RIGHT(alpha, gamma, old, updates.reward, np.where(updates.terminal, 0.0, beyond))
+            new = base - old + RIGHT(alpha, gamma, old, updates.reward, updates.ruled(ahead))
             new = np.trunc(new) if trail.table.dtype.kind in "iu" else new
             share = float(close(new, updates.new, np.abs(old) + np.abs(base), 10 * trail.precision).mean())
             if share > best.get(ahead.method, (0.7,))[0]:

@@ -5,12 +5,14 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import close
-from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading
-from tdtui.checking.judging.search import SAMPLE, Ahead, Fit, Theory, Updates
+from tdtui.checking.judging.reading import FEWEST, PAST_END, PLENTY, Reading
+from tdtui.checking.judging.search import SAMPLE, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
 from tdtui.worlds.dynamics import Floats, Ints
+
+_TOO_FEW = "too few updates", "Its table changed too few times to tell by what rule."
 
 
 def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
@@ -23,7 +25,7 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
     kept = ~trail.cut[steps] & ((first == last) | (trail.row[steps] != trail.next_row[steps]))
     kept &= np.isfinite(trail.new[last]) & (np.abs(trail.new[last]) < 1e30)
     if kept.sum() < 3:
-        reading.doubt("too few updates", "Its table changed too few times to tell by what rule.")
+        reading.doubt(*_TOO_FEW)
         return
     updates = Updates(trail, first[kept], last[kept], steps[kept])
     fits = updates.search()
@@ -56,16 +58,12 @@ def _is_right(theory: Theory) -> bool:
     return theory.formula is RIGHT and theory.ahead.misreading is None
 
 
-def _rule_values(updates: Updates, ahead: Ahead) -> Floats:
-    return np.where(updates.terminal, 0.0, updates.valued(ahead._replace(misreading=None), updates.all))
-
-
 def _work(reading: Reading, updates: Updates, fit: Fit) -> None:
     theory = fit.theory
     reading.method = theory.ahead.method
     if np.isfinite(fit.rates.alpha).all():
         reading.note_rates(fit.rates, theory.gamma, updates.edits)
-        parts = updates.old, fit.rates.alpha, updates.rewards(theory), theory.gamma, _rule_values(updates, theory.ahead)
+        parts = updates.old, fit.rates.alpha, updates.rewards(theory), theory.gamma, updates.ruled(theory.ahead)
         reading.work(updates.edits, *parts)
 
 
@@ -81,7 +79,7 @@ def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
     theory, misreading = fit.theory, fit.theory.ahead.misreading
     differing = _differing(reading, updates)
     if len(differing) < 3 or len(updates.all) < FEWEST:
-        reading.doubt("too few updates", "Its table changed too few times to tell by what rule.")
+        reading.doubt(*_TOO_FEW)
         return
     reading.settled = len(updates.all) >= PLENTY
     if theory.formula is not RIGHT:
@@ -90,12 +88,11 @@ def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
         cause = f"{theory.formula.cause} It computes {formula}, and the rule is {right}."
         reading.blame(updates.edits[differing[0]], theory.formula.kind, cause)
     if misreading is not None:
-        used, values = updates.valued(theory.ahead, differing), _rule_values(updates, theory.ahead)[differing]
+        used, values = updates.valued(theory.ahead, differing), updates.ruled(theory.ahead)[differing]
         at = int(np.argmax(np.abs(used - values) > 0))
         cause = misreading.cause.format(used=number(used[at]), right=number(values[at]))
-        reading.blame(updates.edits[differing[at]], misreading.kind, cause)
-        if misreading.excuse and updates.trail.said(misreading.excuse):
-            reading.doubts.append(reading.mistakes.pop())
+        note = reading.suspect if misreading.excuse and updates.trail.said(misreading.excuse) else reading.blame
+        note(updates.edits[differing[at]], misreading.kind, cause)
 
 
 def _note_rivals(reading: Reading, updates: Updates, fit: Fit) -> None:
@@ -113,8 +110,8 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
         return
     so_far = np.cumsum(trail.reward)
     so_far = (so_far - (so_far - trail.reward)[trail.start])[updates.steps]
-    if any(np.allclose(used.values, total) for total in (so_far, so_far - updates.reward)):
-        at = int(np.argmax(used.values != updates.reward))
+    if any(np.allclose(used, total) for total in (so_far, so_far - updates.reward)):
+        at = int(np.argmax(used != updates.reward))
         for edit, reward in zip(updates.edits.tolist(), updates.reward.tolist(), strict=True):
             if edit in reading.worked:
                 reading.worked[edit] = reading.worked[edit]._replace(reward=reward)
@@ -134,8 +131,7 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         reading.settled &= bool(sure[updates.steps[past_end]].any()) or not len(past_end)
         past_end = past_end[sure[updates.steps[past_end]]]
     if len(past_end):
-        cause = "The episode ended here, so the target is the reward alone, but you added a value of the final state."
-        reading.blame(updates.edits[past_end[0]], "bootstrap past the end", cause)
+        reading.blame(updates.edits[past_end[0]], "bootstrap past the end", PAST_END)
 
 
 def _unchanged(updates: Updates, fit: Fit) -> tuple[Ints, Floats, Floats]:
@@ -155,7 +151,7 @@ def _unchanged(updates: Updates, fit: Fit) -> tuple[Ints, Floats, Floats]:
 def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
     trail, (steps, old, errors) = reading.trail, _unchanged(updates, fit)
     skipped = ~trail.updated[steps] & (np.abs(errors).max(1) > 1e-9)
-    if not (fit.misfits or fit.theory.reward or trail.layout.twins):
+    if fit.theory.reward is None and not (fit.misfits or trail.layout.twins):
         # The line may run and yet assign nothing, as `if done: Q[s, a] += ...` does.
         margin = 100 * trail.precision * np.abs(old) / fit.rates.alpha.min()
         learning = np.isin(trail.episode[steps], trail.episode[trail.edit_step])
@@ -179,7 +175,7 @@ def _check_cuts(reading: Reading, edits: Ints, alpha: float) -> None:
 
 
 def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
-    ahead = _rule_values(updates, fit.theory.ahead)
+    ahead = updates.ruled(fit.theory.ahead)
     telling = int(((np.abs(ahead) > 0) & (np.abs(updates.old) > 0)).sum())
     if (fit.rates.alpha == 1).all() and (np.abs(ahead) > 0).sum() >= 3:
         # With a step size of 1 an entry may reach its target at once. An update that then leaves it there tells too.

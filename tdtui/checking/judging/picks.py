@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.base.text import number
+from tdtui.base.text import number, percent
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import STRONG, surprise
 from tdtui.checking.record import declares, suggests
@@ -116,12 +116,13 @@ class Choices:
         return min(1.0, float(self.explored.sum() / self.share.sum())) if len(self.share) else 0.0
 
     def shown(self, picks: Picks, at: int) -> str:
-        values = ", ".join(
-            number(value, 3)
-            for value in self.trail.summed(
-                self.trail.row[picks.steps[at : at + 1]], self.trail.moment[picks.steps[at]]
-            )[0][:9]
-        )
-        return (
-            f"With values [{values}] it took action {', '.join(map(str, self.trail.column_names[picks.chosen[at]]))}."
-        )
+        trail, step = self.trail, picks.steps[at]
+        values = ", ".join(number(value, 3) for value in trail.summed(trail.row[[step]], trail.moment[step])[0, :9])
+        return f"With values [{values}] it took action {trail.action(picks.chosen[at])}."
+
+    def blame_epsilon(self, kind: str, cause: str, showing: Flags, *clues: str) -> None:
+        """Sets the declared epsilon beside the measured one. `showing` are the telling choices that are suspect."""
+        epsilon, steps = self.declared[0], self.telling.steps
+        declared, measured = number(epsilon.values[steps].mean(), 2), percent(round(self.measured, 2))
+        numbers = f"With {epsilon.name} about {declared}, {measured} of its choices looked random."
+        self.blame(kind, cause, numbers, steps[np.argmax(showing)], *clues)

@@ -16,6 +16,8 @@ from tdtui.worlds.dynamics import Flags, Floats, Ints
 FEWEST = 8
 """With fewer telling updates than this, nothing is called right."""
 PLENTY = 60
+NO_RULE = "This update fits no rule that is checked: {:,} of {:,} differ from the nearest."
+PAST_END = "The episode ended here, so the target is the reward alone, but you added a value of the final state."
 
 
 class Worked(NamedTuple):
@@ -84,11 +86,12 @@ class Reading:
     def blame(self, edit: int, kind: str, cause: str) -> None:
         self.mistakes.append(self.trail.finding_at(edit, kind, cause, self.beside(edit)))
 
+    def suspect(self, edit: int, kind: str, cause: str) -> None:
+        self.doubts.append(self.trail.finding_at(edit, kind, cause, self.beside(edit)))
+
     def blame_unlearned(self, step: int, cause: str, place: Place | None) -> None:
-        trail = self.trail
-        entry = trail.name(trail.row[step], trail.column[step])
-        numbers = f"{entry} did not learn from a reward of {number(trail.reward[step])}."
-        self.mistakes.append(trail.finding("steps never learned from", cause, numbers, step, place))
+        numbers = f"{self.trail.taken(step)} did not learn from a reward of {number(self.trail.reward[step])}."
+        self.mistakes.append(self.trail.finding("steps never learned from", cause, numbers, step, place))
 
     def work(self, edits: Ints, *numbers: Floats) -> Flags:
         """Notes each edit's numbers, in the order of `Worked`. Returns which had them all."""

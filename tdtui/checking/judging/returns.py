@@ -10,11 +10,10 @@ import numpy as np
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import Clues, Rates, fit_rates
-from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading, Worked
+from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, Reading, Worked
 from tdtui.checking.judging.slips import FORMULAS, RIGHT, Formula
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
-from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Floats, Ints
 
 SAMPLE_STEPS = 150
@@ -53,7 +52,7 @@ class Returns:
     def __init__(self, trail: Trail) -> None:
         self.trail = trail
         self.variables = Variables([edit.write.variables for edit in trail.edits])
-        self.changing = [each.values for each in self.variables.fractions() if not each.constant]
+        self.changing = self.variables.changing()
         bounds = [*np.unique(trail.start).tolist(), len(trail.steps)]
         whole = len(bounds) - (1 if trail.terminal[-1] else 2)
         self.episodes = [range(*bounds[at : at + 2]) for at in range(whole) if trail.training[bounds[at]]]
@@ -97,10 +96,8 @@ class Returns:
             all_counts.update(entries[episode.start : episode.stop])
             steps = np.array(episode)
             before = trail.values(trail.row[steps], trail.moment[episode.start])[steps - steps[0], trail.column[steps]]
-            now, targets = (
-                dict(zip(entries[episode.start :], before.tolist(), strict=False)),
-                self.targets(theory, episode),
-            )
+            now = dict(zip(entries[episode.start : episode.stop], before.tolist(), strict=True))
+            targets = self.targets(theory, episode)
             for step in _in_order(episode, entries, theory.visits):
                 entry, target = entries[step], targets[step - episode.start]
                 counts[entry] += 1
@@ -124,22 +121,17 @@ class Returns:
         return Fit(theory, edits, targets, rates, unlearned, unexpected)
 
     def theories(self, n: int | None) -> Iterator[list[Theory]]:
-        named = sorted(self.variables.fractions(), key=lambda each: not suggests(each.name, "gamma"))
-        numbers = [each.first for each in named if each.constant][:5] + sorted(self.trail.record.literals)[-3:]
+        numbers = self.variables.constants()[:5] + sorted(self.trail.record.literals)[-3:]
         gammas = list(dict.fromkeys([*numbers[:1], 1.0, *numbers]))
         methods = textbook.return_methods(bool(self.trail.layout.width), n is not None)
         orders = (EVERY,) if n else (FIRST, EVERY, BACKWARDS, LAST)
         for gamma in gammas:
             yield [Theory(method, gamma, n, order) for method, order in product(methods, orders)]
+        likely = [Theory(methods[0], gamma, n) for gamma in gammas[:3]]
         if n:
-            yield [
-                Theory(methods[0], gamma, n, power=power) for gamma, power in product(gammas[:3], (0, 1, n - 1, n + 1))
-            ]
-        yield [
-            Theory(methods[0], gamma, n, *each)
-            for gamma in gammas[:3]
-            for each in product(orders[:3], _OWN_VALUE_SLIPS)
-        ]
+            yield [each._replace(power=power) for each, power in product(likely, (0, 1, n - 1, n + 1))]
+        slips = product(likely, orders[:3], _OWN_VALUE_SLIPS)
+        yield [each._replace(visits=order, formula=slip) for each, order, slip in slips]
 
 
 def _in_order(episode: range, entries: list[int], visits: str) -> list[int]:
@@ -163,7 +155,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if len(fit.edits) < FEWEST or fit.misfits > len(fit.edits) / 3:
         cause = "Its table changes some steps later, but not as an n-step method or Monte Carlo would change it."
         edit = int(fit.edits[np.argmin(fit.rates.fits)]) if len(fit.edits) else 0
-        reading.doubts.append(trail.finding_at(edit, "fits no rule", cause, reading.beside(edit)))
+        reading.suspect(edit, "fits no rule", cause)
         reading.settled = len(trail.edits) > 5 * PLENTY
         return
     reading.method = theory.method
@@ -178,11 +170,8 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
     is_slip = theory.formula is not RIGHT or theory.power is not None
     if fit.misfits > (0.03 * len(fit.edits) if is_slip and _far_from_right(nearest) else 0):
-        cause = (
-            f"This update fits no rule that is checked: {fit.misfits:,} of {len(fit.edits):,} differ from the nearest."
-        )
-        edit = fit.edits[np.argmin(fit.rates.fits)]
-        reading.doubts.append(trail.finding_at(edit, "fits no rule", cause, reading.beside(edit)))
+        cause = NO_RULE.format(fit.misfits, len(fit.edits))
+        reading.suspect(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", cause)
     else:
         _judge_fit(reading, returns, fit)
 

@@ -11,7 +11,7 @@ from tdtui.checking.judging import textbook
 from tdtui.checking.judging.rates import Clues, Rates, close, commonest, fit_rates, tidy
 from tdtui.checking.judging.slips import FORMULAS, MISREADINGS, RIGHT, TWIN_MISREADINGS, Formula, Misreading
 from tdtui.checking.judging.trail import Trail, earlier_equals
-from tdtui.checking.judging.variables import Variable, Variables
+from tdtui.checking.judging.variables import Variables
 from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
@@ -24,7 +24,7 @@ class Ahead(NamedTuple):
 
     method: str
     masked: bool = False
-    epsilon: Variable | None = None
+    epsilon: Floats | None = None
     misreading: Misreading | None = None
 
 
@@ -32,8 +32,8 @@ class Theory(NamedTuple):
     formula: Formula
     ahead: Ahead
     gamma: Floats
-    reward: Variable | None = None
-    """The variable that takes the place of the environment's reward."""
+    reward: Floats | None = None
+    """What takes the place of the environment's reward."""
 
 
 class Fit(NamedTuple):
@@ -62,9 +62,9 @@ class Updates:
         visits = [earlier_equals(keys)[steps] + 1 for keys in learned]
         if trail.layout.twins:
             visits.append(earlier_equals(2 * trail.edit_entry + trail.edit_twin)[edits] + 1)
-        changing = [each.values for each in self.variables.fractions() if not each.constant]
-        self.clues = Clues(changing, visits, trail.precision)
+        self.clues = Clues(self.variables.changing(), visits, trail.precision)
         self.all = np.arange(len(edits))
+        self._masked = (False, True) if trail.masks else (False,)
         self._asked: dict[tuple[str, bool, float], Floats] = {}
 
     def sample(self) -> Ints:
@@ -95,10 +95,14 @@ class Updates:
         if ahead.epsilon is None:
             return self._ask(ahead.method, ahead.masked, 0.0)[at]
         greedy, uniform = (self._ask(ahead.method, ahead.masked, epsilon)[at] for epsilon in (0.0, 1.0))
-        return greedy + ahead.epsilon.values[at] * (uniform - greedy)
+        return greedy + ahead.epsilon[at] * (uniform - greedy)
+
+    def ruled(self, ahead: Ahead) -> Floats:
+        """What the method itself takes each next state to be worth."""
+        return np.where(self.terminal, 0.0, self.valued(ahead._replace(misreading=None), self.all))
 
     def rewards(self, theory: Theory) -> Floats:
-        return self.reward if theory.reward is None else theory.reward.values
+        return self.reward if theory.reward is None else theory.reward
 
     def fit(self, theory: Theory, at: Ints) -> Fit:
         """An update whose next value is not known counts as fitting."""
@@ -110,13 +114,8 @@ class Updates:
             return theory.formula(alpha, theory.gamma[at], old, self.rewards(theory)[at], ahead)
 
         base, known = result(0.0, ahead), ~np.isnan(ahead + old)
-        rates = fit_rates(
-            np.where(known, base, new),
-            np.where(known, result(1.0, ahead) - base, 0),
-            np.nan_to_num(old),
-            new,
-            self.clues.take(at),
-        )
+        slope = np.where(known, result(1.0, ahead) - base, 0)
+        rates = fit_rates(np.where(known, base, new), slope, np.nan_to_num(old), new, self.clues.take(at))
         past_end = terminal & ~rates.fits
         if past_end.any():
             # The program chose a next action there that it never took, so any value in the row will do.
@@ -130,8 +129,7 @@ class Updates:
 
     @cached_property
     def constants(self) -> list[float]:
-        named = sorted(self.variables.fractions(), key=lambda each: not suggests(each.name, "gamma"))
-        values = [*(each.first for each in named if each.constant), *sorted(self.trail.record.literals, reverse=True)]
+        values = self.variables.constants() + sorted(self.trail.record.literals, reverse=True)
         return list(dict.fromkeys(values))[:MOST_CONSTANTS]
 
     def gammas(self, at: Ints) -> list[Floats]:
@@ -156,8 +154,7 @@ class Updates:
     @cached_property
     def plain_methods(self) -> list[Ahead]:
         names = textbook.one_step_methods(bool(self.trail.layout.width), self.trail.layout.twins)
-        masks = (False, True) if self.trail.masks else (False,)
-        return [Ahead(name, masked) for name, masked in product(names, masks)]
+        return [Ahead(name, masked) for name, masked in product(names, self._masked)]
 
     @cached_property
     def averaging_methods(self) -> list[Ahead]:
@@ -165,16 +162,11 @@ class Updates:
         width = self.next.shape[1]
         if width < 2 or self.other is not None:
             return []
-        named = self.variables.where(lambda name: suggests(name, "epsilon"))
-        unnamed = [each for each in self.variables.fractions() if not each.constant][:3]
-        values = [each.values for each in named or unnamed] + [np.full(len(self.all), each) for each in self.constants]
-        distinct = {each.tobytes(): each for each in values}.values()
-        shares = [
-            *distinct,
-            *(share for each in list(distinct)[:3] for share in (each * width / (width - 1), 1 - each)),
-        ]
-        masks = (False, True) if self.trail.masks else (False,)
-        return [Ahead(textbook.AVERAGING, masked, Variable("", each)) for each, masked in product(shares, masks)]
+        named = [each.values for each in self.variables.where(lambda name: suggests(name, "epsilon"))]
+        values = (named or self.clues.variables[:3]) + [np.full(len(self.all), each) for each in self.constants]
+        shares = list({each.tobytes(): each for each in values}.values())
+        shares += [share for each in shares[:3] for share in (each * width / (width - 1), 1 - each)]
+        return [Ahead(textbook.AVERAGING, masked, each) for each, masked in product(shares, self._masked)]
 
     def theories(self, at: Ints) -> Iterator[list[Theory]]:
         """In rounds, the right ones first: an innocent explanation is always preferred."""
@@ -182,8 +174,8 @@ class Updates:
         yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(plain, gammas)]
         yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(self.averaging_methods, gammas)]
         methods = plain + self.averaging_methods[:2]
-        rewards = self.variables.where(lambda name: suggests(name, "reward"), -np.inf, np.inf)
-        rewards = [each for each in rewards if not np.array_equal(each.values, self.reward)]
+        named = self.variables.where(lambda name: suggests(name, "reward"), -np.inf, np.inf)
+        rewards = [each.values for each in named if not np.array_equal(each.values, self.reward)]
         yield [Theory(RIGHT, *each) for each in product(methods, gammas, rewards)]
         misreadings = MISREADINGS if self.other is None else (*MISREADINGS, *TWIN_MISREADINGS)
         misread = [plain[0]._replace(misreading=each) for each in misreadings]

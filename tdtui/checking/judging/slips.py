@@ -29,59 +29,41 @@ def _compiled(text: str) -> Callable[..., Floats]:
 
 RIGHT = Formula("Q + α * (R + γ * X - Q)")
 
-_BRACKET, _SIGN = "a misplaced bracket", "a wrong sign"
-FORMULAS = (
-    Formula(
-        "α * (R + γ * X - Q)",
-        "= for +=",
-        "You replaced the old value with the correction, which should be added to it.",
-    ),
-    Formula(
-        "Q + Q + α * (R + γ * X - Q)",
-        "+= for =",
-        "You added the new value to the old one, so the old one counts twice.",
-    ),
-    Formula("Q + α * (R + γ * X)", "old value not subtracted", "The old value is never subtracted from the target."),
-    Formula(
-        "(1 - α) * Q + α * (R + γ * X - Q)",
-        "old value subtracted twice",
-        "The factor 1 - α already subtracts the old value.",
-    ),
-    Formula(
-        "Q + α * (R + γ * (X - Q))",
-        _BRACKET,
-        "Gamma multiplies the old value too; it should discount only the next one.",
-    ),
-    Formula(
-        "α * (R + γ * X)", _BRACKET, "The old value is subtracted outside alpha's bracket, or left out, so it is lost."
-    ),
-    Formula("α * R + γ * X", _BRACKET, "Alpha multiplies only the reward; it should multiply the whole error."),
-    Formula("(1 - α) * Q + α * R + γ * X", _BRACKET, "The next value is outside alpha's bracket."),
-    Formula("Q + α * R + γ * (X - Q)", _BRACKET, "Alpha multiplies only the reward, and gamma the old value too."),
-    Formula("Q + R + α * (γ * X - Q)", _BRACKET, "The reward is outside alpha's bracket."),
-    Formula(
-        "Q + α * (γ * (R + X) - Q)",
-        _BRACKET,
-        "Gamma multiplies the reward too; it should discount only the next value.",
-    ),
-    Formula(
-        "Q + α * γ * (R + X - Q)", _BRACKET, "Gamma multiplies the whole error; it should discount only the next value."
-    ),
-    Formula("Q + α * ((R + γ) * X - Q)", _BRACKET, "The reward multiplies the next value; it should be added to it."),
-    Formula(
-        "(Q + α) * (R + γ * X - Q)", _BRACKET, "The old value multiplies the error; the error should be added to it."
-    ),
-    Formula("1 - α * Q + α * (R + γ * X)", _BRACKET, "1 - α needs a bracket round it."),
-    Formula("Q - α * (R + γ * X - Q)", _SIGN, "The value moves away from its target."),
-    Formula("Q + α * (R + γ * X + Q)", _SIGN, "The old value is added to the target; it should be subtracted."),
-    Formula("Q + α * (R - γ * X - Q)", _SIGN, "The next value is subtracted from the reward; it should be added."),
-    Formula("Q + α * (-R + γ * X - Q)", _SIGN, "The reward is subtracted; it should be added."),
-    Formula("(1 - α) * Q - α * (R + γ * X)", _SIGN, "The target is subtracted; it should be added."),
-    Formula("Q + α * (R + γ + X - Q)", "+ for ×", "Gamma is added to the next value; it should multiply it."),
-    Formula("Q + α + (R + γ * X - Q)", "+ for ×", "Alpha is added to the error; it should multiply it."),
-    Formula("(1 - α) * Q + α + (R + γ * X)", "+ for ×", "Alpha is added to the target; it should multiply it."),
-    Formula("Q + α * (R * γ * X - Q)", "× for +", "The reward multiplies the next value; it should be added to it."),
-)
+_BY_KIND = {
+    "= for +=": {"α * (R + γ * X - Q)": "You replaced the old value with the correction, which should be added to it."},
+    "+= for =": {"Q + Q + α * (R + γ * X - Q)": "You added the new value to the old one, so the old one counts twice."},
+    "old value not subtracted": {"Q + α * (R + γ * X)": "The old value is never subtracted from the target."},
+    "old value subtracted twice": {
+        "(1 - α) * Q + α * (R + γ * X - Q)": "The factor 1 - α already subtracts the old value."
+    },
+    "a misplaced bracket": {
+        "Q + α * (R + γ * (X - Q))": "Gamma multiplies the old value too; it should discount only the next one.",
+        "α * (R + γ * X)": "The old value is subtracted outside alpha's bracket, or left out, so it is lost.",
+        "α * R + γ * X": "Alpha multiplies only the reward; it should multiply the whole error.",
+        "(1 - α) * Q + α * R + γ * X": "The next value is outside alpha's bracket.",
+        "Q + α * R + γ * (X - Q)": "Alpha multiplies only the reward, and gamma the old value too.",
+        "Q + R + α * (γ * X - Q)": "The reward is outside alpha's bracket.",
+        "Q + α * (γ * (R + X) - Q)": "Gamma multiplies the reward too; it should discount only the next value.",
+        "Q + α * γ * (R + X - Q)": "Gamma multiplies the whole error; it should discount only the next value.",
+        "Q + α * ((R + γ) * X - Q)": "The reward multiplies the next value; it should be added to it.",
+        "(Q + α) * (R + γ * X - Q)": "The old value multiplies the error; the error should be added to it.",
+        "1 - α * Q + α * (R + γ * X)": "1 - α needs a bracket round it.",
+    },
+    "a wrong sign": {
+        "Q - α * (R + γ * X - Q)": "The value moves away from its target.",
+        "Q + α * (R + γ * X + Q)": "The old value is added to the target; it should be subtracted.",
+        "Q + α * (R - γ * X - Q)": "The next value is subtracted from the reward; it should be added.",
+        "Q + α * (-R + γ * X - Q)": "The reward is subtracted; it should be added.",
+        "(1 - α) * Q - α * (R + γ * X)": "The target is subtracted; it should be added.",
+    },
+    "+ for ×": {
+        "Q + α * (R + γ + X - Q)": "Gamma is added to the next value; it should multiply it.",
+        "Q + α + (R + γ * X - Q)": "Alpha is added to the error; it should multiply it.",
+        "(1 - α) * Q + α + (R + γ * X)": "Alpha is added to the target; it should multiply it.",
+    },
+    "× for +": {"Q + α * (R * γ * X - Q)": "The reward multiplies the next value; it should be added to it."},
+}
+FORMULAS = tuple(Formula(text, kind, cause) for kind, causes in _BY_KIND.items() for text, cause in causes.items())
 
 
 class Misreading(NamedTuple):

@@ -25,10 +25,6 @@ def return_methods(has_actions: bool, n_step: bool) -> tuple[str, ...]:
     return ("monte-carlo",) if has_actions else ("mc-prediction",)
 
 
-def has_twins(method: str) -> bool:
-    return method == _TWINS
-
-
 def needs_next_action(method: str) -> bool:
     return find_method(method).looks_ahead and find_method(method).kind == "control"
 
@@ -51,7 +47,7 @@ def _weights(method: str, allowed: tuple[bool, ...], best: int, action: int, eps
             learner.own_tables[:, NEXT] = rows
         return float(learner.learn(HERE, 0, 0.0, NEXT, action, coin=0 if len(rows) > 1 else None)[0]["target"])
 
-    rows = np.zeros((1 + has_twins(method), width))
+    rows = np.zeros((2 if method == _TWINS else 1, width))
     rows[0, best] = 2
     plain = target(rows)
     return np.array([target(rows + nudge.reshape(rows.shape)) - plain for nudge in np.eye(rows.size)])
@@ -75,9 +71,8 @@ def estimates(
             _weights(method, tuple(map(bool, mask)), best, action, epsilon)
             for best, action, *mask in cases[first].tolist()
         ]
-        found[known] = (np.array(asked)[case] * (values if others is None else np.hstack([values, others]))[known]).sum(
-            1
-        )
+        values = values if others is None else np.hstack([values, others])
+        found[known] = (np.array(asked)[case] * values[known]).sum(1)
     return found
 
 

@@ -198,6 +198,12 @@ class Trail:
         table, address = (self.tables[twin], address[1:]) if len(self.tables) > 1 else (self.table, address)
         return f"{table.name}[{', '.join(map(repr, address))}]"
 
+    def action(self, column: int) -> str:
+        return ", ".join(map(str, self.column_names[column]))
+
+    def taken(self, step: int) -> str:
+        return self.name(self.row[step], self.column[step])
+
     def edited(self, edit: int) -> str:
         return self.name(self.edit_row[edit], self.edit_column[edit], self.edit_twin[edit])
 

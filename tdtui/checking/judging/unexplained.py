@@ -4,10 +4,9 @@ import numpy as np
 
 from tdtui.base.text import number
 from tdtui.checking.judging.rates import close
-from tdtui.checking.judging.reading import PLENTY, Reading
+from tdtui.checking.judging.reading import NO_RULE, PAST_END, PLENTY, Reading
 from tdtui.checking.judging.search import Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
-from tdtui.checking.judging.variables import Variable
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 SLACK = 20
@@ -26,8 +25,7 @@ def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
     if matches[left].any(1).all() and updates.other is None:
         return _another_action(reading, updates, left, used, size)
     if updates.terminal[left].all() and _values_of_the_table(updates, np.flatnonzero(left), used):
-        cause = "The episode ended here, so the target is the reward alone, but you added a value of the final state."
-        reading.blame(updates.edits[left][0], "bootstrap past the end", cause)
+        reading.blame(updates.edits[left][0], "bootstrap past the end", PAST_END)
         return False
     _no_rule(reading, updates, fit)
     return False
@@ -82,19 +80,13 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
         if worked := reading.worked.get(updates.edits[at]):
             reading.worked[updates.edits[at]] = worked._replace(ahead=float(taken[at]))
     at = int(np.argmax(differs))
-    learned, took = (
-        updates.trail.column_names[each] for each in (np.abs(updates.next[at] - used[at]).argmin(), columns[at])
-    )
+    learned, took = map(updates.trail.action, (np.abs(updates.next[at] - used[at]).argmin(), columns[at]))
     cause = (
-        f"You learned from action {_named(learned)}, worth {number(used[at])}, and then took action {_named(took)}, "
+        f"You learned from action {learned}, worth {number(used[at])}, and then took action {took}, "
         f"worth {number(taken[at])}. SARSA must take the action that it learned from."
     )
     reading.blame(updates.edits[at], "learns from one action, takes another", cause)
     return False
-
-
-def _named(action: tuple[object, ...]) -> str:
-    return ", ".join(map(str, action))
 
 
 def _values_of_the_table(updates: Updates, ends: Ints, used: Floats) -> bool:
@@ -114,13 +106,12 @@ def _settings(updates: Updates, fit: Fit) -> list[tuple[Floats, Floats]]:
 
 
 def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
-    """A right theory whose reward has a bonus: one of the program's variables, "
-    "or a function of the step or its visits."""
+    """A right theory whose reward has a bonus: a variable of the program, or a function of the step or its visits."""
     trail, steps = updates.trail, updates.steps
     moves = (trail.entry[steps] * (len(trail.rows) + 1) + trail.next_row[steps]) * 2 + updates.terminal
     variables = [each.values for each in updates.variables.where(lambda _: True, -np.inf, np.inf) if not each.constant]
     for ahead in updates.plain_methods + updates.averaging_methods[:2]:
-        values = np.where(updates.terminal, 0.0, updates.valued(ahead, updates.all))
+        values = updates.ruled(ahead)
         known = np.flatnonzero(~np.isnan(values))
         # For each update, the first that is like it. Only those whose next value has changed since are evidence.
         firsts = (np.unique(keys[known], True, True)[1:] for keys in (moves, *updates.clues.visits))
@@ -129,18 +120,15 @@ def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
         for alpha, gamma in _settings(updates, fit):
             target = _target(updates, alpha)
             bonus, size = target - gamma * values - updates.reward, np.abs(target) + np.abs(updates.old) / alpha
-            guesses = [
-                *(bonus[each] for each in alike),
-                *(sign * each[known] for each in variables for sign in (1, -1)),
-            ]
+            guesses = [bonus[each] for each in alike] + [sign * each[known] for each in variables for sign in (1, -1)]
             if any(close(bonus[known], guess, size[known], SLACK * trail.precision).all() for guess in guesses):
-                return Theory(RIGHT, ahead, gamma, Variable("", updates.reward + np.nan_to_num(bonus)))
+                return Theory(RIGHT, ahead, gamma, updates.reward + np.nan_to_num(bonus))
     return None
 
 
 def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
     trail, (alpha, gamma) = updates.trail, _settings(updates, fit)[0]
-    values = np.where(updates.terminal, 0.0, updates.valued(fit.theory.ahead, updates.all))
+    values = updates.ruled(fit.theory.ahead)
     reward, old, new = updates.rewards(fit.theory), updates.old, updates.new
     known = reading.work(updates.edits, old, alpha, reward, gamma, values)
     if np.isfinite(alpha).all():
@@ -150,24 +138,19 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
     off = known & ~close(old + alpha * error, new, np.abs(old) + np.abs(error), SLACK * trail.precision)
     rows = updates.next if updates.other is None else np.hstack([updates.next, updates.other])
     used, rate = (_target(updates, alpha) - reward) / gamma, (new - old) / error
+    average = (used >= rows.min(1) - 1e-6) & (used <= rows.max(1) + 1e-6)
     excuses = {
-        "It may average the next values in a way of its own.": (used >= rows.min(1) - 1e-6)
-        & (used <= rows.max(1) + 1e-6),
+        "It may average the next values in a way of its own.": average,
         "It may have a step size of its own, or clip the error.": (rate > 0) & (rate <= 1.0001),
         "It may round its values.": np.abs(old + alpha * error - new) <= 0.0051 * (np.round(new, 6) == new),
         "It may shape the last reward.": updates.terminal,
-        "It may shape its rewards.": np.array(bool(trail.said("bonus|shap(ed|ing)|potential|intrinsic"))),
-        "It groups its observations, so its next state may have been misread.": np.array(trail.layout.groups),
-        "No variable is named as alpha and gamma are.": np.array(
-            not (updates.variables.declared("alpha") and updates.variables.declared("gamma"))
-        ),
-        "Too few updates were seen.": np.array(off.sum() < PLENTY // 3),
+        "It may shape its rewards.": bool(trail.said("bonus|shap(ed|ing)|potential|intrinsic")),
+        "It groups its observations, so its next state may have been misread.": trail.layout.groups,
+        "No variable is named as alpha and gamma are.": not all(map(updates.variables.declared, ("alpha", "gamma"))),
+        "Too few updates were seen.": off.sum() < PLENTY // 3,
     }
-    excuse = next((text for text, holds in excuses.items() if (holds | ~off).all()), "")
-    cause = (
-        f"This update fits no rule that is checked: {off.sum():,} of {known.sum():,} differ from the nearest. {excuse}"
-    )
-    reading.blame(updates.edits[np.argmax(off if off.any() else ~fit.rates.fits)], "fits no rule", cause.strip())
-    if excuse:
-        reading.doubts.append(reading.mistakes.pop())
+    excuse = next((text for text, holds in excuses.items() if (~off | holds).all()), "")
+    edit = updates.edits[np.argmax(off if off.any() else ~fit.rates.fits)]
+    note = reading.suspect if excuse else reading.blame
+    note(edit, "fits no rule", f"{NO_RULE.format(off.sum(), known.sum())} {excuse}".strip())
     reading.settled = off.sum() >= PLENTY

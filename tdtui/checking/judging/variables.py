@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.checking.record import Scopes, declares
+from tdtui.checking.record import Scopes, declares, suggests
 from tdtui.worlds.dynamics import Floats
 
 
@@ -51,8 +51,16 @@ class Variables:
             if isinstance(name, str) and wanted(name) and all(low <= value <= high for value in seen)
         ]
 
-    def fractions(self) -> list[Variable]:
+    def _fractions(self) -> list[Variable]:
         return [each for each in self.where(lambda _: True) if each.first > 0]
+
+    def constants(self) -> list[float]:
+        """The fractions that stay as they are, those named like gamma first."""
+        named = sorted(self._fractions(), key=lambda each: not suggests(each.name, "gamma"))
+        return [each.first for each in named if each.constant]
+
+    def changing(self) -> list[Floats]:
+        return [each.values for each in self._fractions() if not each.constant]
 
     def declared(self, role: str) -> list[Variable]:
         """Those named as a setting is, such as `lr` for alpha."""

@@ -82,13 +82,19 @@ def _variables_of(holder: Any) -> Mapping[str, Any] | None:
     return vars(holder)
 
 
+def users_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    """The program's own calls that are under way, innermost first."""
+    while frame is not None and frame.f_code.co_name != "run_watched":
+        if is_users(frame.f_code.co_filename):
+            yield frame
+        frame = frame.f_back
+
+
 def in_sight(frame: FrameType | None) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """Each namespace that the running code can reach, innermost first, with a name for it."""
     waiting: list[tuple[str, Mapping[str, Any], int]] = []
-    while frame is not None and frame.f_code.co_name != "_run_watched":
-        if is_users(frame.f_code.co_filename):
-            waiting += [(frame.f_code.co_name, frame.f_locals, 0), (frame.f_code.co_filename, frame.f_globals, 0)]
-        frame = frame.f_back
+    for each in users_frames(frame):
+        waiting += [(each.f_code.co_name, each.f_locals, 0), (each.f_code.co_filename, each.f_globals, 0)]
     seen: set[int] = set()
     for label, variables, depth in waiting:
         if id(variables) in seen:

@@ -5,8 +5,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
-from itertools import takewhile
-from traceback import walk_stack
 from types import CodeType, FrameType
 from typing import Any
 
@@ -14,7 +12,7 @@ import numpy as np
 
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, Table, Write, key_of, suggests
 from tdtui.checking.watching.outcomes import outcome_of, start_of
-from tdtui.checking.watching.scopes import in_sight, is_users, numbers_in, outline
+from tdtui.checking.watching.scopes import in_sight, is_users, numbers_in, outline, users_frames
 from tdtui.checking.watching.shadow import CONTAINERS, NUMBERS, Shadow, children, descent, holds_numbers, shares_rows
 
 Hook = Callable[[FrameType, str, Any], Any]
@@ -55,7 +53,7 @@ class Tracer:
         self._episode, self._episode_over = -1, True
         self._namespaces: dict[Any, Any] = {}
 
-    def _run_watched(self, program: Callable[[], object]) -> None:
+    def run_watched(self, program: Callable[[], object]) -> None:
         before = sys.gettrace()
         sys.settrace(self._on_call)
         try:
@@ -63,8 +61,6 @@ class Tracer:
         finally:
             sys.settrace(before)
             self.close_step(None)
-
-    run = _run_watched
 
     def close_step(self, frame: FrameType | None) -> None:
         if not self._looked:
@@ -162,9 +158,7 @@ class Tracer:
             return self._on_return(lambda result: self._reset(owner, result)) if is_env else None
         takes_state = _takes_state(names)
         takes_action = bool(names) and hasattr(type(owner), "reset") and (len(names) == 1 or _ACTION.match(names[0]))
-        caller = frame.f_back
-        while caller is not None and not is_users(caller.f_code.co_filename):
-            caller = caller.f_back
+        caller = next(users_frames(frame.f_back), None)
         if caller is None or not (takes_state or takes_action):
             self._not_envs.add(code)
             return None
@@ -224,10 +218,8 @@ class Tracer:
             if len(self._namespaces) > 8:
                 self._namespaces.clear()
             self._namespaces[frame] = list(in_sight(frame))
-        caller = frame
-        while caller is not None and caller.f_code.co_name != "_run_watched":
+        for caller in users_frames(frame):
             caller.f_locals  # noqa: B018  Reading it brings the function's snapshot of its variables up to date.
-            caller = caller.f_back
         return self._returned | numbers_in(self._namespaces[frame])
 
     def _look(self, frame: FrameType | None, place: Place | None) -> None:
@@ -276,7 +268,8 @@ class Tracer:
             except (TypeError, ValueError, AttributeError, LookupError):
                 continue
             dtype = getattr(descent(value)[-1], "dtype", np.dtype(float))
-            table = Table(name, value, len(self.record.steps), shadow.first, dtype, shares_rows(value), _callers(frame))
+            callers = [Place(each.f_code.co_filename, each.f_lineno) for each in users_frames(frame)][::-1]
+            table = Table(name, value, len(self.record.steps), shadow.first, dtype, shares_rows(value), callers)
             self.record.tables.append(table)
             self.following[table] = shadow
 
@@ -293,12 +286,6 @@ def _takes_state(names: list[str]) -> bool:
 def _alike(state: Key | None, next_state: Key) -> bool:
     """A function that gives only the next row and column is not giving a state and a reward."""
     return state is not None and len(state) == len(next_state)
-
-
-def _callers(frame: FrameType) -> list[Place]:
-    frames = takewhile(lambda each: each[0].f_code.co_name != "_run_watched", walk_stack(frame))
-    places = [Place(each.f_code.co_filename, line) for each, line in frames]
-    return [place for place in reversed(places) if is_users(place.file)]
 
 
 def _containers(namespaces: list[tuple[str, Mapping[str, Any]]]) -> list[tuple[str, Any]]:
