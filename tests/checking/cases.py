@@ -85,6 +85,7 @@ HABITS = {
     "evaluations": ("q-learning", [("pass", EVALUATION)]),
     "first of ties": ("expected-sarsa", [(GREEDY, "np.argmax(row)")]),
     "time limit as end": ("q-learning", [("a2 = choose(s2)", "a2 = choose(s2)\ndone = done or t == 30")]),
+    "draws an array": ("sarsa", [("random.randrange(A)", "int(np.random.randint(0, A, size=1))")]),
     "decays": ("sarsa", [("pass", "globals().update(alpha=alpha * 0.99)")]),
     "softmax": ("sarsa", [(f"if {COIN}:", SOFTMAX)]),
     "noise": ("q-learning", [(f"if {COIN}:", "return np.argmax(ROW(s) + np.random.randn(A) * 0.5)\nif False:")]),

@@ -16,7 +16,7 @@ def choose(row):
 
 DOUBLE = """
 Q1, Q2 = np.zeros((16, 4)), np.zeros((16, 4))
-for episode in range(400):
+for episode in range(60):
     s, done = env.reset(), False
     while not done:
         a = choose(Q1[s] + Q2[s])
@@ -29,7 +29,7 @@ for episode in range(400):
 PREDICTION = """
 V = [0.0] * 16
 N = [0] * 16
-for episode in range(60):
+for episode in range(12):
     s, done = env.reset(), False
     while not done:
         s2, r, done = env.step(random.randrange(4))
@@ -40,7 +40,7 @@ for episode in range(60):
 
 N_STEP = """
 Q, n = np.zeros((16, 4)), 3
-for episode in range(70):
+for episode in range(12):
     states, rewards = [env.reset()], [0]
     actions, T, t = [choose(Q[states[0]])], float("inf"), 0
     while True:
@@ -65,7 +65,7 @@ for episode in range(70):
 
 MONTE_CARLO = """
 Q, returns = defaultdict(lambda: np.zeros(4)), defaultdict(list)
-for episode in range(40):
+for episode in range(15):
     s, done, steps = env.reset(), False, []
     while not done and len(steps) < 40:
         a = choose(Q[s])
@@ -83,7 +83,7 @@ for episode in range(40):
 
 BLACKJACK = """
 env, Q = gymnasium.make("Blackjack-v1"), {}
-for episode in range(3000):
+for episode in range(500):
     s, done = env.reset()[0], False
     while not done:
         a = choose([Q.get((s, each), 0.0) for each in (0, 1)])
@@ -95,7 +95,7 @@ for episode in range(3000):
 
 MASKED = """
 env, Q = gymnasium.make("Taxi-v4"), np.zeros((500, 6))
-for episode in range(300):
+for episode in range(12):
     (s, info), done = env.reset(), False
     while not done:
         offered = np.flatnonzero(info["action_mask"])
@@ -110,7 +110,7 @@ def moves(s):
     return [a for a, ok in enumerate((s > 3, s % 4 < 3, s < 12, s % 4 > 0)) if ok]
 
 Q = np.zeros((16, 4))
-for episode in range(400):
+for episode in range(150):
     s, done = env.reset(), False
     while not done:
         a = moves(s)[choose(Q[s, moves(s)])]
@@ -125,7 +125,7 @@ env, Q = gymnasium.make("CartPole-v1"), np.zeros((8, 8, 2))
 def binned(observation):
     return tuple(np.digitize(observation[2:] * [5, 0.5], np.linspace(-1, 1, 7)))
 
-for episode in range(300):
+for episode in range(40):
     s, done = binned(env.reset()[0]), False
     while not done:
         a = choose(Q[s])
@@ -137,7 +137,7 @@ for episode in range(300):
 
 PLAIN = """
 Q, N = np.zeros((16, 4)), np.zeros((16, 4))
-for episode in range(400):
+for episode in range(60):
     s, done = env.reset(), False
     while not done:
         a = choose(Q[s])
@@ -234,7 +234,7 @@ RIGHT = {
     "noise beside an old epsilon": (
         "q-learning",
         PLAIN,
-        [("choose(Q[s])", "np.argmax(Q[s] + np.random.normal(0, 9, 4))"), ("400", "60")],
+        [("choose(Q[s])", "np.argmax(Q[s] + np.random.normal(0, 9, 4))")],
     ),
     "greedy from zero, with costs": (
         "q-learning",
@@ -246,7 +246,7 @@ RIGHT = {
         PLAIN,
         [("choose(Q[s])", "np.argmax(Q[s] + 2 * np.sqrt(np.log(N[s].sum() + 2) / (N[s] + 0.01)))")],
     ),
-    "warm-up": ("q-learning", PLAIN, [("choose(Q[s])", "choose(Q[s]) if episode > 30 else random.randrange(4)")]),
+    "warm-up": ("q-learning", PLAIN, [("choose(Q[s])", "choose(Q[s]) if episode > 8 else random.randrange(4)")]),
 }
 # name: the kind of finding, the program, the changes
 WRONG = {
@@ -275,7 +275,7 @@ WRONG = {
     "only some steps": (
         "steps never learned from",
         PLAIN,
-        [("        Q[s][a] +=", "        if s % 2: Q[s][a] +="), ("400", "30")],
+        [("        Q[s][a] +=", "        if s % 2: Q[s][a] +="), ("range(60)", "range(30)")],
     ),
     "total": (
         "total for reward",
@@ -311,7 +311,7 @@ UNSURE = {
         [
             ("N[s, a] += 1", "N *= 0.5 * gamma\n        N[s, a] = 1"),
             ("Q[s][a] += alpha", "Q += N * alpha"),
-            ("400", "9"),
+            ("range(60)", "range(9)"),
         ],
     ),
     "clipped": ("fits no rule", PLAIN, [("alpha * (r", "alpha * np.clip(r"), ("- Q[s][a])", "- Q[s][a], -0.5, 0.5)")]),

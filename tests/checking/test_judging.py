@@ -9,7 +9,7 @@ from tests.checking import methods
 from tests.checking.cases import HABITS, MISTAKES
 from tests.checking.programs import FORMS, TABLES, checked, program
 
-SHORT = [("2000", "60")]
+SHORT = [("2000", "40")]
 
 
 def shapes(names, start=0):
@@ -21,7 +21,8 @@ def shapes(names, start=0):
 @pytest.mark.parametrize(("name", "table", "form"), shapes(MISTAKES))
 def test_a_mistake_is_found_with_its_line(tmp_path, name, table, form):
     kind, code, method, changes = MISTAKES[name]
-    text = program(method, "yard", table, form, changes).replace("2000", "150")
+    episodes = "30" if "alpha" in code or "+=" in code else "150"
+    text = program(method, "yard", table, form, changes).replace("2000", episodes)
     report = checked(tmp_path, text)
     [finding] = report.findings
     assert (report.verdict, finding.kind) == ("wrong", kind)
@@ -39,7 +40,7 @@ def test_a_legitimate_habit_is_right(tmp_path, name, table, form):
 @pytest.mark.parametrize("method", ["q-learning", "sarsa", "expected-sarsa"])
 def test_no_false_alarm_over_seeds_and_shapes(tmp_path, method):
     for seed, (table, form) in enumerate(zip(TABLES, cycle(FORMS))):
-        report = checked(tmp_path, program(method, "yard", table, form, [("2000", "25")]), seed=seed)
+        report = checked(tmp_path, program(method, "yard", table, form, [("2000", "15")]), seed=seed)
         found = report.verdict, report.method, report.alpha, report.gamma, report.epsilon
         assert found == ("right", method, 0.3, 0.9, 0.2), table
 

@@ -1,5 +1,6 @@
 """The process in which a program runs. It answers its parent in lines of JSON."""
 
+import gc
 import json
 import os
 import resource
@@ -38,6 +39,7 @@ def serve(job: Job, program: Program, scratch: Path, lifeline: int, answers: int
     sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", encoding="utf-8", closefd=False)
     sys.stderr = sys.stdout
     _limit(job.megabytes)
+    gc.set_threshold(100_000)  # The record is many small objects that all stay alive.
     pipe, process, sending = os.fdopen(answers, "w"), os.getpid(), threading.Lock()
 
     def send(message: dict[str, Any]) -> None:
@@ -52,7 +54,7 @@ def serve(job: Job, program: Program, scratch: Path, lifeline: int, answers: int
         os._exit(0)
 
     def on_alarm(_: int, frame: FrameType | None) -> None:
-        if not examination.judging:
+        if examination.is_stuck:
             sys.settrace(None)
             examination.out_of_time(list(traceback.extract_stack(frame)))
 

@@ -27,6 +27,7 @@ FIRST_LOOK = 1_500
 PATIENCE = 20_000
 """After this many steps, a verdict is taken without waiting for all that would make it fuller."""
 MOST_STEPS = 150_000
+STEP_SECONDS = 1.0
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
 
@@ -39,14 +40,14 @@ class Examination:
         self.tracer = Tracer(self._before_step, job.table)
         self.record = self.tracer.record
         self.readings: list[Reading] = []
-        self.judging = False
+        self._judging = False
         """Whether the time is being spent by the judge, and not by the program."""
         self.set_alarm: Callable[[float], object] | None = None
         """Has `out_of_time` called in so many seconds, whatever the program is doing."""
         self._running_on = False
         self._undecided: Reading | None = None
         self._since, self._next_look = 0, FIRST_LOOK
-        self._began = time.monotonic()
+        self._began = self._stepped = time.monotonic()
         self._deadline = self._wake_by = self._began + job.seconds
 
     def run(self) -> NoReturn:
@@ -79,7 +80,7 @@ class Examination:
         self.set_alarm(left)
 
     def report(self, failure: Finding | None) -> Report:
-        self.judging = True
+        self._judging = True
         while self._look(final=True):
             pass
         if self._undecided and not self.readings:
@@ -104,6 +105,11 @@ class Examination:
         folder = f"{self.program.parent}/" if isinstance(self.program, Path) else ""
         return replace(finding, file=finding.file.removeprefix(folder))
 
+    @property
+    def is_stuck(self) -> bool:
+        """If not, an alarm can wait: the next step will find that time is up."""
+        return not self._judging and (self._running_on or time.monotonic() > self._stepped + STEP_SECONDS)
+
     def out_of_time(self, stack: list[traceback.FrameSummary]) -> NoReturn:
         cause = f"It was still running after {self.job.seconds:g} seconds, and had stopped taking steps."
         self.finish(None if self.readings else self._failure("hangs", cause, stack))
@@ -113,18 +119,19 @@ class Examination:
         if now > (self._wake_by if self.tracer.resting else self._deadline):
             self.enough()
         elif count - self._since >= MOST_STEPS:
-            self.judging = True
+            self._judging = True
             self._look(final=True)
-            self.judging = False
+            self._judging = False
             self.enough()
         elif count >= self._next_look and not self.tracer.resting:
             self._next_look = count + max(FIRST_LOOK, count - self._since)
-            self.judging = True
+            self._judging = True
             if self._look(final=False):
                 self._move_on()
             elif self.record.updates and not self.record.updates & self.record.ran and not self._learns():
                 self._rest(self._deadline)
-            self.judging = False
+            self._judging = False
+        self._stepped = time.monotonic()
 
     def _look(self, final: bool) -> bool:
         """Judges the tables that are still open. Returns whether that closed any."""

@@ -10,7 +10,7 @@ import random
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.machinery import ModuleSpec
 from itertools import count
@@ -117,6 +117,21 @@ def _inner_attribute(wrapper: Any, name: str) -> Any:
     return getattr(wrapper.env, name)
 
 
+class _Single(np.ndarray):
+    """NumPy once let `int` take an array of one element, and older programs draw their actions so."""
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+
+def _drawing(draw: Callable[..., Any]) -> Callable[..., Any]:
+    def drawn(*arguments: Any, **keywords: Any) -> Any:
+        result = draw(*arguments, **keywords)
+        return result.view(_Single) if type(result) is np.ndarray and result.size == 1 else result
+
+    return drawn
+
+
 def _no_input(*_: Any) -> str:
     raise EOFError("it waits for someone to type something")
 
@@ -162,6 +177,8 @@ def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
             (multiprocessing, "Pool", InlinePool),
             (concurrent.futures, "ProcessPoolExecutor", InlinePool),
             (concurrent.futures, "ThreadPoolExecutor", InlinePool),
+            (np.random, "randint", _drawing(np.random.randint)),
+            (np.random, "choice", _drawing(np.random.choice)),
             (time, "sleep", Nothing()),
             (os, "system", lambda _: 0),
             (builtins, "input", _no_input),
