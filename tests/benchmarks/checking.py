@@ -21,7 +21,7 @@ def checked(*arguments):
 
 
 def write_class(folder, size):
-    """Half of them right, in worlds, tables and forms drawn at random. Gives each file's mistake, or None."""
+    """Half of them right, in worlds, tables and forms drawn at random. Gives each mistake and its line, or None."""
     draw, truth = random.Random(0), {}
     for at in range(size):
         cases = MISTAKES if at % 2 else HABITS
@@ -30,7 +30,7 @@ def write_class(folder, size):
         shape = [draw.choice(list(each)) for each in (WORLDS, TABLES, FORMS)]
         path = folder / f"{at:03} {name} ({', '.join(shape)}).py"
         path.write_text(program(method, *shape, changes))
-        truth[str(path)] = cases[name][0] if at % 2 else None
+        truth[str(path)] = cases[name][:2] if at % 2 else None
     return truth
 
 
@@ -44,16 +44,20 @@ def main(size=60):
 
         truth = write_class(folder, size)
         reports, seconds = checked(folder)
+        lines = {file: Path(file).read_text().splitlines() for file in truth}
     report(f"Checking a class of {size}", 60 * size / seconds, "a minute", at_least=60)
-    true = alarms = 0
+    true = alarms = unpaid = 0
     for each in reports:
-        meant, kinds = truth[each["file"]], [finding["kind"] for finding in each["findings"]]
+        meant, first = truth[each["file"]], next(iter(each["findings"]), {"kind": ""})
         alarms += each["verdict"] == "wrong" and not meant
-        if (each["verdict"], kinds[:1]) == (("wrong", [meant]) if meant else ("right", [])):
+        found = meant and first["kind"] == meant[0] and meant[1] in lines[each["file"]][first["line"] - 1]
+        if each["verdict"] == ("wrong" if meant else "right") and (found or not meant):
             true += 1
         else:
-            print(f"  {Path(each['file']).stem}: {each['verdict']}, {', '.join(kinds)}")
-    report("  of which get the true verdict and cause", 100 * true / size, "%", at_least=85)
+            unpaid += first["kind"] in ("no reward", "too few updates")
+            print(f"  {Path(each['file']).stem}: {each['verdict']}, {first['kind']}")
+    report("  of which meet too few rewards to be judged", unpaid)
+    report("  of the rest, with the true verdict, cause and line", 100 * true / (size - unpaid), "%", at_least=100)
     report("  right programs called wrong", alarms, at_most=0)
 
 

@@ -3,19 +3,15 @@
 import ast
 import linecache
 import re
-from collections.abc import Sequence
 
-from tdtui.checking.record import Place
+from tdtui.checking.record import Place, Table
 
 _COUNTS = re.compile(r".*(episod|step|bar\b|progress|\b([xt]?range|count)\()", re.I)
 
 
-def sweep_of(callers: Sequence[Place]) -> Place | None:
-    """`callers` are the lines that were running in training, outermost first.
-
-    It is a loop round them that does more than count, or a later call of what the outermost line calls.
-    """
-    for place in callers:
+def sweep_of(table: Table) -> Place | None:
+    """A loop round the training that does more than count, or a later call of the function that makes the table."""
+    for place in table.callers:
         try:
             nodes = list(ast.walk(ast.parse("".join(linecache.getlines(place.file)))))
         except (SyntaxError, ValueError):
@@ -26,12 +22,11 @@ def sweep_of(callers: Sequence[Place]) -> Place | None:
                 header = f"{ast.unparse(loop.target)} in {ast.unparse(loop.iter)}"
                 if _spans(node, place.line) and not _COUNTS.match(header):
                     return Place(place.file, loop.iter.lineno)
-        if place != callers[-1]:
-            calls = [(ast.unparse(node.func), node) for node in nodes if isinstance(node, ast.Call)]
-            defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef) and _trains(node, callers)}
-            called = {name for name, node in calls if _spans(node, place.line) and name.split(".")[-1] in defined}
-            if later := [node.lineno for name, node in calls if name in called and node.lineno > place.line]:
-                return Place(place.file, min(later))
+        makers = {node.name for node in nodes if isinstance(node, ast.FunctionDef) and _makes(node, table.name)}
+        calls = [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) in makers]
+        called = {ast.unparse(call.func) for call in calls if _spans(call, place.line)}
+        if later := [call.lineno for call in calls if ast.unparse(call.func) in called and call.lineno > place.line]:
+            return Place(place.file, min(later))
     return None
 
 
@@ -39,5 +34,6 @@ def _spans(node: ast.AST, line: int) -> bool:
     return getattr(node, "lineno", 0) <= line <= getattr(node, "end_lineno", 0)
 
 
-def _trains(function: ast.FunctionDef, callers: Sequence[Place]) -> bool:
-    return any(_spans(function, place.line) for place in callers)
+def _makes(function: ast.FunctionDef, name: str) -> bool:
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    return any(node.id == name and isinstance(node.ctx, ast.Store) for node in names)

@@ -36,8 +36,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             report.remarks.append(f"It also trains {other.trail.table.name} by {find_method(other.method).title}.")
     mistakes = [mistake for each in readings for mistake in each.mistakes]
     doubts = [doubt for each in readings for doubt in each.doubts]
-    if sweep := sweep_of(main.trail.table.callers):
-        report.remarks.append(f"Only its first run was checked. Line {sweep.line} makes others: {sweep.code}")
+    if sweep := sweep_of(main.trail.table):
+        report.remarks.append(f"Only its first run was checked. Line {sweep.line} may make others: {sweep.code}")
         if report.epsilon in (0, 1) and "epsilon" not in report.decays:
             ends = [each for each in mistakes if each.kind in ("never exploring", "never exploiting")]
             mistakes = [each for each in mistakes if each not in ends]
