@@ -9,7 +9,8 @@ import hashlib
 import os
 import struct
 import threading
-from collections.abc import Callable, Iterator
+from array import array
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -34,8 +35,9 @@ class Kernel:
 
     def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
         self._function, self._arguments = function, arguments
-        self._words = np.array([0, 0, *pack(arguments)], np.int64)
-        self._key = function, _shape(arguments)
+        words = [0, 0]
+        self._key = function, pack(arguments, words)
+        self._words = array("q", words)
         self._call: Callable[[], None] | None = None
 
     @property
@@ -48,8 +50,8 @@ class Kernel:
             if not self.compiled:
                 with compiling:
                     _routines[self._key] = _load(self._function, self._arguments)
-            routine, name = _routines[self._key], self._function.__name__
-            result, exception, words = (ctypes.c_void_p(self._words.ctypes.data + 8 * word) for word in range(3))
+            routine, name, first = _routines[self._key], self._function.__name__, self._words.buffer_info()[0]
+            result, exception, words = map(ctypes.c_void_p, (first, first + 8, first + 16))
 
             def call() -> None:
                 if routine(result, exception, words) not in _RETURNED:
@@ -69,32 +71,27 @@ def is_compiling() -> bool:
     return not free
 
 
-def pack(value: Any) -> Iterator[int]:
-    """A value as 64-bit words."""
-    if isinstance(value, tuple):
-        for member in value:
-            yield from pack(member)
-    elif isinstance(value, np.ndarray | np.void):
+def pack(value: Any, words: list[int]) -> Any:
+    """Adds a value to the 64-bit words that machine code reads. Returns all of it that the code itself depends on."""
+    if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous:
             raise TypeError("compiled code takes contiguous arrays only")
-        yield np.asarray(value).ctypes.data
-        if isinstance(value, np.ndarray):
-            yield value.size
-    elif isinstance(value, float):
-        yield struct.unpack("q", struct.pack("d", value))[0]
-    elif hasattr(value, "argtypes"):
-        yield ctypes.cast(value, ctypes.c_void_p).value or 0
-    elif not isinstance(value, bool | FunctionType):
-        yield int(value)
-
-
-def _shape(value: Any) -> Any:
-    """All that the machine code depends on."""
+        words += value.ctypes.data, value.size
+        return value.dtype
     if isinstance(value, tuple):
-        return getattr(value, "_fields", ()), *map(_shape, value)
-    if isinstance(value, np.ndarray | np.generic):
-        return type(value).__name__, value.dtype
-    return value if isinstance(value, bool | FunctionType) else getattr(value, "argtypes", type(value))
+        return getattr(value, "_fields", ()), *[pack(member, words) for member in value]
+    if isinstance(value, bool | FunctionType):
+        return value
+    if isinstance(value, np.void):
+        words.append(np.asarray(value).ctypes.data)
+        return "record", value.dtype
+    if isinstance(value, float):
+        words += struct.unpack("q", struct.pack("d", value))
+    elif hasattr(value, "argtypes"):
+        words.append(ctypes.cast(value, ctypes.c_void_p).value or 0)
+    else:
+        words.append(int(value))
+    return getattr(value, "argtypes", type(value))
 
 
 def names_in(code: CodeType) -> list[str]:
@@ -141,7 +138,7 @@ def _machine() -> tuple[Any, Any, Any, str]:
 def _load(function: Callable[..., None], arguments: tuple[Any, ...]) -> Any:
     llvm, target, engine, machine = _machine()
     helpers = reached((function, arguments), {})
-    digest = hashlib.sha256(_fingerprint((machine, _shape(arguments), list(helpers.items()))).encode()).hexdigest()
+    digest = hashlib.sha256(_fingerprint((machine, pack(arguments, []), list(helpers.items()))).encode()).hexdigest()
     name = f"{function.__name__}_{digest[:24]}"
     path = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("tdtui")) / f"{name}.kernel"
     if not engine.get_function_address(name):

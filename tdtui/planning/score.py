@@ -136,15 +136,16 @@ def score_policy(world: World, policy: Ints, limit: int, tied: Flags | None = No
 
 
 def expected_returns(dynamics: Dynamics, policies: Ints, limit: int) -> Floats:
-    """The greedy return of each in a stack of policies. Those that repeat are scored once."""
-    known: dict[bytes, float] = {}
-    returns = []
+    """The greedy return of each in a stack of policies. A change where the last never went needs no new score."""
+    returns: list[float] = []
+    visited: Any = slice(None)
+    acts = None
     for policy in policies.reshape(-1, dynamics.n_states):
-        key = policy.tobytes()
-        if key not in known:
+        if policy[visited].tobytes() != acts:
             pairs, visits, _ = _follow(dynamics, policy, limit)
-            known[key] = float(visits @ dynamics.expected_reward[pairs])
-        returns.append(known[key])
+            visited, value = np.flatnonzero(visits), float(visits @ dynamics.expected_reward[pairs])
+            acts = policy[visited].tobytes()
+        returns.append(value)
     return np.reshape(returns, policies.shape[:-1])
 
 
