@@ -115,23 +115,21 @@ class Examination:
         self.finish(None if self.readings else self._failure("hangs", cause, stack))
 
     def _before_step(self) -> None:
-        now, count = time.monotonic(), len(self.record.steps)
+        now, count, self._judging = time.monotonic(), len(self.record.steps), True
         if now > (self._wake_by if self.tracer.resting else self._deadline):
             self.enough()
         elif count - self._since >= MOST_STEPS:
-            self._judging = True
             self._look(final=True)
-            self._judging = False
             self.enough()
         elif count >= self._next_look and not self.tracer.resting:
             self._next_look = count + max(FIRST_LOOK, count - self._since)
-            self._judging = True
             if self._look(final=False):
                 self._move_on()
             elif self.record.updates and not self.record.updates & self.record.ran and not self._learns():
                 self._rest(self._deadline)
-            self._judging = False
+        # In this order, since an alarm may go off between the two.
         self._stepped = time.monotonic()
+        self._judging = False
 
     def _look(self, final: bool) -> bool:
         """Judges the tables that are still open. Returns whether that closed any."""
