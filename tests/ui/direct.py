@@ -43,11 +43,25 @@ class Screen:
     def words(self):
         return " ".join(self.text.split())
 
+    @property
+    def text(self):
+        self._paint()
+        return self._text
+
+    def _paint(self):
+        """A frame on the way to another is painted only if it is read."""
+        if self._text is None:
+            self._text = self.session.paint().text()
+
     def frame(self):
+        self._advance()
+        self._paint()
+
+    def _advance(self):
         # A job that ends during the frame stays listed, since the frame may have missed its answer.
         self._jobs = [job for job in self._jobs if not job.done()]
         self.session.settle()
-        self.text = self.session.paint().text()
+        self._text = None
 
     def press(self, *keys):
         for key in keys:
@@ -65,7 +79,7 @@ class Screen:
 
     def until(self, wanted, seconds=120):
         deadline = monotonic() + seconds
-        self.frame()
+        self._advance()
         while not (wanted() if callable(wanted) else wanted in self.words):
             assert monotonic() < deadline, f"never saw {wanted!r} in\n{self.text}"
             sprinted = any([self.session.sprint() for _ in range(10)])  # noqa: C419  Each call trains.
@@ -73,7 +87,8 @@ class Screen:
                 self._woken.wait(0.05)
             self.now += FRAME_SECONDS
             self._woken.clear()
-            self.frame()
+            self._advance()
+        self._paint()
 
     def settle(self):
         """Until nothing is running, and every answer that was asked for is on screen."""
