@@ -89,7 +89,7 @@ class Comparison(Plottable):
         if self.planned:
             return [(number(summary.mean[0]), ""), (f"{result.steps:,}", "")]
         return [
-            (number(mean), f" ± {number(margin, 2)}" if summary.count > 1 else "")
+            (number(mean, _digits_known(mean, margin)), f" ± {number(margin, 2)}" if summary.count > 1 else "")
             for mean, margin in zip(summary.mean, summary.margin, strict=True)
         ]
 
@@ -255,3 +255,12 @@ class Comparison(Plottable):
 
 def _cell(value: Any) -> Any:
     return value if isinstance(value, int | float) else csv_text(shown(value))
+
+
+def _digits_known(mean: float, margin: float) -> int:
+    """Enough to reach the margin's first digit, so that two means which it parts never print alike."""
+    return (
+        int(np.clip(np.floor(np.log10(abs(mean))) - np.floor(np.log10(margin)) + 1, 4, 8))
+        if mean and 0 < margin < np.inf
+        else 4
+    )

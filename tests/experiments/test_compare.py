@@ -9,7 +9,9 @@ import pytest
 import tdtui
 from tdtui import InputError
 from tdtui.base.jsonout import to_json
+from tdtui.base.text import number
 from tdtui.experiments.experiment import Experiment
+from tdtui.experiments.results import _digits_known
 from tdtui.experiments.runner import Runner
 from tdtui.worlds.lookup import open_world
 from tests.environments import Corridor
@@ -116,3 +118,8 @@ def test_the_command_shown_reproduces_the_results(capsys):
 def test_bad_experiments_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         tdtui.compare("cliff", **options)
+
+
+def test_means_that_their_intervals_part_never_print_alike():
+    assert [number(mean, _digits_known(mean, 0.0013)) for mean in (-103.8121, -103.8173)] == ["-103.812", "-103.817"]
+    assert number(-26.9172, _digits_known(-26.9172, 1.2)) == "-26.92"

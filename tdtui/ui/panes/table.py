@@ -137,13 +137,9 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> tuple[range, range
 
     canvas.fill(Rect(0, 0, canvas.width, 1), "bar")
     canvas.put(1, 0, "state", "bar dim")
-    owner = slot.focus_state if run.has_actions and slot.focus_state in world.local_actions else None
-    headings = _headings(
-        names if owner is None else [world.action_name(owner, at) for at in range(len(names))], wide - 1
-    )
+    headings = _headings(names, wide - 1)
     for place, column in enumerate(columns, 1):
-        if owner is None or world.allowed[owner, column]:
-            canvas.put(left + place * wide - len(headings[column]) - 1, 0, headings[column], "bar bold")
+        canvas.put(left + place * wide - len(headings[column]) - 1, 0, headings[column], "bar bold")
 
     for place, row in enumerate(values.tolist()):
         state, layer, y = states[place // layers], place % layers, place + 1
