@@ -42,14 +42,13 @@ def sweep(model: Model, last: Sweep, gamma: float, tolerance: float, improves: b
     q = model.backup(last.v, gamma)
     chances, switched = last.chances, -1
     evaluated = last.count > 0 and last.change < (tolerance or EVALUATED)
-    if improves and chances is not None:
+    if improves and chances is not None and (evaluated or last.evaluated_for >= EVALUATION_SWEEPS):
         best = near_best(q)
         # An action gives way only to a better one, so that ties cannot flip the policy for ever.
         greedy = np.where(((chances == 1) & best).any(1), chances.argmax(1), (best & model.allowed).argmax(1))
-        if evaluated or last.evaluated_for >= EVALUATION_SWEEPS:
-            stale = (chances[np.arange(len(q)), greedy] != 1) & counted
-            if stale.any():
-                chances, switched = model.soft(greedy), int(stale.sum())
+        stale = (chances[np.arange(len(q)), greedy] != 1) & counted
+        if stale.any():
+            chances, switched = model.soft(greedy), int(stale.sum())
     v = q.max(1) if chances is None else weighted(chances, q)
     change = float(np.abs(v - last.v)[counted].max(initial=0))
     small = change < tolerance if tolerance else change <= SETTLED * np.abs(v[counted]).max(initial=1.0)

@@ -1,6 +1,7 @@
 """The exact answer of a world, with the sweeps that a planner takes to get there."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tdtui.base.plottable import Plottable
@@ -12,7 +13,7 @@ from tdtui.worlds.dynamics import Floats, Ints
 from tdtui.worlds.world import World
 
 COUNTING_WORK = 1_200_000_000
-"""The most outcomes visited only to count sweeps. The answer does not depend on them."""
+"""The most outcomes visited only to count sweeps."""
 SWEEP_OVERHEAD = 30_000
 FEWEST_SWEEPS = 400
 """A world too large for this many would need more, so its sweeps are not counted at all."""
@@ -31,8 +32,17 @@ class Solution(Plottable):
     optimal_return: float
     score: Score
     """That of `policy`."""
-    run: PlanningRun
-    """The planner, where its sweeps stopped."""
+    _planner: PlanningRun
+
+    @cached_property
+    def run(self) -> PlanningRun:
+        """The planner, where its sweeps stop. They are made only when asked for: the answer does not need them."""
+        world, planner = self.world, self._planner
+        # A sweep that follows a policy weighs every action once more.
+        passes = 4 if planner.settings.algorithm.evaluates else 1
+        affordable = COUNTING_WORK // (len(world.tables.next_state) + passes * world.allowed.size + SWEEP_OVERHEAD)
+        planner.advance(affordable if affordable >= FEWEST_SWEEPS else 0)
+        return planner
 
     @property
     def iterations(self) -> int:
@@ -59,7 +69,5 @@ def solution_of(run: PlanningRun) -> Solution:
     """`run` is a planner that has taken no sweep."""
     world, gamma, limit = run.world, run.settings.gamma, run.settings.max_steps
     exact, optimum = solve(world, gamma), optimal_return(world, limit)
-    affordable = COUNTING_WORK // (len(world.tables.next_state) + world.allowed.size + SWEEP_OVERHEAD)
-    run.advance(affordable if affordable >= FEWEST_SWEEPS else 0)
     v, q, policy = exact.v.copy(), exact.q.copy(), exact.policy.copy()
     return Solution(world, gamma, v, q, policy, from_start(world, v), optimum, score_policy(world, policy, limit), run)

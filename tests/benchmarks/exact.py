@@ -15,10 +15,10 @@ from tests.benchmarks.report import report
 
 SIZE = 300
 SOLVING = """
-import resource, sys, time, tdtui
+import re, sys, time, tdtui
 began = time.perf_counter()
 tdtui.solve(sys.argv[1])
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(time.perf_counter() - began, re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
 """
 
 

@@ -1,5 +1,6 @@
 """Eligibility traces. Only those that are alive are kept."""
 
+from tdtui.base.hints import seldom
 from tdtui.learning.memory.layout import Memory
 from tdtui.learning.state import Agent, Step, record
 from tdtui.learning.table import entry_of, note, step_size, store
@@ -23,16 +24,17 @@ def learn_along_traces(Q: Agent, step: Step, target: float) -> None:
         now.remembered += 1
     trace, rate = Q.memory[Q.index.place[own] - 1], step_size(Q, own, 1.0)
     trace.weight = trace.weight + 1 if now.traces_accumulating else 1.0
-    if now.watched:
+    if seldom(now.watched != 0):
         note(Q, own, Q.values[own], target, error, rate, trace.weight)
 
-    fade, place = 0.0 if step.ended else now.gamma * now.lambda_, now.remembered
+    fade, place, watched = 0.0 if step.ended else now.gamma * now.lambda_, now.remembered, now.watched != 0
     while place > 0:
         place -= 1
         trace = Q.memory[place]
         entry = entry_of(Q, trace.state, trace.action)
-        rate = step_size(Q, entry, 0.0)
-        if now.watched and entry != own:
+        if Q.uses.averages:
+            rate = step_size(Q, entry, 0.0)
+        if seldom(watched) and entry != own:
             note(Q, entry, Q.values[entry], target, error, rate, trace.weight)
         store(Q, trace.state, entry, Q.values[entry] + rate * error * trace.weight)
         trace.weight *= fade
@@ -45,7 +47,7 @@ def learn_along_traces(Q: Agent, step: Step, target: float) -> None:
 
 
 def cut_traces(Q: Agent, cut: bool) -> None:
-    if Q.now.watched:
+    if seldom(Q.now.watched != 0):
         Q.report.cut = cut
     while cut and Q.now.remembered > 0:
         Q.now.remembered -= 1

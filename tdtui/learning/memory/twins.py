@@ -2,6 +2,7 @@
 
 import math
 
+from tdtui.base.hints import seldom
 from tdtui.learning.chance import below, draw
 from tdtui.learning.memory.layout import Memory
 from tdtui.learning.state import Agent, Step
@@ -19,22 +20,22 @@ def place_in(Q: Agent, table: int, state: int, action: int) -> int:
 
 
 def value_in(Q: Agent, table: int, state: int, action: int) -> float:
-    if Q.now.watched:
+    if seldom(Q.now.watched != 0):
         Q.report.next_action = action
     return read(Q, Q.tables[place_in(Q, table, state, action)])
 
 
 def argmax_in(Q: Agent, table: int, state: int) -> int:
-    row, best, ties, action = place_in(Q, table, state, 0), -math.inf, 0, 0
-    while action < Q.actions:
-        estimate = Q.tables[row + 2 * action]
-        best, ties, action = larger(best, estimate), 1 if estimate > best else ties + (estimate == best), action + 1
-    Q.now.rule_stream, pick, _ = draw(Q.now.rule_stream)
-    skip, seen, chosen = 0 if Q.uses.first_tie else below(ties, pick), 0, 0
-    # With no early exit, the processor has no branch to guess.
+    row, best, chosen, ties = place_in(Q, table, state, 0), -math.inf, 0, 0
     for action in range(Q.actions):
-        seen += Q.tables[row + 2 * action] == best
-        chosen += seen <= skip
+        estimate = Q.tables[row + 2 * action]
+        chosen, ties = (action, 1) if estimate > best else (chosen, ties + (estimate == best))
+        best = larger(best, estimate)
+    Q.now.rule_stream, pick, _ = draw(Q.now.rule_stream)
+    skip = below(ties, pick) if ties > 1 and not Q.uses.first_tie else 0
+    while skip > 0:
+        chosen += 1
+        skip -= Q.tables[row + 2 * chosen] == best
     return chosen
 
 
@@ -43,7 +44,7 @@ def learn_in(Q: Agent, table: int, step: Step, target: float) -> None:
     # N counts each table's share of the visits.
     old, rate = Q.tables[own], min(1.0, step_size(Q, entry, 0.5))
     Q.tables[own] = old + rate * (target - old)
-    if Q.now.watched:
+    if seldom(Q.now.watched != 0):
         Q.report.table = table
         note(Q, entry, old, target, target - old, rate, 1.0)
     store(Q, step.state, entry, (Q.tables[2 * entry] + Q.tables[2 * entry + 1]) / 2)
