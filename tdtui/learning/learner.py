@@ -1,6 +1,7 @@
 """An agent in a world: the way into the compiled loop."""
 
 from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,15 @@ class Learner(Mind):
         self.world, self.method, self.task = world, settings.algorithm, task_of(world, settings.exploring_starts)
         self.now["needs_an_end"] = bool(world.recording) and self.method.span == "episode"
         self._loop: Kernel | None = None
+
+    def copy(self, settings: Settings) -> "Learner":
+        twin = copy(self)
+        twin._allocate(settings, *self.preferences.shape)
+        twin.restore(self.in_use())
+        twin.log, twin.order, twin._loop = new_log(LOG_EPISODES), np.zeros(1, ORDER)[0], None
+        if self.task.fed:
+            twin.task = task_of(self.world)
+        return twin
 
     def _kernel(self, log: Log, series: Series) -> Kernel:
         method = self.method

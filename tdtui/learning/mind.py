@@ -198,8 +198,11 @@ class Mind:
         """All that a new agent must be given."""
         return self.words[: self._memory_from].copy()
 
+    def in_use(self) -> tuple[Any, ...]:
+        return self.words[: self._memory_from], self.remembered, self.agent.changes[: self.now["changed"]]
+
     def capture(self) -> tuple[Any, ...]:
-        return self.blank(), self.remembered.copy(), self.agent.changes[: self.now["changed"]].copy()
+        return tuple(part.copy() for part in self.in_use())
 
     def restore(self, captured: tuple[Any, ...]) -> None:
         for part, array in zip(captured, (self.words, self.agent.memory, self.agent.changes), strict=True):

@@ -272,8 +272,7 @@ class LearningRun(Run):
         self.held, self._masks = None, {}
 
     def _detach(self) -> None:
-        original, self.learner = self.learner, Learner(self.world, self.settings)
-        self.learner.restore(original.capture())
+        self.learner = self.learner.copy(self.settings)
         self.feed, self._masks = self.feed and self.feed.copy(), {}
 
     def _adopt(self, world: World) -> None:

@@ -166,7 +166,12 @@ def teaching():
             pty.expect("Press space")
             pty.send(keys + FULL_SPEED)
             pty.listen(1)
-            report(f"The {name}: most written in a second", max(pty.listen(1) for _ in "123") / 1000, "KB", at_most=32)
+            report(
+                f"{name.capitalize()}: most written in a second",
+                max(pty.listen(1) for _ in "123") / 1000,
+                "KB",
+                at_most=32,
+            )
             report("  key to screen, 95th percentile", key_delay(pty, presses=40), "ms", at_most=50)
     with Pty("taxi", "--show-keys", *ENDLESS) as pty:
         pty.expect("Press space")
