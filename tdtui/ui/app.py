@@ -39,7 +39,8 @@ class Tdtui(App[None], inherit_bindings=False):
         self.frame: Frame | None = None
         self._events: asyncio.AbstractEventLoop | None = None
         self._timers_by_job: dict[Callable[[], None], asyncio.TimerHandle] = {}
-        self._last_key, self._key_at, self._held, self._whole, self._redraws = "", 0.0, False, True, 0
+        self._last_key, self._key_at, self._whole, self._redraws = "", 0.0, True, 0
+        self._hurried = self._held = False
 
     @property
     def terminal(self) -> Terminal | None:
@@ -95,18 +96,19 @@ class Tdtui(App[None], inherit_bindings=False):
             if self.terminal:
                 os.killpg(0, signal.SIGTSTP)
         else:
-            self._last_key = key
-            self._send(partial(self.session.press, key))
+            repeats, self._last_key = key == self._last_key, key
+            self._send(partial(self.session.press, key), repeats)
             self._watch()
 
-    def _send(self, action: Callable[[], object]) -> None:
+    def _send(self, action: Callable[[], object], repeats: bool = True) -> None:
         now = time.monotonic()
-        self._held, self._key_at = now - self._key_at < HELD_SECONDS, now
+        self._hurried, self._key_at = now - self._key_at < HELD_SECONDS, now
+        self._held = self._hurried and repeats
         self.worker.send(action)
         self._later(PATIENCE, self._watch)
 
     def _receive(self, frame: Frame) -> None:
-        if self.frame and frame.answered > self.frame.answered and not self._held:
+        if self.frame and frame.answered > self.frame.answered and not self._hurried:
             self._whole = True
         self.frame = frame
         if frame.redraws != self._redraws:
