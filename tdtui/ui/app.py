@@ -23,7 +23,7 @@ from tdtui.ui.worker import FRAME_SECONDS, Frame, Worker
 PATIENCE = 0.4
 """Once the worker has been at one thing for this long, the app answers for it."""
 HELD_SECONDS = 0.15
-"""A key that comes this soon after another is being held down, and must keep to the budget."""
+"""Input that comes this soon after the last is rationed. If it repeats, it is held down and may not overdraw."""
 
 
 class Tdtui(App[None], inherit_bindings=False):
