@@ -35,6 +35,11 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
+def term(value: float) -> str:
+    """A number that follows an operator."""
+    return f"({number(value)})" if value < 0 else number(value)
+
+
 def fitted(value: float, width: int) -> str:
     """A value in at most `width` characters, or a row of '#' where it cannot be told in so few."""
     if math.isnan(value):

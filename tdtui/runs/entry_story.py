@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtui.base.errors import InputError
-from tdtui.base.text import counted, number
-from tdtui.runs.explain import arithmetic, term
+from tdtui.base.text import counted, number, term
+from tdtui.runs.explain import arithmetic
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.run import Run

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from tdtui.base.text import counted, number
+from tdtui.base.text import counted, number, term
 from tdtui.learning.state import Why
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.run import Run
@@ -19,11 +19,6 @@ _CAUSES = {
     Cause.BLOWN: "blown by the wind",
     Cause.FELL: "fell off the cliff",
 }
-
-
-def term(value: float) -> str:
-    """A number that follows an operator."""
-    return f"({number(value)})" if value < 0 else number(value)
 
 
 def digits_apart(old: float, new: float) -> int:

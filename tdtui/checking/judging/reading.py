@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.base.text import number
+from tdtui.base.text import number, term
 from tdtui.checking.judging.rates import ONE_OVER_N, Rates, decay_of
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Place
@@ -40,12 +40,8 @@ class Worked(NamedTuple):
     def __str__(self) -> str:
         target = number(self.reward)
         if self.ahead is not None:
-            target += f" + {number(self.gamma)} × {_term(self.ahead)}"
-        return f"{number(self.old)} + {number(self.alpha)} × [{target} − {_term(self.old)}]"
-
-
-def _term(value: float) -> str:
-    return f"({number(value)})" if value < 0 else number(value)
+            target += f" + {number(self.gamma)} × {term(self.ahead)}"
+        return f"{number(self.old)} + {number(self.alpha)} × [{target} − {term(self.old)}]"
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tdtui.base.text import counted, number, percent
-from tdtui.runs.explain import moved, term
+from tdtui.base.text import counted, number, percent, term
+from tdtui.runs.explain import moved
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.ui.toolkit.canvas import Canvas, Line
 
