@@ -16,7 +16,7 @@ def drawn(chart, width=80, height=17):
 
 def test_a_chart_survives_values_that_are_not_finite():
     text = drawn(Chart("", "", "", [Series(np.arange(4.0), np.array([0, np.nan, np.inf, 1]))], (0, 3), (0, 1)))
-    assert "0+xxx" in text and "xxx|" in text and text.isascii()
+    assert "0+ooo" in text and "ooo|" in text and text.isascii()
 
 
 def test_ticks_are_round():

@@ -33,7 +33,7 @@ def test_the_cursor_and_the_entries_changed_and_read_show_without_colour():
 def test_in_ascii_a_lone_curve_has_a_sign_of_its_own():
     with shown(tdtui.train("cliff"), colours=0, ascii=True) as screen:
         screen.press("tab", "tab", "z")
-        assert "xxx" in screen.text and "x mean of" in screen.text and "*" not in screen.text
+        assert "ooo" in screen.text and "o mean of" in screen.text and "*" not in screen.text
 
 
 def test_the_word_wind_covers_no_column_s_number():
@@ -130,3 +130,26 @@ def test_both_of_double_q_s_tables_are_shown():
         assert sorted(map(float, rows)) == [1, 5.5]
         screen.press("t")
         assert "mean of Q1 and Q2" in screen.text and "3.25" in screen.text
+
+
+def test_the_task_stays_on_a_map_that_has_a_row_to_spare():
+    with shown(tdtui.train("cliff", episodes=3), size=(140, 40)) as screen:
+        assert screen.run.world.task in screen.text
+
+
+def test_a_small_cell_keeps_its_letter_and_the_mark_of_the_update():
+    with shown("cliff") as screen:
+        screen.press(*"....")
+        canvas = screen.session.paint()
+        y, x = next((y, row.index("@")) for y, row in enumerate(canvas.chars) if "@" in row[:40])
+        assert canvas.inks[y][x - 1 : x + 2] == ["source", "agent", "source"]
+        assert "".join(canvas.chars[y + 2][x - 1 : x + 1]) == "S←"
+
+
+def test_a_tall_update_pane_adds_the_exact_value_and_the_updates_before():
+    with shown(corridor(), size=(140, 40)) as screen:
+        screen.press(".", ".")
+        assert "exact Q[(0,1), down] = 6.2 (Q*)" in screen.words  # -1 + 0.9 × (-1 + 0.9 × 10) is 6.2.
+        assert "before step 1 R = -1 Q[(0,0), right] 2 → 4.1" in screen.words
+        screen.press(",")
+        assert "before step" not in screen.words

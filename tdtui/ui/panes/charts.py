@@ -8,7 +8,7 @@ import numpy as np
 from tdtui.base.text import brief, fitted, number
 from tdtui.figures.chart import LETTERS, Chart, Series
 from tdtui.ui.toolkit.canvas import Canvas, Line, Rect
-from tdtui.ui.toolkit.look import CURVE, SERIES
+from tdtui.ui.toolkit.look import ABOVE, BELOW, CURVE, SERIES
 from tdtui.ui.toolkit.plot import Curve, Drawn, draw_curves
 
 UNTANGLED = 4
@@ -99,7 +99,7 @@ def _remarks(chart: Chart, clipped: bool) -> list[Line]:
     """An axis is widened to round numbers, and may then hold what the chart's own range does not."""
     remarks = list(chart.notes)
     if clipped and (furthest := chart.off_scale) is not None:
-        sign, way = ("▼", "down") if furthest < chart.y_range[0] else ("▲", "up")
+        sign, way = (BELOW, "down") if furthest < chart.y_range[0] else (ABOVE, "up")
         remarks.append(f"{sign} off the chart, {way} to {brief(furthest)}")
     if chart.log_y:
         remarks.append("log scales" if chart.log_x else "log scale")

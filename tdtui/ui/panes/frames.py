@@ -97,9 +97,11 @@ def map_pane(canvas: Canvas, rect: Rect, stage: Stage, place: int) -> None:
     run, inner, editing = slot.run, canvas.blank(rect.inner), stage.mode == "editing" and slot is stage.slot
     maps.draw_map(inner, slot, stage.detailed and not editing, editing, stage.twins)
     told = not run.steps and "chart" in stage.places
-    clear = inner.height > 1 and all({*inner.chars[y], *inner.inks[y]} == {" ", ""} for y in (0, 1))
-    if not told and clear and inner.measure(run.world.task) <= inner.width:
-        inner.centre(0, run.world.task, "dim")
+    task = inner.wrap([(run.world.task, "dim")], inner.width)
+    clear = len(task) < inner.height and all({*inner.chars[y], *inner.inks[y]} == {" ", ""} for y in range(len(task)))
+    if clear and not told:
+        for y, line in enumerate(task):
+            inner.centre(y, line)
     count = f"{run.unit} {run.episodes}"
     counts = [count]
     if run.unit == "episode" and not isinstance(run, WatchedRun) and run.settings.steps >= max(1, run.steps):

@@ -91,7 +91,7 @@ def _grid(canvas: Canvas, slot: Slot, detailed: bool, editing: bool = False, pat
     assert grid is not None and world.grid is not None
     windy, (top, left) = any(grid.wind), slot.map_corner
     wide, tall, columns, rows, room = _fit(slot, grid, canvas.rect)
-    x0, y0 = (canvas.width - columns * wide) // 2, max(0, (room - rows * tall) // 2)
+    x0, y0 = (canvas.width - columns * wide) // 2, max(0, (room - rows * tall + 1) // 2)
     cells = list(product(range(top, top + rows), range(left, left + columns)))
     # While an edit is being built, the run still has the old shape.
     states = {(r, c): r * world.grid.width + c for r, c in cells if r < world.grid.height and c < world.grid.width}

@@ -149,7 +149,9 @@ class Overlay:
         ink = "cursor" if state == self.slot.cursor else self.ink(state, plain)
         if is_agent:
             canvas.urgent.append(cell)
-            ink = "agent" if ink != "cursor" and (height < 3 or self.name == "actions") else ink
+            # A cell that the last update read or wrote keeps that colour round the agent.
+            framed = ink == "cursor" or (self.name != "actions" and (height > 2 or (state in self.marks and width > 2)))
+            ink = ink if framed else "agent"
         canvas.fill(cell, ink)
         if self.name == "actions" and self._draw_actions(canvas, cell, state, ink):
             canvas.put(x, y, agent if is_agent else label, f"{ink} bold") if self.world.n_actions < 8 else None
@@ -167,17 +169,19 @@ class Overlay:
         if height > 1:
             text = self.value(state, width - 1 - (width > 6))
             canvas.put(x + (width - len(text) + 1) // 2, middle + 1, text, ink)
-            canvas.put(x + (edge if y == middle else 0), y, label, f"{ink} bold")
-            label = ""
+            if y < middle or width > 5:
+                canvas.put(x + (edge if y == middle else 0), y, label, f"{ink} bold")
+                label = ""
         x, width = x + edge, width - 2 * edge
         if is_agent:
             arrow = self.arrows(state, 1)
             body = (agent + arrow)[:width]
-            body = label + body if len(label + body) <= width else body
+            lead = label if len(label + body) <= width else ""
+            at = x + (width - len(lead + body) + (len(lead + body) == 1 and width > 2)) // 2
+            canvas.put(at, middle, lead, f"{ink} bold")
             if height >= 3:
-                ink = "agent"
-                canvas.fill(Rect(cell.x + 1, middle, cell.width - 2, 1), ink)
-            canvas.put(x + (width - len(body) + (len(body) == 1 and width > 2)) // 2, middle, body, ink)
+                canvas.fill(Rect(cell.x + 1, middle, cell.width - 2, 1), "agent")
+            canvas.put(at + len(lead), middle, body, ink if ink == "cursor" and height < 3 else "agent")
             return
         lead = "" if edge and width < 2 else label or mark
         arrows = self.arrows(state, max(1, width - 1))

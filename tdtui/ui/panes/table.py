@@ -12,6 +12,7 @@ from tdtui.runs.learning_run import LearningRun
 from tdtui.ui.panes.overlay import SIGNS, sign
 from tdtui.ui.state.slot import Slot
 from tdtui.ui.toolkit.canvas import Canvas, Rect
+from tdtui.ui.toolkit.look import CURSOR_ROW
 from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.gridmap import WALL
 from tdtui.worlds.world import World
@@ -146,7 +147,8 @@ def draw_table(canvas: Canvas, slot: Slot, detailed: bool) -> tuple[range, range
         base = "bar" if state == slot.focus_state else ""
         canvas.fill(Rect(0, y, canvas.width, 1), base)
         if not layer:
-            canvas.put(0, y, "▶" if state == slot.cursor else "@" if state == slot.agent else "", f"{base} trail")
+            pointer = CURSOR_ROW if state == slot.cursor else "@" if state == slot.agent else ""
+            canvas.put(0, y, pointer, f"{base} trail")
             ink = f"{base} {'faint' if world.terminal[state] else 'dim'}"
             canvas.put(1, y, world.label(state), ink, left - 3 * (layers - 1))
         if world.terminal[state]:

@@ -2,7 +2,7 @@
 
 from tdtui.base.text import number
 from tdtui.checking.showing.watched_run import WatchedRun
-from tdtui.runs.explain import explain_step, happenings, row
+from tdtui.runs.explain import explain_step, happenings, named_entry, row
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.planning_run import PlanningRun
 from tdtui.runs.playback import Playback
@@ -12,6 +12,8 @@ from tdtui.ui.toolkit.canvas import Canvas, Line
 
 ESSENTIAL = 5
 """The lines that tell of the step and its first update."""
+ROOMY = 3
+"""With so many rows to spare, the update is put in its context."""
 
 
 def explain(slot: Slot, canvas: Canvas) -> list[Line]:
@@ -39,6 +41,18 @@ def _moves(playback: Playback, height: int) -> list[Line]:
     return lines or [row("", (f"Starting from {world.label(playback.start)}", "dim"))]
 
 
+def _context(slot: Slot) -> list[Line]:
+    """Where the updated entry is heading, and the updates before this one."""
+    run, truth = slot.run, slot.facts.truth
+    if slot.playback or isinstance(run, WatchedRun) or not isinstance(run, LearningRun):
+        return []
+    lines = []
+    if truth and len(run.changes) and truth.counted[entry := divmod(int(run.changes[0]["entry"]), run.table.shape[1])]:
+        name, value = named_entry(run, *entry), number(float(truth.table[entry]))
+        lines.append(row("exact", (f"{name} = ", "dim"), (value, "bold"), (f" ({truth.name})", "dim")))
+    return lines + [row("" if place else "before", *line) for place, line in enumerate(slot.earlier_updates())]
+
+
 def draw_update(canvas: Canvas, slot: Slot) -> None:
     lines, width = explain(slot, canvas), canvas.width - 2
 
@@ -61,3 +75,7 @@ def draw_update(canvas: Canvas, slot: Slot) -> None:
         for each in next((rows for rows in (fit(line), bare(line)) if y + len(rows) <= canvas.height), ()):
             canvas.line(1, y, each)
             y += 1
+    if canvas.height - y >= ROOMY:
+        context = [each for line in _context(slot) for each in labelled(line)]
+        for place, line in zip(range(y + 1, canvas.height), context, strict=False):
+            canvas.line(1, place, line)

@@ -60,6 +60,7 @@ class Why(View):
             self.shell.say("That is further back than rewinding reaches.", "warn")
             return
         self.close()
+        self.slot.cut_trail()
         self.stage.show_update()
         self.shell.say(keyed(f"Rewound {undone} to that update. Going on repeats them exactly."))
 

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tdtui.base.errors import InputError
+from tdtui.base.text import number
 from tdtui.experiments.metrics import is_race, pays_only_at_the_end
 from tdtui.figures.overlays import overlay_names
 from tdtui.figures.run_panels import chart_names
 from tdtui.learning.definition import Aim
+from tdtui.runs.explain import Line, entry_name, moved
 from tdtui.runs.last_step import Touched, touched
 from tdtui.runs.learning_run import LearningRun
 from tdtui.runs.planning_run import PlanningRun
@@ -38,6 +40,14 @@ def _first_chart(run: Run) -> str:
     return "length" if first == "return" and world.exact and pays_only_at_the_end(world) and is_race(world) else first
 
 
+def _lone_update(run: LearningRun) -> Line:
+    if len(run.changes) != 1:
+        return []
+    entry, old, *_, new = run.changes[0].tolist()
+    step = f"step {run.steps:,}  R = {number(run.report['reward'])}"
+    return [(f"{step}  {entry_name(run, entry)} {moved(old, new)}", "dim")]
+
+
 class Slot:
     def __init__(self, run: Run, notify: Callable[[], None], given: Mapping[str, Any] | None = None) -> None:
         self.run, self._notify = run, notify
@@ -61,7 +71,8 @@ class Slot:
         """Why the file of the user's rule could not be read again."""
         self.rendering: str | None = None
         """The environment's own drawing of where the agent is."""
-        self._trail: deque[tuple[int, int]] = deque(maxlen=200)
+        self._trail: deque[tuple[int, int, Line]] = deque(maxlen=200)
+        """After each step that was taken singly: the steps so far, the agent's state, and the update in a line."""
 
     @property
     def overlays(self) -> list[str]:
@@ -125,7 +136,12 @@ class Slot:
         if not isinstance(self.run, LearningRun):
             return set()
         first = self.run.steps - min(TRAIL, self.run.position[1])
-        return {state for step, state in self._trail if first <= step <= self.run.steps}
+        return {state for step, state, _ in self._trail if first <= step <= self.run.steps}
+
+    def earlier_updates(self) -> list[Line]:
+        """Of the few steps before the last, the latest first."""
+        now = self.run.steps
+        return [line for step, _, line in reversed(self._trail) if line and now - TRAIL <= step < now]
 
     def touched(self) -> Touched:
         return Touched() if self.playback else touched(self.run, self.focus_state)
@@ -133,9 +149,13 @@ class Slot:
     def note_position(self) -> None:
         """Adds the agent's place to its trail, before it moves."""
         if isinstance(self.run, LearningRun):
-            while self._trail and self._trail[-1][0] >= self.run.steps:
-                self._trail.pop()
-            self._trail.append((self.run.steps, self.run.position[0]))
+            self.cut_trail()
+            self._trail.append((self.run.steps, self.run.position[0], _lone_update(self.run)))
+
+    def cut_trail(self) -> None:
+        """Steps that were undone may go another way next time."""
+        while self._trail and self._trail[-1][0] >= self.run.steps:
+            self._trail.pop()
 
     def drive(self, action: int) -> None:
         assert isinstance(self.run, LearningRun)

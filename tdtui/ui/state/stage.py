@@ -143,6 +143,7 @@ class Stage(Arrangement):
         self.stepping = True
         if not (self.slot.run.ready and self.slot.run.back()):
             self._say("This is as far back as it goes." if self.slot.run.steps else "Nothing to undo yet.")
+        self.slot.cut_trail()
 
     def end_episode(self) -> None:
         self.halt()

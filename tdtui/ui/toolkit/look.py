@@ -13,6 +13,8 @@ HEAT_LEVELS = 9
 SERIES = 6
 CURVE = "⎯"
 """Stands for a curve that has no letter."""
+ABOVE, BELOW, CURSOR_ROW = "⯅⯆⯈"
+"""A curve that runs off its chart, and the table's cursor. In ASCII, ^ v and > would be taken for moves."""
 
 # An ink is a list of these roles. Columns: dark and light in 256 colours, dark and light in 16, and no colour.
 # fmt: off
@@ -70,7 +72,7 @@ _ASCII = str.maketrans(
     dict(zip("─━╸│┃║", "-=-|||", strict=True))
     | dict.fromkeys("╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛╥╨", "+")
     | dict(zip("↑→↓←↗↘↙↖↔↕▲▼▶◀", "^>v<9317-|^v><", strict=True))
-    | dict(zip("·•◆○●■█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".~oOoX#%;:__===##:--x'|", strict=True))
+    | dict(zip("·•◆○●■█▓▒░▁▂▃▄▅▆▇┊╌−×’▌", ".~*OoX#%;:__===##:--x'|", strict=True))
     | {
         "α": "alpha",
         "γ": "gamma",
@@ -85,10 +87,10 @@ _ASCII = str.maketrans(
         "Σ": "sum",
     }
     | {"…": "..", "±": "+-", "⇐": "<-", "⇒": "->", "∙": "|", "≈": "~", "∞": "inf", "√": "sqrt", "≥": ">=", "≤": "<="}
-    | {CURVE: "x"}
+    | {CURVE: "o", ABOVE: "!", BELOW: "!", CURSOR_ROW: " "}
 )
 # Signs that stand for a word in ASCII and are drawn with a more common character otherwise.
-_UNICODE = str.maketrans(f"⇐⇒∙{CURVE}", "←→·─")
+_UNICODE = str.maketrans(f"⇐⇒∙{CURVE}{ABOVE}{BELOW}{CURSOR_ROW}", "←→·─▲▼▶")
 _BRACKETS = {"cursor": "[]", "updated": "{}", "changed": "{}", "source": "()"}
 
 

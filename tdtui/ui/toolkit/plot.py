@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tdtui.base.text import brief, number
 from tdtui.figures.chart import Chart
 from tdtui.ui.toolkit.canvas import Canvas
-from tdtui.ui.toolkit.look import CURVE
+from tdtui.ui.toolkit.look import ABOVE, BELOW, CURVE
 
 Floats = NDArray[np.float64]
 _COLOURED = re.compile(r"\x1b\[([\d;]*)m|([^\x1b]+)")
@@ -173,7 +173,7 @@ def draw_curves(canvas: Canvas, chart: Chart, curves: Sequence[Curve], x_ticks: 
         draw(np.array([left, right]), _scaled([chart.level.value] * 2, chart.log_y), spell("╌"), "good", True)
     for x, y, ink, _, letter, _ in (curve for curve in reversed(placed) if curve.joined):
         draw(*thinned(x, y, points), (letter.lower() or spell(CURVE)) if ascii_only else "braille", ink, joined=True)
-        for off_scale, edge, sign in ((y < low, low, "▼"), (y > high, high, "▲")):
+        for off_scale, edge, sign in ((y < low, low, BELOW), (y > high, high, ABOVE)):
             _, spaced = np.unique(((x[off_scale] - left) / (right - left) * canvas.width) // 3, return_index=True)
             draw(x[off_scale][spaced], np.full(len(spaced), edge), spell(sign), ink)
     lettered = [curve for curve in placed if curve.letter]
