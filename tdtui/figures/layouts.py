@@ -104,6 +104,8 @@ def grid_layout(world: World) -> Layout:
         pays = f"\n{'+' if tile.reward > 0 else ''}{number(tile.reward)}" if tile.reward != grid.step else ""
         if letter != START or len(states) <= world.n_states / 2:
             signs |= dict.fromkeys((divmod(state, grid.width) for state in states.tolist()), letter + pays)
+        if tile.to:
+            signs.setdefault(tile.to, letter.lower())
     blocks = {kind: np.flatnonzero(kinds == kind) for kind in ("wall", "goal", "hazard")}
     wind = Axis("Wind, upward", dict(enumerate(map(str, grid.wind)))) if any(grid.wind) else None
     tiles = [Tile(0, 0, grid.height, grid.width)]

@@ -1,13 +1,14 @@
 """The parts of a figure besides charts, as data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tdtui.figures.chart import Chart, Level
+from tdtui.figures.chart import Chart, Level, Range, finite
 from tdtui.figures.layouts import Layout
 from tdtui.figures.overlays import Overlay
 from tdtui.runs.backup import Backup
+from tdtui.worlds.dynamics import Floats
 from tdtui.worlds.world import World
 
 
@@ -30,6 +31,13 @@ class Map:
     routes: Sequence[Route] = ()
     by_action: bool = False
     """Whether the colours stand for the chosen action, and not for the value."""
+    agent: int | None = None
+    scale: Range | None = None
+    """The values at the two ends of the colours, if they are not its own extremes."""
+
+    @property
+    def coloured(self) -> Floats:
+        return self.overlay.sizes[self.overlay.shown & (self.layout.rows >= 0)]
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,12 @@ class Table:
     world: World
     overlay: Overlay
     states: Sequence[int]
+    scale: Range | None = None
+
+    @property
+    def coloured(self) -> Floats:
+        overlay = self.overlay
+        return overlay.q if overlay.by_action and overlay.q is not None else overlay.values[:, None]
 
 
 class Bars(NamedTuple):
@@ -61,3 +75,10 @@ class Words(NamedTuple):
 
 
 Panel = Chart | Map | Table | Bars | Diagram | Words
+
+
+def on_one_scale(panels: Sequence[Panel]) -> list[Panel]:
+    """So that a colour means the same value in maps or tables that stand together."""
+    values = finite(each.coloured.ravel() for each in panels if isinstance(each, Map | Table))
+    scale = (values.min(), values.max()) if len(values) else None
+    return [replace(each, scale=scale) if isinstance(each, Map | Table) else each for each in panels]

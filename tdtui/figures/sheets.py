@@ -18,7 +18,7 @@ from tdtui.figures.chart import LETTERS, Level
 from tdtui.figures.comparison_charts import comparison_chart, measure
 from tdtui.figures.film import write_film
 from tdtui.figures.layouts import layout_of
-from tdtui.figures.panels import Bars, Diagram, Map, Panel, Route
+from tdtui.figures.panels import Bars, Diagram, Map, Panel, Route, on_one_scale
 from tdtui.figures.sheet import Sheet, kind_of
 from tdtui.learning.settings import OPTIONS, Settings
 from tdtui.planning.score import Score
@@ -47,7 +47,9 @@ def runs_sheet(
         if pane not in PANES:
             raise unknown("pane", pane, PANES)
     together = all(_identity(run.world) == _identity(runs[0].world) for run in runs)
-    names = [_name(run) for run in runs] if not together else labels.labels([run.settings for run in runs])
+    names = [run.settings.algorithm.title if together else _name(run) for run in runs]
+    if len(set(names)) < len(names):
+        names = labels.labels([run.settings for run in runs])
     titles = [f"{letter}. {name}" for letter, name in zip(LETTERS, names, strict=False)] if len(runs) > 1 else [""]
     groups: list[list[Panel]] = []
     # The states of three parts or more have no order that would make a picture.
@@ -58,6 +60,10 @@ def runs_sheet(
             routes = map(run_panels.route_of, runs)
             named = [Route(it.states, f"{names[at]}, {it.label}", at) for at, it in enumerate(routes)]
             maps = [[replace(both, title="Greedy paths", routes=named)]]
+        if len(runs) > 1 and all(isinstance(first, Map) and first.by_action for first, *_ in maps):
+            maps = [each[:1] for each in maps]  # Their values too would not fit a page.
+        if "table" in panes or "update" in panes:
+            maps = [[_with_agent(each, run) for each in group] for group, run in zip(maps, runs, strict=False)]
         groups += maps if max(map(len, maps)) > 1 else [[each for (each,) in maps]]
     if "table" in panes:
         focus = runs[0].state or 0 if cursor is None else cursor
@@ -74,6 +80,7 @@ def runs_sheet(
         groups.append([Diagram(title, backup_of(run, cursor or 0)) for run, title in zip(runs, titles, strict=True)])
     if not groups:
         return runs_sheet(runs, ["map"], overlay)
+    groups = [on_one_scale(group) for group in groups] if together else groups
     leads = [f"{title}: " if title else "" for title in titles]
     settings = [lead + _settings(run) for lead, run in zip(leads, runs, strict=True)]
     outcomes = [
@@ -81,6 +88,10 @@ def runs_sheet(
     ]
     title = _name(runs[0]) if len(runs) == 1 else " and ".join(dict.fromkeys(run.world.title for run in runs))
     return Sheet(title, settings, _arranged(groups), outcomes, film=partial(write_film, run=runs[0]))
+
+
+def _with_agent(panel: Panel, run: Run) -> Panel:
+    return replace(panel, agent=run.state) if isinstance(panel, Map) else panel
 
 
 def _identity(world: World) -> object:
@@ -136,6 +147,8 @@ def solution_sheet(solution: Solution) -> Sheet:
     caption = [
         f"Start value {value} at gamma {solution.gamma:g}. {run_panels.scored(solution.score, solution.optimal_return)}"
     ]
+    if solution.score.greedy_return < solution.optimal_return - 1e-6 * abs(solution.optimal_return):
+        caption.append("They differ because this policy is the best for discounted return with no step limit.")
     title = f"The exact answer for {solution.world.full_title}"
     film = partial(write_film, run=run, title=title, policy=solution.policy)
     return Sheet(title, [settings], _arranged([panels]), caption, film=film)
@@ -151,6 +164,8 @@ def scores_sheet(world: World, tables: Sequence[tuple[str, Floats, Score]], opti
         which = f"The best {len(bars)} of " if len(bars) < len(tables) else ""
         return Sheet(f"{which}{len(tables):,} tables on {world.title}", [], [[Bars("", how, bars, level)]])
     groups = [run_panels.world_panels(_holding(world, q), name if len(tables) > 1 else "") for name, q, _ in tables]
+    if max(map(len, groups)) == 1:
+        groups = [on_one_scale([each for (each,) in groups])]
     caption = [f"{name}: {run_panels.scored(score, optimum)}" for name, _, score in tables]
     title = f"{' and '.join(name for name, *_ in tables)} on {world.full_title}"
     film = partial(write_film, run=_holding(world, tables[0][1]), title=title) if len(tables) == 1 else None

@@ -12,9 +12,11 @@ from PIL import Image
 import tdtui
 from tdtui import InputError
 from tdtui.checking.report import Finding, Report
+from tdtui.figures.chart import Chart, Series
 from tdtui.figures.marks import marks_sheet
 from tdtui.figures.paint.style import HEAT, line
-from tdtui.figures.sheets import page_sheet, run_sheet, write_pages
+from tdtui.figures.sheet import Sheet
+from tdtui.figures.sheets import page_sheet, run_sheet, runs_sheet, write_pages
 from tests.helpers import cli_error, cli_json, world_of
 
 
@@ -89,3 +91,22 @@ def test_a_class_is_drawn_as_its_verdicts_and_mistakes():
     marks_sheet([wrong, Report("bo.py", "right")]).plot("class.svg")
     assert {"2 programs checked", "argmax for max", "unsure"} <= set(texts("class.svg"))
     assert "ann.py" not in Path("class.svg").read_text()
+
+
+def test_two_maps_share_their_colours_and_keep_clear_of_title_and_caption():
+    page = runs_sheet([tdtui.train("four-by-three", "value-iteration", episodes=n) for n in (1, 9)], ["map"]).plot()
+    page.draw_without_rendering()
+    first, second = page.axes
+    assert first.child_axes[0].get_ylim() == second.child_axes[0].get_ylim()
+    assert not any(axes.get_tightbbox().overlaps(text.get_window_extent()) for axes in page.axes for text in page.texts)
+
+
+def test_a_map_shows_where_teleports_lead_and_beside_an_update_the_agent():
+    run = tdtui.train("gridworld", steps=5)
+    assert {"A", "a", "B", "b", "@"} <= {text.get_text() for text in run.plot(panes=["map", "update"]).axes[0].texts}
+
+
+def test_the_band_of_a_point_far_off_the_chart_is_left_out():
+    curve = Series(np.arange(3.0), np.array([0.2, 0.4, 1e6]), margin=np.array([0.1, 0.1, 2e6]))
+    (band,) = Sheet("", [], [[Chart("", "", "", [curve], (0, 2), (0, 1))]]).plot().axes[0].collections
+    assert band.get_paths()[0].vertices[:, 1].min() == pytest.approx(0.1)

@@ -46,7 +46,7 @@ def _shortened(links: Sequence[Link]) -> Sequence[Link]:
 
 def _fan(axes: Axes, y: float, actions: Sequence[Branch], joined_by: str) -> None:
     if len(actions) > 1:
-        axes.annotate(joined_by, (0, y), (-12, 0), textcoords="offset points", ha="right", va="center", color=colour(0))
+        _label(axes, (0, y), joined_by, colour(0), gap=-12)
     wide = 2 / max(1, len(actions))
     for place, action in enumerate(actions):
         x, outcomes = wide * (place + 0.5) - 1, action.outcomes[: 1 + MOST_BRANCHES // len(actions)]
@@ -81,4 +81,6 @@ def _action(axes: Axes, at: Point, name: str) -> None:
 
 
 def _label(axes: Axes, at: Point, text: str, ink: str = INK, gap: int = 10) -> None:
-    axes.annotate(text, at, (gap, 0), textcoords="offset points", va="center", size=9, color=ink)
+    """On a clear patch, since an edge may pass behind it."""
+    side, patch = "left" if gap > 0 else "right", {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+    axes.annotate(text, at, (gap, 0), textcoords="offset points", ha=side, va="center", size=9, color=ink, bbox=patch)

@@ -32,7 +32,9 @@ def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
         key += [(drawn, each.label)] if each.label else []
         if banded and each.margin is not None:
             low, high = each.y - each.margin, each.y + each.margin
-            axes.fill_between(each.x, low, high, color=colour(each.place), alpha=0.2, linewidth=0)
+            # Far off the chart, an interval can be wide enough to cover all of it.
+            near = np.abs(each.y - np.mean(chart.y_range)) <= 1.5 * np.ptp(chart.y_range)
+            axes.fill_between(each.x, low, high, near, color=colour(each.place), alpha=0.2, linewidth=0)
     if chart.dots is not None:
         dots = axes.scatter(chart.dots.x, chart.dots.y, 4, "#aaaaaa", linewidths=0, zorder=1)
         key.append((dots, chart.dots.label))
@@ -97,6 +99,8 @@ def _scales(axes: Axes, chart: Chart) -> None:
             name.set(rotation=25, ha="right", rotation_mode="anchor", size=9)
     if not (chart.x_names or chart.log_x or chart.is_sweep):
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if not (chart.y_names or chart.log_y):
+        axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     (left, right), (low, high) = chart.x_range, chart.y_range
     spare = 0.03 * (right - left) if chart.is_sweep or chart.x_names else 0
     if left < right:

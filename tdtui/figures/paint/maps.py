@@ -13,7 +13,6 @@ from matplotlib.ticker import MaxNLocator
 
 from tdtui.base.text import fitted, number
 from tdtui.figures.layouts import Layout
-from tdtui.figures.overlays import Overlay
 from tdtui.figures.paint.style import GREY, HEAT, INK, line
 from tdtui.figures.panels import Map, Route, Table
 from tdtui.worlds.dynamics import Ints
@@ -45,6 +44,10 @@ def paint_map(axes: Axes, panel: Map, inches: tuple[float, float]) -> None:
         key += _arrows(axes, panel, layout, shown[~overlay.unlearned[shown]], points, numbered)
     if points >= 9:
         _signs(axes, layout, points)
+    if panel.agent is not None and layout.rows[panel.agent] >= 0:
+        row, column = layout.rows[panel.agent] - 0.3, layout.columns[panel.agent] + 0.3
+        disc = {"boxstyle": "circle,pad=0.1", "facecolor": BLOCKS["goal"], "linewidth": 0.5}
+        _write(axes, row, column, "@", np.clip(points / 4.5, 7, 11), weight="bold", bbox=disc)
     key += [(paint_route(axes, layout, route, points), route.label) for route in panel.routes]
     axes.set_title(fill(panel.title, int(11 * inches[0])), pad=20 if layout.tiles[0].title else None)
     if key:
@@ -69,7 +72,7 @@ def _fill(axes: Axes, panel: Map, layout: Layout, shown: Ints, points: float) ->
             key.append((swatch, f"{_initial(panel, action)}: {name}"))
         key += [(Patch(visible=False), "=: a tie")] if tied.any() else []
     elif len(shown):
-        image[at] = _colour_bar(axes, overlay, shown).to_rgba(overlay.sizes[shown])
+        image[at] = _colour_bar(axes, panel).to_rgba(overlay.sizes[shown])
     for kind, states in layout.blocks.items():
         image[layout.rows[states], layout.columns[states]] = to_rgba(BLOCKS[kind])
     axes.imshow(image, interpolation="none")
@@ -81,12 +84,13 @@ def _fill(axes: Axes, panel: Map, layout: Layout, shown: Ints, points: float) ->
     return key
 
 
-def _colour_bar(axes: Axes, overlay: Overlay, shown: Ints) -> ScalarMappable:
-    low, high = overlay.sizes[shown].min(), overlay.sizes[shown].max()
-    low, high = (low, high) if high - low > 1e-9 else (low - 0.5, high + 0.5)
+def _colour_bar(axes: Axes, panel: Map) -> ScalarMappable:
+    overlay, (low, high) = panel.overlay, panel.scale or (panel.coloured.min(), panel.coloured.max())
+    ticks = None if high - low > 1e-9 else [low]
+    low, high = (low - 0.5, high + 0.5) if ticks else (low, high)
     colours = ScalarMappable(SymLogNorm(1, vmin=low, vmax=high) if overlay.logarithmic else Normalize(low, high), HEAT)
     bar = axes.figure.colorbar(
-        colours, cax=axes.inset_axes((1.03, 0, 0.03, 1)), format=lambda x, _: number(round(x, 12))
+        colours, cax=axes.inset_axes((1.03, 0, 0.03, 1)), ticks=ticks, format=lambda x, _: number(round(x, 12))
     )
     bar.set_label(overlay.colour_meaning)
     return colours
@@ -204,12 +208,12 @@ def paint_route(axes: Axes, layout: Layout, route: Route, points: float) -> Any:
 def paint_table(axes: Axes, panel: Table) -> None:
     """The greedy actions are framed."""
     world, overlay, states = panel.world, panel.overlay, panel.states
-    by_action = overlay.by_action
-    values = overlay.q if by_action and overlay.q is not None else overlay.values[:, None]
+    by_action, values = overlay.by_action, panel.coloured
     cells = np.ma.masked_invalid(values)
     axes.imshow(
         cells,
         cmap=HEAT,
+        norm=Normalize(*panel.scale or ()),
         aspect=min(0.8, 0.25 * max(1, 0.6 * cells.shape[1]), 0.9 * cells.shape[1] / len(states) + 0.1),
         interpolation="none",
     )

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from tdtui.figures.chart import Chart
 from tdtui.figures.paint.backups import paint_backup
@@ -32,6 +33,18 @@ class Page(Figure):
         return file.getvalue()
 
 
+class _Layout(ConstrainedLayoutEngine):
+    """Measures each map as if it filled its place. The slack round square cells would be taken for room for labels."""
+
+    def execute(self, fig: Figure) -> None:
+        aspects = {axes: axes.get_aspect() for axes in fig.axes}
+        for axes in aspects:
+            axes.set_aspect("auto")
+        super().execute(fig)
+        for axes, aspect in aspects.items():
+            axes.set_aspect(aspect)
+
+
 def paint_page(title: str, settings: Sequence[str], rows: Sequence[Sequence[Panel]], caption: Sequence[str]) -> Page:
     width = max(ALONE, COLUMN * min(2, max(map(len, rows))))
     head = wrap(title, int(8.5 * width))
@@ -41,8 +54,8 @@ def paint_page(title: str, settings: Sequence[str], rows: Sequence[Sequence[Pane
     top, bottom = 0.28 + 0.25 * len(head) + 0.165 * len(under), 0.15 + LINE * len(foot)
     height = top + sum(heights) + bottom
     with styled():
-        page = Page((width, height), layout="constrained")
-        page.set_layout_engine("constrained", rect=(0.01, bottom / height, 0.98, sum(heights) / height), h_pad=0.08)
+        room = 0.01, bottom / height, 0.98, sum(heights) / height
+        page = Page((width, height), layout=_Layout(rect=room, h_pad=0.08))
         left = 0.15 / width
         page.text(left, 1 - 0.12 / height, "\n".join(head), size=13, weight="bold", va="top", color=INK)
         page.text(left, 1 - (0.15 + 0.25 * len(head)) / height, "\n".join(under), size=9, va="top", color=GREY)
