@@ -29,9 +29,11 @@ register()
 
 
 def __getattr__(name: str) -> Any:
+    if name == "check":
+        import_module("tdtui.figures.marks")  # This gives a report its plot(), as the API does every other result.
+        return import_module("tdtui.checking.marking").check
     if name in __all__:
-        api = import_module("tdtui.api")  # This also gives every result its plot().
-        return getattr(import_module("tdtui.checking.marking") if name == "check" else api, name)
+        return getattr(import_module("tdtui.api"), name)
     raise AttributeError(f"module 'tdtui' has no attribute {name!r}")
 
 

@@ -32,6 +32,9 @@ def open_screen(arguments: Namespace, runs: list[Run], first_view: "Opener | Non
         raise InputError(f"the screen runs on Linux, macOS and WSL. Here, use {instead}")
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError(f"the screen needs a terminal. Over SSH, use ssh -t; or work without one: {instead}")
+    if "JPY_PARENT_PID" in os.environ:
+        # Jupyter gives a cell's commands a terminal that no key can reach.
+        raise InputError(f"the screen cannot run in a notebook's cell. Open it in a terminal, or use {instead}")
 
     from tdtui.ui.launch import launch
 

@@ -92,6 +92,9 @@ class World:
     def __post_init__(self) -> None:
         check_size(self.name, self.n_states, len(self.actions))
 
+    def __repr__(self) -> str:
+        return f"<World {self.full_title}, with a table of {self.n_states:,} by {self.n_actions:,}>"
+
     @property
     def n_actions(self) -> int:
         return len(self.actions)

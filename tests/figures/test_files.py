@@ -110,3 +110,8 @@ def test_the_band_of_a_point_far_off_the_chart_is_left_out():
     curve = Series(np.arange(3.0), np.array([0.2, 0.4, 1e6]), margin=np.array([0.1, 0.1, 2e6]))
     (band,) = Sheet("", [], [[Chart("", "", "", [curve], (0, 2), (0, 1))]]).plot().axes[0].collections
     assert band.get_paths()[0].vertices[:, 1].min() == pytest.approx(0.1)
+
+
+def test_a_band_is_not_cut_at_the_ends_of_a_curve():
+    curve = Series(np.arange(2.0), np.array([0.0, 1.0]), margin=np.array([0.1, 0.1]))
+    assert Sheet("", [], [[Chart("", "", "", [curve], (0, 1), (0, 1))]]).plot().axes[0].get_ylim() == (-0.1, 1.1)

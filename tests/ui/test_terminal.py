@@ -225,3 +225,9 @@ def test_a_terminal_that_cannot_move_its_cursor_is_refused():
     with Pty("windy", TERM="dumb") as pty:
         pty.expect("TERM is dumb")
         assert pty.process.wait() == 2
+
+
+def test_a_notebook_s_cell_is_refused_the_screen():
+    with Pty("cliff", JPY_PARENT_PID="1") as terminal:
+        assert terminal.process.wait(30) == 2
+        assert b"notebook's cell" in os.read(terminal.master, 1000)

@@ -10,12 +10,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from tdtui.base.text import brief, number
-from tdtui.figures.chart import Chart
+from tdtui.figures.chart import Chart, Range, finite
 from tdtui.figures.paint.style import GREY, INK, colour, line
 from tdtui.figures.panels import Bars
 
 MARKED_POINTS = 30
 BANDED_CURVES = 6
+BAND_ROOM = 0.15
 NAMED_TICKS = 25
 
 
@@ -51,6 +52,8 @@ def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
     if chart.arrows:
         key.append((Line2D([], [], color=colour(5), marker="^", linestyle="none"), "correction"))
     _scales(axes, chart)
+    if banded and not chart.log_y:
+        axes.set_ylim(_with_bands(chart, *axes.get_ylim()))
     notes = list(chart.notes)
     if (furthest := chart.off_scale) is not None:
         way = "down" if furthest < chart.y_range[0] else "up"
@@ -67,6 +70,18 @@ def paint_chart(axes: Axes, chart: Chart, wide: bool) -> None:
             axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
         else:
             axes.figure.legend(handles, labels, loc="outside lower center", ncols=2)
+
+
+def _with_bands(chart: Chart, low: float, high: float) -> Range:
+    """A little wider, for the intervals of the points that are on the chart."""
+    ends = finite(
+        (each.y + side * each.margin)[(low <= each.y) & (each.y <= high)]
+        for each in chart.series
+        if each.margin is not None
+        for side in (-1, 1)
+    )
+    ends = ends.clip(low - BAND_ROOM * (high - low), high + BAND_ROOM * (high - low))
+    return ends.min(initial=low), ends.max(initial=high)
 
 
 def paint_bars(axes: Axes, panel: Bars) -> None:

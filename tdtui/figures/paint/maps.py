@@ -86,8 +86,10 @@ def _fill(axes: Axes, panel: Map, layout: Layout, shown: Ints, points: float) ->
 
 def _colour_bar(axes: Axes, panel: Map) -> ScalarMappable:
     overlay, (low, high) = panel.overlay, panel.scale or (panel.coloured.min(), panel.coloured.max())
-    ticks = None if high - low > 1e-9 else [low]
-    low, high = (low - 0.5, high + 0.5) if ticks else (low, high)
+    # Ticks that followed the bar's height would change after the room for them was measured.
+    ticks: Any = None if overlay.logarithmic else MaxNLocator(6, steps=[1, 2, 5, 10])
+    if high - low <= 1e-9:
+        ticks, low, high = [low], low - 0.5, high + 0.5
     colours = ScalarMappable(SymLogNorm(1, vmin=low, vmax=high) if overlay.logarithmic else Normalize(low, high), HEAT)
     bar = axes.figure.colorbar(
         colours, cax=axes.inset_axes((1.03, 0, 0.03, 1)), ticks=ticks, format=lambda x, _: number(round(x, 12))
