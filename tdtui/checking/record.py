@@ -1,8 +1,11 @@
 """What was seen of a program: its steps, and each change to anything that could be its table."""
 
+import ast
 import linecache
 import re
 from dataclasses import dataclass, field
+from functools import cache
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,17 +21,20 @@ _ROLES = {
     "alpha": re.compile(r"(.*_)?(alpha|alfa|α|lr|eta|(learn(ing)?|l)_?(rate|factor)|step_?size)(_.*|\d)?|rate", re.I),
     "gamma": re.compile(r".*(gamm?a|γ|discount(?!ed)).*", re.I),
     "epsilon": re.compile(r".*(epsi|ε|explor).*|(.*_)?eps(_.*)?|e", re.I),
+    "action": re.compile(r"a|a_.*|.*act.*|move.*|dir.*", re.I),
     "reward": re.compile(r".*(rew|rwd|pay|cost|shap).*|r\d?|r_.*", re.I),
     "tally": re.compile(r".*(sum|total|count|return|visit|trace|elig|rew|hist|track|error|delta|stat(s|i)).*", re.I),
     "table": re.compile(r"_*[qv](\d|[ab]|_.*|s?a?)|.*(q_?(tab|val|mat|fun|dict)|table|value).*|.*_[qv]\d?", re.I),
 }
 
 
+@cache
 def suggests(name: str, role: str) -> bool:
     """Whether a variable's name has to do with a role: `min_epsilon` has to do with epsilon."""
     return _ROLES[role].fullmatch(name) is not None
 
 
+@cache
 def declares(name: str, role: str) -> bool:
     """Whether a name is that of the setting itself, and not of its floor, its start or its decay."""
     return suggests(name, role) and not _BOUNDS.search(name)
@@ -41,9 +47,20 @@ def key_of(value: Any) -> Key:
         value = value.tolist()
     if isinstance(value, dict):
         value = list(value.values())
+    elif type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+        value = [each for each in vars(value).values() if isinstance(each, Real | str | tuple)] or repr(value)
     if isinstance(value, tuple | list):
         return tuple(atom for part in value for atom in key_of(part))
     return (value if isinstance(value, int | float | str | bytes) else repr(value),)
+
+
+@cache
+def syntax_of(file: str) -> ast.Module:
+    """Empty where the source is not to be had."""
+    try:
+        return ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
 
 
 class Place(NamedTuple):
@@ -115,6 +132,10 @@ class Record:
     steps: list[Step] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     env: Any = None
+    inline: bool = False
+    """Whether there is no environment, so that each step was read from the variables of an update."""
+    tells_ends: bool = False
+    """Whether an environment says when an episode ends."""
     tells_cuts: bool = False
     """Whether the environment tells a time limit from a true end."""
     ran: set[Place] = field(default_factory=set)
@@ -122,6 +143,8 @@ class Record:
     """The lines that look like an update, whether or not they ran."""
     decays: set[Place] = field(default_factory=set)
     """The same for lines that set an epsilon."""
+    nudged_at: int | None = None
+    """The index of the step from which its epsilon was no longer its own."""
     finished: bool = False
     """Whether the program has run to its end."""
     literals: set[float] = field(default_factory=set)

@@ -26,6 +26,8 @@ Program = Path | Callable[[], object]
 FIRST_LOOK = 1_500
 PATIENCE = 20_000
 """After this many steps, a verdict is taken without waiting for all that would make it fuller."""
+NUDGE_AFTER = 6_000
+"""After this many steps, an epsilon that hides the greedy choice or every reward is changed."""
 MOST_STEPS = 150_000
 STEP_SECONDS = 1.0
 REST_SECONDS = 3.0
@@ -46,7 +48,7 @@ class Examination:
         """Has `out_of_time` called in so many seconds, whatever the program is doing."""
         self._running_on = False
         self._undecided: Reading | None = None
-        self._since, self._next_look = 0, FIRST_LOOK
+        self._since, self._paced_from, self._next_look = 0, 0, FIRST_LOOK
         self._began = self._stepped = time.monotonic()
         self._deadline = self._wake_by = self._began + job.seconds
 
@@ -63,7 +65,7 @@ class Examination:
                 failure = self._crash(error)
         except Exception as error:
             failure = self._crash(error)
-        self.record.finished = failure is None
+        self.record.finished = failure is None and not self.record.nudged_at
         self.finish(failure)
 
     def finish(self, failure: Finding | None = None) -> NoReturn:
@@ -72,7 +74,7 @@ class Examination:
     def enough(self) -> None:
         """Called in the middle of the program, once there is no more to be learned from it."""
         left = (self._deadline if self.job.whole else self._began + self.job.run_on) - time.monotonic()
-        has_score = self.job.whole or hasattr(self.record.env, "P")
+        has_score = self.job.whole or (hasattr(self.record.env, "P") and not self.record.nudged_at)
         if not (self.readings and self.set_alarm and has_score and left > 0):
             self.finish()
         self._running_on = True
@@ -122,7 +124,7 @@ class Examination:
             self._look(final=True)
             self.enough()
         elif count >= self._next_look and not self.tracer.resting:
-            self._next_look = count + max(FIRST_LOOK, count - self._since)
+            self._next_look = count + max(FIRST_LOOK, count - self._paced_from)
             if self._look(final=False):
                 self._move_on()
             elif self.record.updates and not self.record.updates & self.record.ran and not self._learns():
@@ -142,6 +144,7 @@ class Examination:
         decided = bool(reading.mistakes) or not reading.doubts
         over = final or trail.table.until is not None
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
+            self._nudge(reading)
             return False
         if any(trail.writers <= each.trail.writers for each in self.readings) or (self.readings and not trail.edits):
             pass
@@ -154,8 +157,16 @@ class Examination:
         for table in list(self.record.tables):
             same_lines = self.readings and table.writes and table.writes[-1].place in self.readings[-1].trail.writers
             if table in trail.tables or same_lines or any(write.step in learned for write in table.writes[:99]):
-                self.tracer.forget(table)
+                self.tracer.tables.forget(table)
         return True
+
+    def _nudge(self, reading: Reading) -> None:
+        """A run that is to be scored or shown is left alone."""
+        count, wanted = len(self.record.steps), reading.telling_epsilon
+        if count < NUDGE_AFTER or self.job.whole or self.job.streams or wanted in (None, self.tracer.epsilon):
+            return
+        self.record.nudged_at = self.record.nudged_at or count
+        self.tracer.epsilon, self._paced_from, self._next_look = wanted, count, count + FIRST_LOOK
 
     def _move_on(self) -> None:
         if not self.readings or self._learns():
@@ -171,7 +182,8 @@ class Examination:
 
     def _rest(self, until: float) -> None:
         self.tracer.rest()
-        self._since = len(self.record.steps)
+        self.tracer.epsilon = None
+        self._since = self._paced_from = len(self.record.steps)
         self._next_look, self._wake_by = self._since + FIRST_LOOK, until
 
     def _crash(self, error: BaseException) -> Finding:

@@ -1,10 +1,9 @@
 """Finds the line by which a program trains again with other settings."""
 
 import ast
-import linecache
 import re
 
-from tdtui.checking.record import Place, Table
+from tdtui.checking.record import Place, Table, syntax_of
 
 _COUNTS = re.compile(r".*(episod|step|bar\b|progress|\b([xt]?range|count)\()", re.I)
 
@@ -12,10 +11,7 @@ _COUNTS = re.compile(r".*(episod|step|bar\b|progress|\b([xt]?range|count)\()", r
 def sweep_of(table: Table) -> Place | None:
     """A loop round the training that does more than count, or a later call of the function that makes the table."""
     for place in table.callers:
-        try:
-            nodes = list(ast.walk(ast.parse("".join(linecache.getlines(place.file)))))
-        except (SyntaxError, ValueError):
-            continue
+        nodes = list(ast.walk(syntax_of(place.file)))
         for node in nodes:
             loops = [node] if isinstance(node, ast.For) else getattr(node, "generators", [])
             for loop in loops:

@@ -16,6 +16,7 @@ from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
 from tdtui.checking.judging.variables import Variable
 
 MANY_EPISODES = 200
+EXPLORING, BALANCED = 0.95, 0.4
 
 
 def judge_choices(reading: Reading, final: bool) -> None:
@@ -26,6 +27,7 @@ def judge_choices(reading: Reading, final: bool) -> None:
     _note_epsilon(choices)
     tests = (_by_argmin, _on_wrong_state, _reversed, _never_explores, _undrawn_action, _odd_coin)
     known = len(reading.mistakes)
+    _find_telling_epsilon(choices)
     if any(test(choices) for test in tests):
         if len(reading.mistakes) > known:
             reading.settled = True
@@ -36,6 +38,24 @@ def judge_choices(reading: Reading, final: bool) -> None:
     elif not (reading.mistakes or reading.doubts):
         _strays_from_epsilon(choices)
     reading.settled &= bool(reading.mistakes) or choices.explored.sum() >= ENOUGH_DRAWS
+
+
+def _find_telling_epsilon(choices: Choices) -> None:
+    """An agent may never leave its first action, and so meet no reward; or be too random to show its greedy choice."""
+    trail, reading = choices.trail, choices.reading
+    if not choices.declared or not 0 < (own := choices.declared[0].values[choices.own_steps][-1]) <= 1:
+        return
+    if not trail.edits:
+        if np.bincount(choices.all.chosen).max() > 0.6 * len(choices.all.chosen):
+            reading.telling_epsilon = EXPLORING if own < 0.5 else 1 - EXPLORING
+    elif trail.record.nudged_at or (choices.exploits < STRONG and _is_falling(choices)):
+        reading.telling_epsilon = BALANCED
+
+
+def _is_falling(choices: Choices) -> bool:
+    record = choices.trail.record
+    falls = any(each.values[-1] < each.first and choices.misfit(each.values) < STRONG for each in choices.related)
+    return falls or bool(record.nudged_at) or (bool(record.decays - record.ran) and not record.finished)
 
 
 def _proved(choices: Choices, evidence: float) -> bool:
@@ -63,8 +83,8 @@ def _note_epsilon(choices: Choices) -> None:
 
 
 def _adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
-    reading, steps = choices.reading, np.flatnonzero(choices.trail.training)
-    if epsilon is not None:
+    reading, steps = choices.reading, np.flatnonzero(choices.trail.training[choices.own_steps])
+    if epsilon is not None and len(steps):
         reading.epsilons, reading.settings["epsilon"] = epsilon.values, float(f"{epsilon.values[steps[0]]:.6g}")
         reading.decays.pop("epsilon", None)
         if decay := decay_of(epsilon.values[steps], choices.trail.episode[steps], steps):
@@ -113,7 +133,7 @@ def _reversed(choices: Choices) -> bool:
     epsilon = choices.declared[0]
     if not choices.keeps_to(1 - epsilon.values) or not (choices.explored.any() or choices.trail.said(COIN)):
         return False
-    if epsilon.first >= 0.5 and epsilon.values[-1] >= epsilon.first:
+    if epsilon.first >= 0.5 and epsilon.values[choices.own_steps][-1] >= epsilon.first:
         choices.reading.remarks.append(f"Its {epsilon.name} is the chance of the greedy action, not of a random one.")
         return False
     if choices.exploits < STRONG:
@@ -218,14 +238,12 @@ def _strays_from_epsilon(choices: Choices) -> None:
 def _never_exploits(choices: Choices, final: bool) -> None:
     trail, reading, picks = choices.trail, choices.reading, choices.telling
     reading.settled = False
-    falling = any(each.values[-1] < each.first and choices.misfit(each.values) < STRONG for each in choices.related)
-    falling |= bool(trail.record.decays - trail.record.ran) and not trail.record.finished
     graded = bool(trail.said(GRADED))
     # The evidence that it is greedy less than one time in ten.
     evidence = surprise(choices.explored, 0.9 * choices.share)
     # Epsilon mostly falls by episodes, and the first of those can be very long.
     whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
-    if final and whole and evidence > PROOF and not (falling or graded or choices.masked):
+    if final and whole and evidence > PROOF and not (_is_falling(choices) or graded or choices.masked):
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."

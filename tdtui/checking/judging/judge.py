@@ -1,5 +1,6 @@
 """Picks out a program's table, and judges it."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +13,7 @@ from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Record, Table, suggests
 
 MOST_TRIED = 5
+MISREAD = "But it has no environment, and its steps do not follow on from each other, so they may have been misread."
 
 
 def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
@@ -24,6 +26,9 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
             best.settled |= convicted
         if best and best.mistakes and not best.method:
             note_nearest_rule(best)
+        if best and best.trail.scattered:
+            best.doubts += [replace(each, cause=f"{each.cause} {MISREAD}") for each in best.mistakes]
+            best.mistakes = []
         return best
 
 

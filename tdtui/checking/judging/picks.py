@@ -56,6 +56,9 @@ class Choices:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.trail = trail = reading.trail
+        nudged_at = trail.record.nudged_at
+        self.own_steps = slice(nudged_at and max(1, nudged_at - trail.first_step))
+        """Those taken with the program's own epsilon."""
         steps = np.flatnonzero(trail.training & (trail.entry >= 0))
         steps = steps[steps > 0]
         # An action may be chosen before the last update or after it. Only choices that this cannot affect count.

@@ -61,6 +61,8 @@ class Reading:
     remarks: list[str] = field(default_factory=list)
     settled: bool = True
     """False while more steps could change the verdict."""
+    telling_epsilon: float | None = None
+    """One that would show what the program's own keeps out of sight."""
     worked: dict[int, Worked] = field(default_factory=dict)
     """By edit."""
 

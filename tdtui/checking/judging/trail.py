@@ -99,8 +99,14 @@ class Trail:
         self.terminal = np.array([step.terminal for step in steps])
         self.episode = np.array([step.episode for step in steps]) - steps[0].episode
         self.last = np.append(np.diff(self.episode) != 0, True)
+        if not self.record.tells_ends:
+            # Then a final state is known by never being left.
+            self.terminal[:-1] |= (self.last & (self.next_row >= 0) & ~np.isin(self.next_row, self.row))[:-1]
         self.cut = ~self.terminal & (self.last | np.array([step.truncated for step in steps]))
         """Whether the episode stopped here without ending. A program may bootstrap there, or not, or not learn."""
+        self.scattered = self.record.inline and self.cut.mean() > 0.5
+        """Whether most steps do not go on from the last: each state is drawn afresh, or they have been misread."""
+        self.cut &= not self.scattered
         self.next_column = np.where(self.last, UNKNOWN, np.roll(self.column, -1))
         self.start = np.searchsorted(self.episode, self.episode)
         """The index of the first step of each step's episode."""

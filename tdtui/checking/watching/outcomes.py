@@ -20,8 +20,8 @@ def _mask(info: Any) -> bytes | None:
     return None if mask is None else np.asarray(mask, np.bool_).tobytes()
 
 
-def outcome_of(result: Any) -> tuple[Key, float, bool, bool | None, bytes | None] | None:
-    """Next state, reward, terminal, truncated (None where that is not told) and mask, from what `step` returned."""
+def outcome_of(result: Any) -> tuple[Key, float, bool | None, bool | None, bytes | None] | None:
+    """Next state, reward, terminal and truncated (each None where it is not told), and mask, from what `step` returned."""
     if not isinstance(result, tuple | list) or not 2 <= len(result) <= 5:
         return None
     info = result[-1] if isinstance(result[-1], dict) else {}
@@ -36,7 +36,7 @@ def outcome_of(result: Any) -> tuple[Key, float, bool, bool | None, bytes | None
         state, reward = reward, state
     if not isinstance(reward, Real):
         return None
-    done = bool(flags) and flags[0]
+    done = flags[0] if flags else None
     if len(flags) > 1:
         return key_of(state), float(reward), done, flags[1], _mask(info)
     truncated = info.get("TimeLimit.truncated")

@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from types import CodeType, FrameType, ModuleType, SimpleNamespace
+from types import CodeType, FrameType, MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from tdtui.checking.record import Scopes, declares, suggests
@@ -21,6 +21,7 @@ _LIBRARIES = (
     *site.getsitepackages(),
     site.getusersitepackages(),
 )
+Namespaces = list[tuple[str, Mapping[str, Any]]]
 DEEPEST = 2
 """How many attributes deep a variable is looked for."""
 LARGEST_SETTINGS = 40
@@ -40,23 +41,27 @@ class Outline(NamedTuple):
     """Those of them that also mention a step size or a discount."""
     decays: frozenset[int]
     """The lines that assign to an epsilon."""
+    coins: frozenset[int]
+    """The lines that read one."""
     epsilons: tuple[str, ...]
 
 
 def outline(code: CodeType) -> Outline:
-    stores, rated, decays = set(), set(), set()
+    stores, rated, decays, coins = set(), set(), set(), set()
     for instruction in dis.get_instructions(code):
-        line = instruction.positions and instruction.positions.lineno
-        if line and instruction.opname in ("STORE_SUBSCR", "STORE_SLICE"):
+        line, operation = instruction.positions and instruction.positions.lineno, instruction.opname
+        if not line:
+            continue
+        arguments = instruction.argval if isinstance(instruction.argval, tuple) else (instruction.argval,)
+        names = [each for each in arguments if isinstance(each, str) and each.isidentifier()]
+        if operation in ("STORE_SUBSCR", "STORE_SLICE"):
             stores.add(line)
-        elif line and instruction.opname.startswith("STORE") and declares(str(instruction.argval), "epsilon"):
-            decays.add(line)
-        elif line and instruction.opname.startswith("LOAD") and instruction.opname != "LOAD_CONST":
-            names = instruction.argval if isinstance(instruction.argval, tuple) else (instruction.argval,)
-            if any(suggests(str(name), "alpha") or suggests(str(name), "gamma") for name in names):
-                rated.add(line)
+        elif any(declares(name, "epsilon") for name in names):
+            (decays if operation.startswith("STORE") else coins).add(line)
+        if operation.startswith("LOAD") and any(suggests(name, "alpha") or suggests(name, "gamma") for name in names):
+            rated.add(line)
     epsilons = tuple(name for name in (*code.co_varnames, *code.co_freevars) if suggests(name, "epsilon"))
-    return Outline(frozenset(stores), frozenset(stores & rated), frozenset(decays), epsilons)
+    return Outline(frozenset(stores), frozenset(stores & rated), frozenset(decays), frozenset(coins), epsilons)
 
 
 @cache
@@ -111,8 +116,17 @@ def in_sight(frame: FrameType | None) -> Iterator[tuple[str, Mapping[str, Any]]]
                         seen.add(id(value))
 
 
-def numbers_in(namespaces: list[tuple[str, Mapping[str, Any]]]) -> Scopes:
+def numbers_in(namespaces: Namespaces) -> Scopes:
     return {
         label: {name: value for name, value in variables.items() if type(value) in NUMBERS}
         for label, variables in namespaces
     }
+
+
+def set_epsilon(frame: FrameType, value: float) -> None:
+    """Python carries a change to `f_locals` back into the function when its trace hook returns."""
+    for _, variables in list(in_sight(frame)):
+        for name, old in list(variables.items()):
+            is_epsilon = type(old) in NUMBERS and declares(str(name), "epsilon") and 0 < old <= 1
+            if is_epsilon and not isinstance(variables, MappingProxyType):
+                variables[name] = value  # type: ignore[index]

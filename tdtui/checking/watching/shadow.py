@@ -11,6 +11,23 @@ from tdtui.checking.record import Change, Key, key_of
 
 NUMBERS = frozenset({int, float, np.float64, np.float32, np.float16, np.int64, np.int32})
 CONTAINERS = (np.ndarray, dict, list)
+LARGE_ARRAY, LARGE_DICT = 50_000, 1_000
+
+
+def is_container(value: Any) -> bool:
+    return isinstance(value, CONTAINERS) or _is_frame(value)
+
+
+def _is_frame(value: Any) -> bool:
+    return type(value).__name__ == "DataFrame"
+
+
+def _plain(value: Any) -> Any:
+    """A table in pandas, as a dict of dicts."""
+    if not _is_frame(value):
+        return value
+    columns, rows = value.columns.tolist(), zip(value.index.tolist(), value.to_numpy().tolist(), strict=True)
+    return {name: dict(zip(columns, row, strict=True)) for name, row in rows}
 
 
 def children(container: Any) -> Iterable[Any]:
@@ -19,7 +36,7 @@ def children(container: Any) -> Iterable[Any]:
 
 def descent(value: Any) -> list[Any]:
     """A container, its first child, the first child of that, and so on to a number, an array or an empty one."""
-    path = [value]
+    path = [_plain(value)]
     while isinstance(path[-1], dict | list) and path[-1] and len(path) < 8:
         path.append(next(iter(children(path[-1]))))
     return path
@@ -47,12 +64,28 @@ class Shadow:
 
     def __init__(self, live: Any) -> None:
         self.live = live
-        self._copy: Any = live.tobytes() if isinstance(live, np.ndarray) else _empty(live)
+        self._copy: Any = bytearray(live.tobytes()) if isinstance(live, np.ndarray) else _empty(_plain(live))
         self.first = live.copy() if isinstance(live, np.ndarray) else {at: new for at, _, new in self.changes()}
 
-    def changes(self) -> list[Change]:
-        found: list[Change] = []
-        self._copy = _compare(self.live, self._copy, (), found)
+    @property
+    def large(self) -> bool:
+        live = self.live
+        return live.size > LARGE_ARRAY if isinstance(live, np.ndarray) else isinstance(live, dict) and len(live) > LARGE_DICT
+
+    def changes(self, at: Any = None) -> list[Change]:
+        """`at` is an array's address or a dict's key, if nothing else can have been assigned to."""
+        live, found = _plain(self.live), list[Change]()
+        if isinstance(live, np.ndarray) and at and len(at) == live.ndim:
+            copy = np.frombuffer(self._copy, live.dtype).reshape(live.shape)
+            at = tuple(index % size for index, size in zip(at, live.shape, strict=True))
+            copy[at] = _compare(live[at], copy[at], at, found)
+        elif isinstance(live, np.ndarray):
+            self._copy[:] = _compare(live, self._copy, (), found)
+        elif isinstance(live, dict) and at in live and len(live) >= len(self._copy):
+            for key in (*list(islice(reversed(live), len(live) - len(self._copy)))[::-1], at):
+                self._copy[key] = _compare(live[key], self._copy.get(key), key_of(key), found)
+        else:
+            self._copy = _compare(live, self._copy, (), found)
         return found
 
 

@@ -1,28 +1,21 @@
-"""Follows a running program through Python's tracing hook, changing nothing in it."""
+"""Follows a running program through Python's tracing hook."""
 
 import linecache
 import re
 import sys
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-import numpy as np
-
-from tdtui.checking.record import Key, Place, Record, Scopes, Step, Table, Write, key_of, suggests
+from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
+from tdtui.checking.watching.inline import Update, update_at
 from tdtui.checking.watching.outcomes import outcome_of, start_of
-from tdtui.checking.watching.scopes import in_sight, is_users, numbers_in, outline, users_frames
-from tdtui.checking.watching.shadow import CONTAINERS, NUMBERS, Shadow, children, descent, holds_numbers, shares_rows
+from tdtui.checking.watching.scopes import Namespaces, in_sight, is_users, numbers_in, outline, set_epsilon, users_frames
+from tdtui.checking.watching.shadow import NUMBERS
+from tdtui.checking.watching.tables import Tables
 
 Hook = Callable[[FrameType, str, Any], Any]
-LARGEST_TABLE = 5_000_000
-LARGEST_UNNAMED = 100_000
-"""Larger arrays are followed only if they are named like a table."""
-MOST_REBINDINGS = 3
-"""A name that is bound to new objects more often than this is a scratch variable, unless it is named like a table."""
 _CALLS_STEP = re.compile(r"(?<!def )\bstep\(")
-_ACTION = re.compile(r"a$|a_|.*act|move|dir", re.I)
 
 
 class Tracer:
@@ -30,28 +23,28 @@ class Tracer:
 
     def __init__(self, before_step: Callable[[], None], table_name: str | None = None) -> None:
         self.record = Record()
+        self.tables = Tables(self.record, table_name)
         self.resting = False
         """While it rests, it only waits for an update line that has not run before."""
         self.between_episodes = True
-        self.following: dict[Table, Shadow] = {}
-        self._before_step, self._table_name = before_step, table_name
+        self.epsilon: float | None = None
+        """If set, it takes the place of the program's own. Nothing else in the program is ever changed."""
+        self._before_step = before_step
         self._hooks: dict[CodeType, Hook | None] = {}
         self._storing: dict[FrameType, Place] = {}
+        self._updating: dict[FrameType, Update] = {}
+        """Python may report the lines of one statement several times."""
         self._recent: dict[Place, None] = {}
         self._paths: dict[tuple[Place, ...], tuple[Place, ...]] = {}
         """Most steps run the same lines, so they share one tuple."""
-        self._known: dict[int, Any] = {}
-        """Containers that were looked at. Holding them keeps their ids from being reused."""
-        self._bindings: Counter[str] = Counter()
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
         self._env_names = {"step", "reset"}
-        self._calls_step = False
-        self._in_env, self._looked = False, False
+        self._calls_step = self._has_env = self._in_env = self._looked = False
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
         self._episode, self._episode_over = -1, True
-        self._namespaces: dict[Any, Any] = {}
+        self._namespaces: dict[Any, Namespaces] = {}
 
     def run_watched(self, program: Callable[[], object]) -> None:
         before = sys.gettrace()
@@ -60,15 +53,7 @@ class Tracer:
             program()
         finally:
             sys.settrace(before)
-            self.close_step(None)
-
-    def close_step(self, frame: FrameType | None) -> None:
-        if not self._looked:
-            self._look(frame, None)
-        if self.record.steps and not self.record.steps[-1].lines:
-            lines = tuple(self._recent)
-            self.record.steps[-1].lines = self._paths.setdefault(lines, lines)
-        self._recent.clear()
+            self._close_step(None)
 
     def announce(self, code: CodeType) -> None:
         """Notes the update lines and the numbers in some code, and in all that it defines."""
@@ -87,6 +72,21 @@ class Tracer:
             elif type(constant) is float and 0 < constant <= 1:
                 self.record.literals.add(constant)
 
+    def let_go(self) -> None:
+        """Leaves the program to run at its own speed."""
+        self.rest()
+        sys.settrace(None)
+
+    def start_again(self) -> None:
+        """Lets go of all that has been recorded. The tables are found anew at the next step."""
+        self.record.steps, self.record.tables = [], []
+        self.tables = self.tables.afresh()
+
+    def rest(self) -> None:
+        self.resting, self._episode_over = True, True
+        self._positions.clear()
+        self.tables.retire_all()
+
     def _on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
         if self._in_env:
             return None
@@ -104,21 +104,28 @@ class Tracer:
 
     def _line_hook(self, code: CodeType) -> Hook:
         self.announce(code)
-        stores, updates, _, epsilons = outline(code)
+        stores, updates, _, coins, epsilons = outline(code)
         places = {line: Place(code.co_filename, line) for _, _, line in code.co_lines() if line is not None}
-        storing, recent, unseen = self._storing, self._recent, set(places)
+        storing, updating, recent, unseen = self._storing, self._updating, self._recent, set(places)
 
         def on_line(frame: FrameType, event: str, arg: Any) -> Hook:
+            line = frame.f_lineno
             if storing and frame in storing:
                 self._look(frame, storing.pop(frame))
-            if event == "line" and (line := frame.f_lineno) in places:
-                recent[places[line]] = None
+            if updating and frame in updating and (event != "line" or line not in updating[frame].lines):
+                del updating[frame]
+            if event == "line" and line in places:
                 if line in unseen:
                     unseen.remove(line)
                     self.record.ran.add(places[line])
                     self.resting &= line not in updates
+                if line in stores and not self._has_env and frame not in updating:
+                    self._read_step(frame, places[line])
+                recent[places[line]] = None
                 if line in stores and not self.resting:
                     storing[frame] = places[line]
+                if self.epsilon is not None and line in coins:
+                    set_epsilon(frame, self.epsilon)
             elif epsilons and event == "return" and not self.resting:
                 # The function that chooses actions may be the only one to know epsilon.
                 own = frame.f_locals
@@ -127,23 +134,16 @@ class Tracer:
 
         return on_line
 
-    def let_go(self) -> None:
-        """Leaves the program to run at its own speed."""
-        self.rest()
-        sys.settrace(None)
-
-    def start_again(self) -> None:
-        """Lets go of all that has been recorded. The tables are found anew at the next step."""
-        self.record.steps, self.record.tables = [], []
-        for seen in (self.following, self._known, self._bindings):
-            seen.clear()
-
-    def rest(self) -> None:
-        self.resting, self._episode_over = True, True
-        self._positions.clear()
-        self._known.clear()
-        for table in list(self.following):
-            self.retire(table)
+    def _read_step(self, frame: FrameType, place: Place) -> None:
+        """Takes a step from an update, unless an environment's own steps are still to come."""
+        if self._calls_step and all(code.co_name != "step" for code in self._not_envs):
+            return
+        if (update := update_at(place)) and (moved := update.step(frame)):
+            self._updating[frame], self.record.inline = update, True
+            self._episode_over |= moved.state != self._positions.get(id(None), (None,))[0]
+            if add := self._begin_step(frame, None, moved.state, moved.action, None):
+                add(moved.next_state, moved.reward, moved.done, False, None)
+                self._episode_over = moved.done
 
     def _enter_env(self, frame: FrameType) -> Hook | None:
         """The hook for the end of this call, if it is one of an environment's `reset` or `step`."""
@@ -157,47 +157,66 @@ class Tracer:
             is_env = step is not None and step not in self._not_envs
             return self._on_return(lambda result: self._reset(owner, result)) if is_env else None
         takes_state = _takes_state(names)
-        takes_action = bool(names) and hasattr(type(owner), "reset") and (len(names) == 1 or _ACTION.match(names[0]))
+        takes_action = bool(names) and hasattr(type(owner), "reset")
+        takes_action = takes_action and (len(names) == 1 or suggests(names[0], "action"))
         caller = next(users_frames(frame.f_back), None)
-        if caller is None or not (takes_state or takes_action):
+        if caller is None or not (takes_state or takes_action) or self.record.inline:
             self._not_envs.add(code)
             return None
         state, mask = self._positions.get(id(owner), (None, None))
         if takes_state:
             self._episode_over |= state != key_of(given[names[0]])
             state = key_of(given[names[0]])
-        action = key_of(given[names[int(takes_state)]])
-        self.close_step(caller)
-        self.between_episodes = starts = self._episode_over or owner is not self._stepping
+        add = self._begin_step(caller, owner, state, key_of(given[names[int(takes_state)]]), mask)
+        if add is None:
+            return None
+
+        def stepped(result: Any) -> None:
+            outcome = outcome_of(result)
+            if outcome is None or (takes_state and not self._has_env and not _alike(state, outcome[0])):
+                self._not_envs.add(code)
+                return
+            next_state, reward, terminal, truncated, next_mask = outcome
+            add(next_state, reward, bool(terminal), bool(truncated), next_mask)
+            self.record.tells_ends |= terminal is not None
+            self.record.tells_cuts |= truncated is not None or getattr(owner, "spec", None) is not None
+            if self.record.env is None:
+                self.record.env = owner
+            self._has_env, self._episode_over = True, bool(terminal) and takes_state
+
+        return self._on_return(stepped)
+
+    def _begin_step(
+        self, caller: FrameType, env: Any, state: Key | None, action: Key, mask: bytes | None
+    ) -> Callable[[Key, float, bool, bool, bytes | None], None] | None:
+        """Gives what records the step once its outcome is known; or nothing, if the tracer is to rest."""
+        self._close_step(caller)
+        self.between_episodes = starts = self._episode_over or env is not self._stepping
         self._before_step()
         if self.resting:
             return None
         count = len(self.record.steps)
         if starts or count & (count - 1) == 0:
-            self._find_tables(caller)
+            self._namespaces = {caller: list(in_sight(caller))}
+            self.tables.find(caller, self._namespaces[caller])
         place, variables = Place(caller.f_code.co_filename, caller.f_lineno), self._variables(caller)
 
-        def stepped(result: Any) -> None:
-            outcome = outcome_of(result)
-            if outcome is None or (code.co_name != "step" and not _alike(state, outcome[0])):
-                self._not_envs.add(code)
-                return
-            next_state, reward, terminal, truncated, next_mask = outcome
+        def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:
             self._episode += starts
-            self.record.steps.append(
-                Step(
-                    state, action, reward, next_state, terminal, bool(truncated),
-                    self._episode, place, variables, mask, next_mask,
-                )
-            )  # fmt: skip
-            self.record.tells_cuts |= truncated is not None or getattr(owner, "spec", None) is not None
-            if self.record.env is None:
-                self.record.env = owner
-            self._positions[id(owner)] = next_state, next_mask
-            self._stepping, self._looked = owner, False
-            self._episode_over = terminal and takes_state
+            moved = state, action, reward, next_state, terminal, truncated
+            self.record.steps.append(Step(*moved, self._episode, place, variables, mask, next_mask))
+            self._positions[id(env)] = next_state, next_mask
+            self._stepping, self._looked = env, False
 
-        return self._on_return(stepped)
+        return add
+
+    def _close_step(self, frame: FrameType | None) -> None:
+        if not self._looked:
+            self._look(frame, None)
+        if self.record.steps and not self.record.steps[-1].lines:
+            lines = tuple(self._recent)
+            self.record.steps[-1].lines = self._paths.setdefault(lines, lines)
+        self._recent.clear()
 
     def _on_return(self, then: Callable[[Any], None]) -> Hook:
         def hook(frame: FrameType, event: str, result: Any) -> Hook:
@@ -223,84 +242,15 @@ class Tracer:
         return self._returned | numbers_in(self._namespaces[frame])
 
     def _look(self, frame: FrameType | None, place: Place | None) -> None:
-        """Notes what has changed in the tables."""
-        steps, variables = self.record.steps, None
-        if not steps or self.resting:
-            return
-        self._looked = True
-        for table, shadow in list(self.following.items()):
-            try:
-                changes = shadow.changes()
-            except (TypeError, ValueError, AttributeError, LookupError):
-                self.forget(table)
-                continue
-            if changes:
-                variables = variables or self._variables(frame)
-                table.writes.append(Write(len(steps) - 1, changes, place, variables))
-
-    def forget(self, table: Table) -> None:
-        self.following.pop(table, None)
-        self.record.tables.remove(table)
-
-    def retire(self, table: Table) -> None:
-        if self.following.pop(table, None):
-            table.until = len(self.record.steps)
-
-    def _find_tables(self, frame: FrameType) -> None:
-        self._namespaces = {frame: (namespaces := list(in_sight(frame)))}
-        visible = {id(value): (name, value) for name, value in _containers(namespaces) if self._wanted(name)}
-        for table, shadow in list(self.following.items()):
-            if id(shadow.live) not in visible:
-                (self.retire if table.writes else self.forget)(table)
-        self._known = {key: value for key, value in self._known.items() if key in visible}
-        new = [(name, value) for key, (name, value) in visible.items() if key not in self._known]
-        for name, value in new:
-            self._known[id(value)] = value
-            self._bindings[name] += 1
-            named = suggests(name, "table") or self._table_name is not None
-            if not holds_numbers(value) or (self._bindings[name] > MOST_REBINDINGS and not named):
-                continue
-            too_large = isinstance(value, np.ndarray) and value.size > (LARGEST_TABLE if named else LARGEST_UNNAMED)
-            if too_large or any(_is_part(value, other) for _, other in visible.values()):
-                continue
-            try:
-                shadow = Shadow(value)
-            except (TypeError, ValueError, AttributeError, LookupError):
-                continue
-            dtype = getattr(descent(value)[-1], "dtype", np.dtype(float))
-            callers = [Place(each.f_code.co_filename, each.f_lineno) for each in users_frames(frame)][::-1]
-            table = Table(name, value, len(self.record.steps), shadow.first, dtype, shares_rows(value), callers)
-            self.record.tables.append(table)
-            self.following[table] = shadow
-
-    def _wanted(self, name: str) -> bool:
-        if self._table_name is None:
-            return not suggests(name, "tally")
-        return name in re.findall(r"(\w+)\s*(?:,|$)", self._table_name)
+        if self.record.steps and not self.resting:
+            self._looked = True
+            self.tables.note_changes(frame, place, self._variables)
 
 
 def _takes_state(names: list[str]) -> bool:
-    return len(names) == 2 and not _ACTION.match(names[0]) and bool(_ACTION.match(names[1]))
+    return len(names) == 2 and not suggests(names[0], "action") and suggests(names[1], "action")
 
 
 def _alike(state: Key | None, next_state: Key) -> bool:
     """A function that gives only the next row and column is not giving a state and a reward."""
     return state is not None and len(state) == len(next_state)
-
-
-def _containers(namespaces: list[tuple[str, Mapping[str, Any]]]) -> list[tuple[str, Any]]:
-    """Where one has several names, the last is the one most like a table's."""
-    found = [
-        (name, value)
-        for _, variables in namespaces
-        for name, value in variables.items()
-        if isinstance(value, CONTAINERS) and isinstance(name, str) and not name.startswith("__")
-    ]
-    return sorted(found, key=lambda each: suggests(each[0], "table"))
-
-
-def _is_part(value: Any, other: Any) -> bool:
-    """Whether it is a row of another table, or a view of one."""
-    if isinstance(other, np.ndarray):
-        return isinstance(value, np.ndarray) and value.size < other.size and np.may_share_memory(value, other)
-    return len(other) > 2 and holds_numbers(other) and any(row is value for row in children(other))

@@ -1,0 +1,91 @@
+"""Takes a program's assignments apart, and works their parts out again where that changes nothing."""
+
+import ast
+import re
+from contextlib import suppress
+from functools import cache
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from tdtui.checking.record import Key, Place, key_of, syntax_of
+
+_HAS_EFFECTS = re.compile(r".*(rand|choice|choose|select|sample|policy|step|move|take|pop|next$|append)", re.I)
+
+
+class Assignment(NamedTuple):
+    """To an item, as in `table[part, part] = ...`."""
+
+    statement: ast.Assign | ast.AugAssign
+    table: ast.expr
+    parts: list[ast.expr]
+    first_key: ast.expr
+    scope: ast.AST
+    """The innermost loop or function that holds it."""
+
+
+@cache
+def assignment_at(place: Place) -> Assignment | None:
+    waiting: list[tuple[ast.AST, ast.AST]] = [(tree := syntax_of(place.file), tree)]
+    for node, scope in waiting:
+        if isinstance(node, ast.Assign | ast.AugAssign):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            table, parts = indexed(target)
+            if parts and target.lineno == place.line:
+                keys = (each for each in ast.walk(target) if isinstance(each, ast.Subscript) and each.value is table)
+                return Assignment(node, table, parts, next((each.slice for each in keys), parts[0]), scope)
+        inner = node if isinstance(node, ast.For | ast.While | ast.FunctionDef) else scope
+        waiting += [(child, inner) for child in ast.iter_child_nodes(node)]
+    return None
+
+
+def indexed(node: Any) -> tuple[Any, list[ast.expr]]:
+    """`Q[s][a]`, `Q[s, a]`, `Q[s + (a,)]`, `Q.loc[s, a]` and `Q.get((s, a))` all give Q and [s, a]."""
+    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("get", "setdefault") and node.args:
+        node = ast.Subscript(node.func.value, node.args[0])  # type: ignore[attr-defined]
+    if isinstance(node, ast.Attribute) and node.attr in ("loc", "iloc", "at", "iat"):
+        return indexed(node.value)
+    if not isinstance(node, ast.Subscript):
+        return node, []
+    table, parts = indexed(node.value)
+    return table, parts + _parts(node.slice)
+
+
+def _parts(index: ast.expr) -> list[ast.expr]:
+    if isinstance(index, ast.Tuple):
+        return [part for each in index.elts for part in _parts(each)]
+    if isinstance(index, ast.BinOp) and isinstance(index.right, ast.Tuple):
+        return _parts(index.left) + _parts(index.right)
+    if isinstance(index, ast.Starred):
+        return _parts(index.value)
+    return [] if isinstance(index, ast.Slice) else [index]
+
+
+def name_of(node: Any) -> str:
+    """Of a variable or an attribute, or of what is indexed or called."""
+    if isinstance(node, ast.Subscript | ast.Call):
+        return name_of(table if (table := indexed(node)[0]) is not node else getattr(node, "func", None))
+    return getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "arg", None) or ""
+
+
+@cache
+def _compiled(node: ast.AST) -> CodeType | None:
+    if any(isinstance(each, ast.Call) and _HAS_EFFECTS.match(name_of(each)) for each in ast.walk(node)):
+        return None
+    return compile(ast.unparse(node), "<string>", "eval")
+
+
+def value_of(node: ast.AST, frame: FrameType) -> Any:
+    """None where it cannot be worked out, or where doing so might change the program's course."""
+    with suppress(Exception):
+        return (code := _compiled(node)) and eval(code, frame.f_globals, frame.f_locals)
+    return None
+
+
+def address_of(parts: list[ast.expr], frame: FrameType) -> Key:
+    """As far as it can be worked out: the variable of a comprehension over the actions cannot."""
+    address: Key = ()
+    for part in parts:
+        if (value := value_of(part, frame)) is None:
+            break
+        address += key_of(value)
+    return address

@@ -1,0 +1,105 @@
+"""Reads the steps of a program that has no environment to watch, from the code around its update."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cache
+from numbers import Real
+from types import FrameType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.checking.record import Key, Place, key_of, suggests
+from tdtui.checking.watching.expressions import Assignment, address_of, assignment_at, indexed, name_of, value_of
+from tdtui.checking.watching.scopes import in_sight
+
+_OF_STATES = re.compile(r"_*[vu](\d|_.*|s|al.*)?|.*state_?val(ue)?s?|.*utilit.*", re.I)
+_NEXT_STATE = re.compile(r"(next|new|nxt|n)_?(state|s$|pos|loc|obs)\w*|(state|s)_?(_|2|1|p|prime|next|new|dash)", re.I)
+_DONE = re.compile(r"(is_?)?(done|terminal|terminated|game_?over|end(ed)?|finished)", re.I)
+
+
+class Moved(NamedTuple):
+    state: Key
+    action: Key
+    reward: float
+    next_state: Key
+    done: bool
+
+
+class Update:
+    """The entry that it assigns to names the state and the action. The code that leads up to it names the rest."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        statement, self._entry, table = assignment.statement, assignment.parts, name_of(assignment.table)
+        self.lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
+        self._of_states = bool(_OF_STATES.fullmatch(table)) and not suggests(name_of(self._entry[-1]), "action")
+        around = [node for node in ast.walk(assignment.scope) if isinstance(node, ast.expr | ast.arg)]
+        around.sort(key=lambda node: abs(node.lineno - statement.lineno))
+        sources = _sources(assignment)
+
+        def reads(nodes: list[Any]) -> list[list[ast.expr]]:
+            tables = ((name_of(other), parts) for other, parts in map(indexed, nodes) if parts)
+            return [at for name, at in tables if (name == table or suggests(name, "table")) and not self._is_own(at)]
+
+        self._reads = reads(sources + around)
+        named = [node for node in sources if suggests(name_of(node), "reward") and name_of(node) != table]
+        self._rewards = [*filter(None, map(_reward_in, sources)), *sorted(named, key=lambda node: -len(name_of(node)))]
+        given = [name_of(node) for node in around if _is_given(node) and node.lineno < statement.lineno]
+        self._ends = [ast.Name(name) for name in given if _DONE.fullmatch(name)]
+        rated = any(suggests(name_of(node), role) for node in sources for role in ("alpha", "gamma"))
+        self.learns = rated + bool(reads(sources)) + bool(self._rewards) >= 2 and not suggests(table, "tally")
+
+    def _is_own(self, parts: list[ast.expr]) -> bool:
+        state = self._entry if self._of_states else self._entry[:-1] or self._entry
+        return all(ast.dump(one) == ast.dump(other) for one, other in zip(state, parts, strict=False))
+
+    def step(self, frame: FrameType) -> Moved | None:
+        """What it is about to learn from, if that can be told."""
+        entry = address_of(self._entry, frame)
+        state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:-1], entry[-1:])
+        ahead = (key[: len(state)] for key in self._next_states(frame) if len(key) >= len(state))
+        if not entry or (next_state := next(ahead, None)) is None:
+            return None
+        rewards = (value_of(node, frame) for node in self._rewards)
+        reward = next((each for each in rewards if isinstance(each, Real)), 0.0)
+        done = any(isinstance(flag := value_of(node, frame), bool | np.bool_) and flag for node in self._ends)
+        return Moved(state, action, float(reward), next_state, done)
+
+    def _next_states(self, frame: FrameType) -> Iterator[Key]:
+        for parts in self._reads:
+            yield address_of(parts, frame)
+        for _, variables in in_sight(frame):
+            yield from (key_of(value) for name, value in variables.items() if _NEXT_STATE.fullmatch(str(name)))
+
+
+def _sources(assignment: Assignment) -> list[ast.expr]:
+    """All that the assigned value is worked out from, back through the variables that are set before it."""
+    statement, found = assignment.statement, list(ast.walk(assignment.statement.value))
+    earlier = [each for each in ast.walk(assignment.scope) if isinstance(each, ast.Assign | ast.AugAssign)]
+    for each in sorted((each for each in earlier if each.lineno < statement.lineno), key=lambda each: -each.lineno):
+        indices = {id(part) for node in found if isinstance(node, ast.Subscript) for part in ast.walk(node.slice)}
+        used = {node.id for node in found if isinstance(node, ast.Name) and id(node) not in indices}
+        if any(_is_given(node) and isinstance(node, ast.Name) and node.id in used for node in ast.walk(each)):
+            found += ast.walk(each.value)
+    return [node for node in found if isinstance(node, ast.expr)]
+
+
+def _reward_in(node: ast.expr) -> ast.expr | None:
+    """The R of `R + gamma * ...`, whatever it is called."""
+    match node:
+        case ast.BinOp(reward, ast.Add(), ast.BinOp(op=ast.Mult()) as product):
+            factors = [product.left, product.right, getattr(product.left, "left", None)]
+            is_plain = not any(suggests(name_of(each), "alpha") for each in ast.walk(reward))
+            return reward if is_plain and any(suggests(name_of(each), "gamma") for each in factors) else None
+    return None
+
+
+def _is_given(node: ast.AST) -> bool:
+    return isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+@cache
+def update_at(place: Place) -> Update | None:
+    assignment = assignment_at(place)
+    return update if assignment and (update := Update(assignment)).learns else None
