@@ -92,6 +92,8 @@ class Step:
     next_mask: bytes | None
     lines: tuple[Place, ...] = ()
     """The lines that ran from this step until the next, in order."""
+    read_ahead: Key | None = None
+    """Where it ends an episode, the row that the update's own code gives for the final state."""
 
 
 class Change(NamedTuple):

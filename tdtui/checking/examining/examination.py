@@ -10,15 +10,13 @@ from typing import NoReturn
 
 import numpy as np
 
-from tdtui.base.errors import InputError
+from tdtui.checking.examining.failures import at_last_line, failure_of, is_ours
 from tdtui.checking.examining.verdict import report_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import Reading
-from tdtui.checking.record import Place
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.watching.program import run_file
-from tdtui.checking.watching.scopes import is_users
 from tdtui.checking.watching.stand_ins import standing_in
 from tdtui.checking.watching.tracer import Tracer
 
@@ -29,6 +27,8 @@ PATIENCE = 20_000
 NUDGE_AFTER = 6_000
 """After this many steps, an epsilon that hides the greedy choice or every reward is changed."""
 MOST_STEPS = 150_000
+MOST_TABLES = 20
+"""A program of many short runs is given up on once so many have told nothing."""
 STEP_SECONDS = 1.0
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
@@ -46,14 +46,23 @@ class Examination:
         """Whether the time is being spent by the judge, and not by the program."""
         self.set_alarm: Callable[[float], object] | None = None
         """Has `out_of_time` called in so many seconds, whatever the program is doing."""
-        self._running_on = False
+        self._running_on, self._closed = False, 0
         self._undecided: Reading | None = None
         self._since, self._paced_from, self._next_look = 0, 0, FIRST_LOOK
         self._began = self._stepped = time.monotonic()
         self._deadline = self._wake_by = self._began + job.seconds
 
     def run(self) -> NoReturn:
-        failure = None
+        try:
+            failure = self._run_program()
+            self.record.finished = failure is None and not self.record.nudged_at
+            self.finish(failure)
+        except Exception as error:
+            cause = f"The fault is tdtui's, not the program's: {type(error).__name__}: {str(error)[:300]}"
+            self._conclude(Report(self.job.file, "unsure", findings=[Finding("could not be judged", cause)]))
+
+    def _run_program(self) -> Finding | None:
+        """How it failed, if it did."""
         try:
             with standing_in(self.job.seed, getattr(self.program, "__globals__", {})):
                 if isinstance(self.program, Path):
@@ -61,12 +70,16 @@ class Examination:
                 else:
                     self.tracer.run_watched(partial(self.program, *self.job.arguments))
         except SystemExit as error:
-            if error.code not in (None, 0):
-                failure = self._crash(error)
+            return None if error.code in (None, 0) else failure_of(error, self.job, self._failing_step)
         except Exception as error:
-            failure = self._crash(error)
-        self.record.finished = failure is None and not self.record.nudged_at
-        self.finish(failure)
+            if is_ours(error):
+                raise
+            return failure_of(error, self.job, self._failing_step)
+        return None
+
+    @property
+    def _failing_step(self) -> int | None:
+        return None if self._running_on else len(self.record.steps) or None
 
     def finish(self, failure: Finding | None = None) -> NoReturn:
         self._conclude(self.report(failure))
@@ -83,8 +96,7 @@ class Examination:
 
     def report(self, failure: Finding | None) -> Report:
         self._judging = True
-        while self._look(final=True):
-            pass
+        self._close_tables(final=True)
         if self._undecided and not self.readings:
             self.readings.append(self._undecided)
         # Whether it gets as far as a later crash depends on the machine's speed, and a verdict must not.
@@ -114,18 +126,18 @@ class Examination:
 
     def out_of_time(self, stack: list[traceback.FrameSummary]) -> NoReturn:
         cause = f"It was still running after {self.job.seconds:g} seconds, and had stopped taking steps."
-        self.finish(None if self.readings else self._failure("hangs", cause, stack))
+        self.finish(None if self.readings else at_last_line(Finding("hangs", cause, step=self._failing_step), stack))
 
     def _before_step(self) -> None:
         now, count, self._judging = time.monotonic(), len(self.record.steps), True
         if now > (self._wake_by if self.tracer.resting else self._deadline):
             self.enough()
         elif count - self._since >= MOST_STEPS:
-            self._look(final=True)
+            self._close_tables(final=True)
             self.enough()
         elif count >= self._next_look and not self.tracer.resting:
             self._next_look = count + max(FIRST_LOOK, count - self._paced_from)
-            if self._look(final=False):
+            if self._close_tables(final=False):
                 self._move_on()
             elif self.record.updates and not self.record.updates & self.record.ran and not self._learns():
                 self._rest(self._deadline)
@@ -133,8 +145,15 @@ class Examination:
         self._stepped = time.monotonic()
         self._judging = False
 
+    def _close_tables(self, final: bool) -> bool:
+        """Returns whether it closed any."""
+        before = self._closed
+        while self._closed < MOST_TABLES and self._look(final):
+            self._closed += 1
+        return self._closed > before
+
     def _look(self, final: bool) -> bool:
-        """Judges the tables that are still open. Returns whether that closed any."""
+        """Judges the likeliest table that is still open. Returns whether that closed it."""
         reading = judge(self.record, self.record.tables, final)
         if reading is None:
             return False
@@ -169,6 +188,8 @@ class Examination:
         self.tracer.epsilon, self._paced_from, self._next_look = wanted, count, count + FIRST_LOOK
 
     def _move_on(self) -> None:
+        if self._closed >= MOST_TABLES:
+            self.enough()
         if not self.readings or self._learns():
             return
         waiting = self.record.updates - self.record.ran and not any(each.mistakes for each in self.readings)
@@ -185,29 +206,3 @@ class Examination:
         self.tracer.epsilon = None
         self._since = self._paced_from = len(self.record.steps)
         self._next_look, self._wake_by = self._since + FIRST_LOOK, until
-
-    def _crash(self, error: BaseException) -> Finding:
-        stack = list(traceback.extract_tb(error.__traceback__))
-        if isinstance(error, SyntaxError) and error.filename:
-            stack.append(traceback.FrameSummary(error.filename, error.lineno, ""))
-            return self._failure("does not compile", f"{type(error).__name__}: {error.msg}.", stack)
-        if isinstance(error, InputError):
-            return Finding("cannot be read", str(error))
-        if isinstance(error, EOFError):
-            return self._failure("waits for input", "It waits for someone to type something.", stack)
-        if isinstance(error, MemoryError):
-            return self._failure("out of memory", f"It needs more than {self.job.megabytes:,} MB of memory.", stack)
-        if isinstance(error, SystemExit):
-            return self._failure("exits", f"It exited with {error.code!r}. Its own arguments go after --.", stack)
-        if "Nothing" in str(error):
-            cause = "It needs the result of a plot, of a window, or of a package that is not installed, such as pandas."
-            return self._failure("cannot be run here", cause, stack)
-        return self._failure("crashes", f"It crashed with {type(error).__name__}: {str(error)[:300]}", stack)
-
-    def _failure(self, kind: str, cause: str, stack: list[traceback.FrameSummary]) -> Finding:
-        step = None if self._running_on else len(self.record.steps) or None
-        for frame in reversed(stack):
-            if is_users(frame.filename) and frame.lineno and frame.filename != "<string>":
-                place = Place(frame.filename, frame.lineno)
-                return Finding(kind, cause, "", step, place.line, place.file, place.code)
-        return Finding(kind, cause, step=step)

@@ -29,7 +29,11 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
     report.updates = sum(len(each.worked) for each in readings)
     report.remarks = list(dict.fromkeys(remark for each in readings for remark in each.remarks))
     if record.nudged_at:
-        hid = "met no reward" if not any(step.reward for step in record.steps[: record.nudged_at]) else "was still mostly random"
+        hid = (
+            "met no reward"
+            if not any(step.reward for step in record.steps[: record.nudged_at])
+            else "was still mostly random"
+        )
         report.remarks.append(f"It {hid} in {record.nudged_at:,} steps, so the rest were watched with epsilon changed.")
     if main.also:
         names = " and ".join(find_method(each).title for each in (main.method, *main.also))

@@ -14,6 +14,8 @@ from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
 from tdtui.checking.judging.variables import Variable
+from tdtui.learning.definition import Aim
+from tdtui.learning.methods import find_method
 
 MANY_EPISODES = 200
 EXPLORING, BALANCED = 0.95, 0.4
@@ -237,10 +239,14 @@ def _strays_from_epsilon(choices: Choices) -> None:
 
 def _never_exploits(choices: Choices, final: bool) -> None:
     trail, reading, picks = choices.trail, choices.reading, choices.telling
-    reading.settled = False
     graded = bool(trail.said(GRADED))
     # The evidence that it is greedy less than one time in ten.
     evidence = surprise(choices.explored, 0.9 * choices.share)
+    off_policy = reading.method is not None and find_method(reading.method).converges_to is Aim.OPTIMAL
+    if off_policy and evidence > STRONG and not (choices.related or graded or trail.said(COIN)):
+        reading.remarks.append("It acts at random throughout. Its method learns the best values all the same.")
+        return
+    reading.settled = False
     # Epsilon mostly falls by episodes, and the first of those can be very long.
     whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
     if final and whole and evidence > PROOF and not (_is_falling(choices) or graded or choices.masked):

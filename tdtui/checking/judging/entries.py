@@ -18,7 +18,7 @@ LONGEST_WINDOW = 64
 
 def judge_updates(reading: Reading) -> None:
     trail = reading.trail
-    if _unfit_table(reading) or _made_anew(reading):
+    if _unfit_table(reading) or _made_anew(reading) or _stays_in_one_row(reading):
         return
     if not trail.edits:
         _never_changed(reading)
@@ -159,6 +159,20 @@ def _made_anew(reading: Reading) -> bool:
         return False
     cause = f"{table.name} is made anew for each episode, so all that was learned is lost. Make it before the loop."
     reading.mistakes.append(trail.finding("table made anew", cause, "", len(trail.steps), place))
+    return True
+
+
+def _stays_in_one_row(reading: Reading) -> bool:
+    """Where observations are put in bins, the right row is not known, but it cannot always be the same."""
+    trail = reading.trail
+    within = np.flatnonzero(np.diff(trail.episode[trail.edit_step]) == 0)
+    if not trail.layout.groups or len(within) < 10 * PLENTY or np.diff(trail.edit_row)[within].any():
+        return False
+    cause = (
+        "All of an episode's updates go to one state, whatever is observed: the state is never set to the next state, "
+        "or every observation falls in one bin."
+    )
+    reading.mistakes.append(trail.finding_at(within[1], "state never advanced", cause))
     return True
 
 

@@ -41,21 +41,28 @@ class Layout(NamedTuple):
     def row(self, state: Key | None) -> Key | None:
         return state if self.rows is None else self.rows.get(state)
 
+    def next_row(self, step: Step) -> Key | None:
+        """An observation that is never left has no row to learn, but the update may have read one."""
+        return self.row(step.next_state) or (None if self.action_first else step.read_ahead)
+
     def column(self, action: Key) -> Key | None:
         if not self.width:
             return ()
         return action if self.columns is None else self.columns.get(action)
 
 
-def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: Contents) -> Layout | None:
-    """`written` pairs each changed address with the latest step. `first` serves where nothing has changed."""
+def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: Contents, pair: bool) -> Layout | None:
+    """`written` pairs each changed address with the latest step. `first` serves where nothing has changed.
+
+    `pair` says that the addresses are those of two tables.
+    """
     if not written:
         return _of_unchanged(steps, first) or next(iter(_folded(steps, first)), None)
     widths = dict.fromkeys((len(steps[0].action), 1, 0))
     two = {address[0] for _, address in written} == {0, 1}
     shapes = [
         Layout(twins, width, ahead)
-        for twins, width, ahead in product((False, True)[: 1 + two], widths, (False, True))
+        for twins, width, ahead in product([True] if pair else (False, True)[: 1 + two], widths, (False, True))
         if width or not ahead
     ]
     folded = _folded(steps, first) if len(written[0][1]) == getattr(first, "ndim", 0) else []
@@ -111,7 +118,7 @@ def _learned(layout: Layout, written: list[tuple[Step, Key]], side: str) -> Layo
         return None
     moves = _share(one[1] != other[1] for one, other in pairwise(parts) if one[0].episode == other[0].episode)
     follows_next = _share(row == step.next_state for step, row, _ in parts) > 0.9
-    if moves < 0.03 or follows_next or len(parts) < 20:
+    if (moves < 0.03 and not (len(columns) > 1 and parts[0][1])) or follows_next or len(parts) < 20:
         return None
     renamed = any(state != row for state, row in rows.items() if state is not None)
     return layout._replace(rows=rows if renamed else None, columns=columns or None)  # type: ignore[arg-type]

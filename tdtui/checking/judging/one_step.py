@@ -8,7 +8,7 @@ from tdtui.checking.judging.rates import close
 from tdtui.checking.judging.reading import FEWEST, PAST_END, PLENTY, Reading
 from tdtui.checking.judging.search import SAMPLE, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
-from tdtui.checking.judging.trail import earlier_equals
+from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
 from tdtui.worlds.dynamics import Floats, Ints
 
@@ -117,7 +117,7 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
                 reading.worked[edit] = reading.worked[edit]._replace(reward=reward)
         cause = "You learned from the episode's total so far where this step's reward belongs."
         reading.blame(updates.edits[at], "total for reward", cause)
-    else:
+    elif not trail.record.inline:
         reading.remarks.append("It shapes its rewards, and was judged by its own.")
 
 
@@ -130,8 +130,16 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         sure = np.isin(moves, again) & ~np.isin(moves, moves[~trail.terminal])
         reading.settled &= bool(sure[updates.steps[past_end]].any()) or not len(past_end)
         past_end = past_end[sure[updates.steps[past_end]]]
-    if len(past_end):
+    if len(past_end) and not trail.record.tells_ends and _finals_are_set(trail):
+        reading.remarks.append("Its final states have values of their own, in place of a last reward.")
+    elif len(past_end):
         reading.blame(updates.edits[past_end[0]], "bootstrap past the end", PAST_END)
+
+
+def _finals_are_set(trail: Trail) -> bool:
+    """Whether every other state starts at one value, and no final state does unless that is 0."""
+    others, finals = (trail.values(np.unique(rows), 0) for rows in (trail.row, trail.next_row[trail.terminal]))
+    return bool(np.ptp(others) == 0 and ((finals != others.flat[0]) | (finals == 0)).all())
 
 
 def _unchanged(updates: Updates, fit: Fit) -> tuple[Ints, Floats, Floats]:

@@ -72,10 +72,10 @@ class Choices:
         tried = first_try.reshape(len(trail.rows), -1)[trail.row[steps]] < steps[:, None]
         self.tried = picks._replace(values=np.where(tried, values, -np.inf)).keep(clear & picks.among(tried))
         """Choices among actions already taken in that state. No mask of the program's own can distort these."""
-        self.masked = trail.masked and not trail.masks
         self.all = picks.keep(clear)
         self.telling = self.all.keep((self.all.open & ~self.all.best).sum(1) > 0)
         self.explored = ~self.telling.among(self.telling.best)
+        self.masked = not trail.masks and (trail.masked or self._keeps_from_actions())
         self.share = 1 - self.telling.best.sum(1) / self.telling.open.sum(1)
         """The chance that a random action is not a best one."""
         self.exploits = max(each.favours(each.best, each.open & ~each.best) for each in (self.all, self.tried))
@@ -89,6 +89,14 @@ class Choices:
             # A program that explores by softmax or by noise may have an epsilon left over from before.
             self.declared = [each for each in self.declared if trail.said(compared(each.name))]
         self.declared.sort(key=lambda each: (each.name not in tossed, each.constant))
+
+    def _keeps_from_actions(self) -> bool:
+        """Whether some state's many random actions leave out one that is drawn in others."""
+        trail, drawn = self.trail, self.telling.keep(self.explored)
+        draws, tries = np.zeros((2, len(trail.rows), len(trail.columns)))
+        np.add.at(draws, (trail.row[drawn.steps], drawn.chosen), 1)
+        np.add.at(tries, (trail.row, trail.column), 1)
+        return bool(((tries[draws.sum(1) > 10 * len(trail.columns)] == 0) & draws.any(0)).any())
 
     def blame(self, kind: str, cause: str, numbers: str, step: int, *clues: str) -> None:
         """Points at the last line before the step that looks like the culprit."""

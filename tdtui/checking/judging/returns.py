@@ -11,7 +11,7 @@ from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import Clues, Rates, fit_rates
 from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, Reading, Worked
-from tdtui.checking.judging.slips import FORMULAS, RIGHT, Formula
+from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, RIGHT, Formula, Miscount
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
 from tdtui.worlds.dynamics import Floats, Ints
@@ -32,6 +32,11 @@ class Theory(NamedTuple):
     formula: Formula = RIGHT
     power: int | None = None
     """The power of gamma on the value ahead, where it is not n."""
+    miscount: Miscount | None = None
+
+    @property
+    def corrected(self) -> "Theory":
+        return Theory(self.method, self.gamma, self.n, self.visits)
 
 
 class Fit(NamedTuple):
@@ -62,6 +67,12 @@ class Returns:
     def targets(self, theory: Theory, episode: range, bare: bool = False) -> Floats:
         """NaN where a program is free to do as it likes. `bare` leaves out the value ahead."""
         trail, key = self.trail, (theory.method, theory.gamma, episode, bare)
+        if theory.miscount:
+            return theory.miscount.count(
+                lambda rewards: textbook.episode_targets(theory.method, rewards, 0 * rewards, theory.gamma, None),
+                trail.reward[episode.start : episode.stop],
+                theory.gamma,
+            )
         if key not in self._targets:
             steps, ahead = np.array(episode), np.zeros(len(episode))
             if theory.n and not bare:
@@ -130,6 +141,8 @@ class Returns:
         likely = [Theory(methods[0], gamma, n) for gamma in gammas[:3]]
         if n:
             yield [each._replace(power=power) for each, power in product(likely, (0, 1, n - 1, n + 1))]
+        else:
+            yield [each._replace(visits=order, miscount=way) for each, way, order in product(likely, MISCOUNTS, orders)]
         slips = product(likely, orders[:3], _OWN_VALUE_SLIPS)
         yield [each._replace(visits=order, formula=slip) for each, order, slip in slips]
 
@@ -160,7 +173,8 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         return
     reading.method = theory.method
     reading.note_rates(fit.rates, gamma, fit.edits)
-    right = fit if theory.power is None else returns.fit(theory._replace(power=None), MOST_STEPS)
+    aimed = theory._replace(power=None, miscount=None)
+    right = fit if theory == aimed else returns.fit(aimed, MOST_STEPS)
     alphas = dict(zip(fit.edits.tolist(), fit.rates.alpha.tolist(), strict=True))
     for edit, target in zip(right.edits.tolist(), right.targets.tolist(), strict=True):
         if edit in alphas:
@@ -168,8 +182,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if n:
         reading.settings["n"] = n
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
-    is_slip = theory.formula is not RIGHT or theory.power is not None
-    if fit.misfits > (0.03 * len(fit.edits) if is_slip and _far_from_right(nearest) else 0):
+    if fit.misfits > (0.03 * len(fit.edits) if theory != theory.corrected and _far_from_right(nearest) else 0):
         cause = NO_RULE.format(fit.misfits, len(fit.edits))
         reading.suspect(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", cause)
     else:
@@ -177,7 +190,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
 
 
 def _far_from_right(fits: list[Fit]) -> bool:
-    right = (fit for fit in fits if fit.theory.formula is RIGHT and fit.theory.power is None)
+    right = (fit for fit in fits if fit.theory == fit.theory.corrected)
     return all(fit.misfits > len(fit.edits) / 4 for fit in right)
 
 
@@ -187,6 +200,8 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
     edit = next(differing, fit.edits[0])
     if theory.formula is not RIGHT:
         reading.blame(edit, theory.formula.kind, theory.formula.cause)
+    elif theory.miscount:
+        reading.blame(edit, "the wrong return", theory.miscount.cause)
     elif theory.power is not None:
         cause = f"The value {theory.n} steps ahead is discounted by γ^{theory.power}; it should be by γ^{theory.n}."
         reading.blame(edit, "wrong power of gamma", cause)

@@ -113,19 +113,26 @@ class Updates:
         def result(alpha: Floats | float, ahead: Floats) -> Floats:
             return theory.formula(alpha, theory.gamma[at], old, self.rewards(theory)[at], ahead)
 
-        base, known = result(0.0, ahead), ~np.isnan(ahead + old)
-        slope = np.where(known, result(1.0, ahead) - base, 0)
-        rates = fit_rates(np.where(known, base, new), slope, np.nan_to_num(old), new, self.clues.take(at))
-        past_end = terminal & ~rates.fits
-        if past_end.any():
-            # The program chose a next action there that it never took, so any value in the row will do.
-            ends = [
-                result(rates.alpha, np.where(np.isnan(beyond), edge(self.next[at], 1), beyond))
-                for edge in (np.min, np.max)
-            ]
-            nearest = np.clip(new, np.minimum(*ends), np.maximum(*ends))
-            past_end &= close(nearest, new, np.abs(old) + np.abs(base), self.trail.precision)
-        return Fit(theory, rates._replace(fits=rates.fits | past_end), past_end)
+        def attempt(heeded: Flags) -> Fit:
+            """With the step sizes that suit these updates."""
+            rates = fit_rates(np.where(heeded, base, new), np.where(heeded, slope, 0), np.nan_to_num(old), new, clues)
+            size, precision = np.abs(old) + np.abs(base), self.trail.precision
+            fits = np.where(heeded == known, rates.fits, close(base + rates.alpha * slope, new, size, precision))
+            past_end = terminal & ~fits
+            if past_end.any():
+                # The program chose a next action there that it never took, so any value in the row will do.
+                edges = (np.where(np.isnan(beyond), edge(self.next[at], 1), beyond) for edge in (np.min, np.max))
+                ends = [result(rates.alpha, edge) for edge in edges]
+                past_end &= close(np.clip(new, np.minimum(*ends), np.maximum(*ends)), new, size, precision)
+            return Fit(theory, rates._replace(fits=fits | past_end), past_end)
+
+        base, known, clues = result(0.0, ahead), ~np.isnan(ahead + old), self.clues.take(at)
+        slope = result(1.0, ahead) - base
+        fit = attempt(known)
+        if fit.misfits and fit.past_end.any() and fit.rates.alpha.min() < fit.rates.alpha.max():
+            # Updates that bootstrap past the end may have passed for a changing step size.
+            return min(fit, attempt(known & ~terminal), key=lambda each: each.misfits)
+        return fit
 
     @cached_property
     def constants(self) -> list[float]:
@@ -186,15 +193,22 @@ class Updates:
         yield [Theory(formula, *each) for formula in FORMULAS for each in product(plain, gammas[:2], rewards[:2])]
 
     def search(self) -> list[Fit]:
-        """The theories of the first round that explains every update; or else the best of each round."""
-        at = self.sample()
+        """The theories of the first round that explains every update; or else the best of each round.
+
+        One that needs another gamma than the program declares gives way to a later one that does not.
+        """
+        at, declared = self.sample(), [each.values for each in self.variables.declared("gamma")]
         nearest: list[Fit] = []
+        found: list[Fit] = []
         for theories in self.theories(at):
-            fits = sorted((self.fit(theory, at) for theory in theories), key=lambda fit: fit.misfits)
+            meant = [each for each in theories if any(np.array_equal(each.gamma, gamma) for gamma in declared)]
+            fits = sorted((self.fit(each, at) for each in (meant if found else theories)), key=lambda fit: fit.misfits)
             best = [
                 self.fit(fit.theory, self.all) for fit in fits[:1] + [each for each in fits[1:6] if not each.misfits]
             ]
             if perfect := [fit for fit in best if not fit.misfits]:
-                return perfect
+                found = perfect
+                if not declared or any(fit.theory is each for fit in perfect for each in meant):
+                    break
             nearest += sorted(best, key=lambda fit: fit.misfits)[:1]
-        return nearest
+        return found or nearest

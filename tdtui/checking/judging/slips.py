@@ -136,3 +136,43 @@ TWIN_MISREADINGS = tuple(
     for read in (lambda ahead, other, columns: ahead.max(1), lambda ahead, other, columns: other.max(1))
 )
 """These are given the other table's next row in place of the state's own."""
+
+
+class Miscount(NamedTuple):
+    """A wrong way to add up an episode's rewards."""
+
+    cause: str
+    count: Callable[[Callable[[Floats], Floats], Floats, float], Floats]
+    """From what gives each step's true return for some rewards, the rewards, and gamma."""
+
+
+MISCOUNTS = (
+    Miscount(
+        "The return is added up forwards, so each step is credited with the rewards before it and not those after.",
+        lambda returns, rewards, gamma: returns(rewards[::-1])[::-1],
+    ),
+    Miscount(
+        "Every step is given the whole episode's return; each should get only the rewards from that step on.",
+        lambda returns, rewards, gamma: np.full(len(rewards), returns(rewards)[0]),
+    ),
+    Miscount(
+        "Rewards are discounted from the episode's start; they should be from the step that is being learned.",
+        lambda returns, rewards, gamma: returns(rewards) * gamma ** np.arange(len(rewards)),
+    ),
+    Miscount(
+        "Rewards are discounted from the episode's end, so that the latest count most; the nearest should.",
+        lambda returns, rewards, gamma: np.cumsum(rewards[::-1] * gamma ** np.arange(len(rewards)))[::-1],
+    ),
+    Miscount(
+        "The step's own reward is discounted too; only those after it should be.",
+        lambda returns, rewards, gamma: gamma * returns(rewards),
+    ),
+    Miscount(
+        "The return leaves out the step's own reward.",
+        lambda returns, rewards, gamma: np.append(returns(rewards)[1:], 0),
+    ),
+    Miscount(
+        "Each step learns from its own reward alone; the return should add those that follow.",
+        lambda returns, rewards, gamma: rewards,
+    ),
+)

@@ -44,7 +44,8 @@ class Trail:
         self.precision = max(1e-6, 8 * float(np.finfo(np.result_type(self.table.dtype, np.float16)).eps))
         self._read_edits(trust_blanks)
         written = [(record.steps[edit.write.step], edit.address) for edit in self.edits if len(edit.write.changes) < 99]
-        layout = find_layout(self.steps, written, self._made or self.table.first) if self.steps else None
+        first = self._made or self.table.first
+        layout = find_layout(self.steps, written, first, len(tables) > 1) if self.steps else None
         self.found = layout is not None
         if layout is not None:
             self.layout: Layout = layout
@@ -93,7 +94,7 @@ class Trail:
             names |= {layout.split(address)[2] for address in (*(prefix + each for each in first), *self._made)}
         self.columns = {name: at for at, name in enumerate(sorted(names, key=_natural))}
         self.row = self._rows(layout.row(step.state) for step in steps)
-        self.next_row = self._rows(layout.row(step.next_state) for step in steps)
+        self.next_row = self._rows(map(layout.next_row, steps))
         self.column = np.array([self.columns.get(layout.column(step.action), UNKNOWN) for step in steps])  # type: ignore[arg-type]
         self.reward = np.array([step.reward for step in steps])
         self.terminal = np.array([step.terminal for step in steps])

@@ -146,6 +146,7 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
         "It may shape the last reward.": updates.terminal,
         "It may shape its rewards.": bool(trail.said("bonus|shap(ed|ing)|potential|intrinsic")),
         "It groups its observations, so its next state may have been misread.": trail.layout.groups,
+        "It has no environment, so its steps may have been misread.": trail.record.inline,
         "No variable is named as alpha and gamma are.": not all(map(updates.variables.declared, ("alpha", "gamma"))),
         "Too few updates were seen.": off.sum() < PLENTY // 3,
     }

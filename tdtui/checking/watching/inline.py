@@ -15,7 +15,9 @@ from tdtui.checking.watching.expressions import Assignment, address_of, assignme
 from tdtui.checking.watching.scopes import in_sight
 
 _OF_STATES = re.compile(r"_*[vu](\d|_.*|s|al.*)?|.*state_?val(ue)?s?|.*utilit.*", re.I)
-_NEXT_STATE = re.compile(r"(next|new|nxt|n)_?(state|s$|pos|loc|obs)\w*|(state|s)_?(_|2|1|p|prime|next|new|dash)", re.I)
+_NEXT_STATE = re.compile(
+    r"(next|new|nxt)\w*(state|pos|loc|obs)\w*|(next|new|n)_?s|(state|s)_?(_|2|1|p|prime|next|new|dash)", re.I
+)
 _DONE = re.compile(r"(is_?)?(done|terminal|terminated|game_?over|end(ed)?|finished)", re.I)
 
 
@@ -58,7 +60,7 @@ class Update:
         """What it is about to learn from, if that can be told."""
         entry = address_of(self._entry, frame)
         state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:-1], entry[-1:])
-        ahead = (key[: len(state)] for key in self._next_states(frame) if len(key) >= len(state))
+        ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
         if not entry or (next_state := next(ahead, None)) is None:
             return None
         rewards = (value_of(node, frame) for node in self._rewards)
@@ -71,6 +73,11 @@ class Update:
             yield address_of(parts, frame)
         for _, variables in in_sight(frame):
             yield from (key_of(value) for name, value in variables.items() if _NEXT_STATE.fullmatch(str(name)))
+
+
+def _is_like(one: Key, other: Key) -> bool:
+    """An observation's floats are not the numbers of its bins."""
+    return [isinstance(part, float) for part in one] == [isinstance(part, float) for part in other]
 
 
 def _sources(assignment: Assignment) -> list[ast.expr]:

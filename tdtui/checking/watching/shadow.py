@@ -64,13 +64,19 @@ class Shadow:
 
     def __init__(self, live: Any) -> None:
         self.live = live
-        self._copy: Any = bytearray(live.tobytes()) if isinstance(live, np.ndarray) else _empty(_plain(live))
+        self._copy: Any = (
+            bytearray(np.ascontiguousarray(live).data) if isinstance(live, np.ndarray) else _empty(_plain(live))
+        )
         self.first = live.copy() if isinstance(live, np.ndarray) else {at: new for at, _, new in self.changes()}
 
     @property
     def large(self) -> bool:
         live = self.live
-        return live.size > LARGE_ARRAY if isinstance(live, np.ndarray) else isinstance(live, dict) and len(live) > LARGE_DICT
+        return (
+            live.size > LARGE_ARRAY
+            if isinstance(live, np.ndarray)
+            else isinstance(live, dict) and len(live) > LARGE_DICT
+        )
 
     def changes(self, at: Any = None) -> list[Change]:
         """`at` is an array's address or a dict's key, if nothing else can have been assigned to."""
@@ -112,8 +118,9 @@ def _compare(live: Any, copy: Any, address: Key, found: list[Change]) -> Any:
             raise ValueError("a list that grows is no table")
         if not copy:
             return [_compare(child, None, (*address, at), found) for at, child in enumerate(live)]
-    for at in [*_suspects(live, copy), *range(len(copy), len(live))]:
-        key = next(islice(live, at, None)) if isinstance(live, dict) else at
+    suspects = [*_suspects(live, copy), *range(len(copy), len(live))]
+    keys: Any = list(live) if suspects and isinstance(live, dict) else range(len(live))
+    for key in map(keys.__getitem__, suspects):
         before = copy.get(key) if isinstance(live, dict) else copy[key]
         copy[key] = _compare(live[key], before, address + key_of(key), found)
     return copy

@@ -118,18 +118,20 @@ def _inner_attribute(wrapper: Any, name: str) -> Any:
 
 
 class _Single(np.ndarray):
-    """NumPy once let `int` take an array of one element, and older programs draw their actions so."""
+    """NumPy once let `int` take an array of one element, and older programs pick their actions so."""
 
     def __int__(self) -> int:
         return int(self.item())
 
 
-def _drawing(draw: Callable[..., Any]) -> Callable[..., Any]:
-    def drawn(*arguments: Any, **keywords: Any) -> Any:
-        result = draw(*arguments, **keywords)
-        return result.view(_Single) if type(result) is np.ndarray and result.size == 1 else result
+def _single(result: Any) -> Any:
+    if type(result) is tuple:
+        return tuple(map(_single, result))
+    return result.view(_Single) if type(result) is np.ndarray and result.shape == (1,) else result
 
-    return drawn
+
+def _picking(pick: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments, **keywords: _single(pick(*arguments, **keywords))
 
 
 def _no_input(*_: Any) -> str:
@@ -177,8 +179,9 @@ def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
             (multiprocessing, "Pool", InlinePool),
             (concurrent.futures, "ProcessPoolExecutor", InlinePool),
             (concurrent.futures, "ThreadPoolExecutor", InlinePool),
-            (np.random, "randint", _drawing(np.random.randint)),
-            (np.random, "choice", _drawing(np.random.choice)),
+            (np.random, "randint", _picking(np.random.randint)),
+            (np.random, "choice", _picking(np.random.choice)),
+            (np, "where", _picking(np.where)),
             (time, "sleep", Nothing()),
             (os, "system", lambda _: 0),
             (builtins, "input", _no_input),

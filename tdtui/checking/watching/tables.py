@@ -13,7 +13,7 @@ from tdtui.checking.watching.expressions import address_of, assignment_at, value
 from tdtui.checking.watching.scopes import Namespaces, users_frames
 from tdtui.checking.watching.shadow import Shadow, children, descent, holds_numbers, is_container, shares_rows
 
-LARGEST_TABLE = 5_000_000
+LARGEST_TABLE = 60_000_000
 LARGEST_UNNAMED = 100_000
 """Larger arrays are followed only if they are named like a table."""
 MOST_REBINDINGS = 3
@@ -100,7 +100,9 @@ def _aimed_changes(shadow: Shadow, frame: FrameType | None, place: Place | None)
     target = assignment and value_of(assignment.table, frame)
     if assignment and target is shadow.live:
         is_array = isinstance(target, np.ndarray)
-        return shadow.changes(address_of(assignment.parts, frame) if is_array else value_of(assignment.first_key, frame))
+        return shadow.changes(
+            address_of(assignment.parts, frame) if is_array else value_of(assignment.first_key, frame)
+        )
     return shadow.changes() if target is None or _is_part(target, shadow.live) else []
 
 
@@ -119,4 +121,5 @@ def _is_part(value: Any, other: Any) -> bool:
     """Whether it is a row of another table, or a view of one."""
     if isinstance(other, np.ndarray):
         return isinstance(value, np.ndarray) and value.size < other.size and np.may_share_memory(value, other)
-    return isinstance(other, dict | list) and len(other) > 2 and holds_numbers(other) and id(value) in map(id, children(other))
+    rows = children(other) if isinstance(other, dict | list) and len(other) > 2 else [None]
+    return type(value) is type(next(iter(rows))) and holds_numbers(other) and id(value) in map(id, rows)

@@ -10,7 +10,15 @@ from typing import Any
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
 from tdtui.checking.watching.inline import Update, update_at
 from tdtui.checking.watching.outcomes import outcome_of, start_of
-from tdtui.checking.watching.scopes import Namespaces, in_sight, is_users, numbers_in, outline, set_epsilon, users_frames
+from tdtui.checking.watching.scopes import (
+    Namespaces,
+    in_sight,
+    is_users,
+    numbers_in,
+    outline,
+    set_epsilon,
+    users_frames,
+)
 from tdtui.checking.watching.shadow import NUMBERS
 from tdtui.checking.watching.tables import Tables
 
@@ -64,7 +72,8 @@ class Tracer:
         elif _takes_state([name for name in names if name != "self"]):
             # Where nothing is called `step`, any function of a state and an action may be the world.
             self._env_names.add(code.co_name)
-        self.record.updates.update(Place(code.co_filename, line) for line in lines.updates)
+        stores = (Place(code.co_filename, line) for line in lines.stores)
+        self.record.updates.update(place for place in stores if place.line in lines.updates or update_at(place))
         self.record.decays.update(Place(code.co_filename, line) for line in lines.decays)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
@@ -104,7 +113,7 @@ class Tracer:
 
     def _line_hook(self, code: CodeType) -> Hook:
         self.announce(code)
-        stores, updates, _, coins, epsilons = outline(code)
+        stores, _, _, coins, epsilons = outline(code)
         places = {line: Place(code.co_filename, line) for _, _, line in code.co_lines() if line is not None}
         storing, updating, recent, unseen = self._storing, self._updating, self._recent, set(places)
 
@@ -118,8 +127,8 @@ class Tracer:
                 if line in unseen:
                     unseen.remove(line)
                     self.record.ran.add(places[line])
-                    self.resting &= line not in updates
-                if line in stores and not self._has_env and frame not in updating:
+                    self.resting &= places[line] not in self.record.updates
+                if line in stores and frame not in updating:
                     self._read_step(frame, places[line])
                 recent[places[line]] = None
                 if line in stores and not self.resting:
@@ -135,10 +144,14 @@ class Tracer:
         return on_line
 
     def _read_step(self, frame: FrameType, place: Place) -> None:
-        """Takes a step from an update, unless an environment's own steps are still to come."""
-        if self._calls_step and all(code.co_name != "step" for code in self._not_envs):
-            return
-        if (update := update_at(place)) and (moved := update.step(frame)):
+        """From an update that is about to run, as far as no environment tells it or is still to come."""
+        steps = self.record.steps
+        if self._has_env:
+            if steps and steps[-1].terminal and (update := update_at(place)) and (moved := update.step(frame)):
+                steps[-1].read_ahead = moved.next_state
+        elif self._calls_step and all(code.co_name != "step" for code in self._not_envs):
+            pass
+        elif (update := update_at(place)) and (moved := update.step(frame)):
             self._updating[frame], self.record.inline = update, True
             self._episode_over |= moved.state != self._positions.get(id(None), (None,))[0]
             if add := self._begin_step(frame, None, moved.state, moved.action, None):
