@@ -47,7 +47,7 @@ def key_of(value: Any) -> Key:
         value = value.tolist()
     if isinstance(value, dict):
         value = list(value.values())
-    elif type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+    elif hasattr(value, "__dict__") and " at 0x" in repr(value):
         value = [each for each in vars(value).values() if isinstance(each, Real | str | tuple)] or repr(value)
     if isinstance(value, tuple | list):
         return tuple(atom for part in value for atom in key_of(part))

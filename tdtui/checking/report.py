@@ -1,14 +1,17 @@
 """What checking a program found."""
 
 import re
+import textwrap
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
+from tdtui.base.plottable import Plottable
 from tdtui.base.text import counted, number, printable
 from tdtui.learning.methods import find_method
 
 Verdict = Literal["right", "wrong", "unsure", "failed"]
 NOTEBOOK_CELL = re.compile(r".*\.ipynb, (cell \d+)", re.I)
+_LIVE_CELL = re.compile(r"ipykernel_\d+[/\\]|<ipython-input")
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,8 @@ class Finding:
 
     def where(self, program: str) -> str:
         """The file is left out where it is the program's own."""
-        cell = NOTEBOOK_CELL.fullmatch(self.file)
-        file = cell[1] if cell else "" if program.endswith(self.file) else self.file
+        cell, is_own = NOTEBOOK_CELL.fullmatch(self.file), program.endswith(self.file) or _LIVE_CELL.search(self.file)
+        file = cell[1] if cell else "" if is_own else self.file
         parts = (file, self.line and f"line {self.line}", self.step and f"step {self.step:,}")
         return ", ".join(part for part in parts if part)
 
@@ -103,4 +106,6 @@ class Report:
         return [(indent, printable(text)) for indent, text in said if text]
 
     def __repr__(self) -> str:
-        return "\n".join(" " * indent + text for indent, text in self.paragraphs())
+        return "\n".join(textwrap.indent(textwrap.fill(text, 100), " " * by) for by, text in self.paragraphs())
+
+    plot = Plottable.plot

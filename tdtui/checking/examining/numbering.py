@@ -118,4 +118,4 @@ class _OwnStepper(Stepper):
         outcome = outcome_of(self._env.step(key[0] if len(key) == 1 else key))
         assert outcome is not None
         state, reward, terminal, truncated, _ = outcome
-        return self._number(key_of(state)), reward, terminal, bool(truncated)
+        return self._number(key_of(state)), reward, bool(terminal), bool(truncated)

@@ -18,7 +18,7 @@ from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method
 
 MANY_EPISODES = 200
-EXPLORING, BALANCED = 0.95, 0.4
+EXPLORING, BALANCED = 0.8, 0.4
 
 
 def judge_choices(reading: Reading, final: bool) -> None:

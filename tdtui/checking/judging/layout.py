@@ -118,7 +118,8 @@ def _learned(layout: Layout, written: list[tuple[Step, Key]], side: str) -> Layo
         return None
     moves = _share(one[1] != other[1] for one, other in pairwise(parts) if one[0].episode == other[0].episode)
     follows_next = _share(row == step.next_state for step, row, _ in parts) > 0.9
-    if (moves < 0.03 and not (len(columns) > 1 and parts[0][1])) or follows_next or len(parts) < 20:
+    in_bins = len(columns) > 1 and parts[0][1] and any(isinstance(part, float) for part in parts[0][0].next_state)
+    if (moves < 0.03 and not in_bins) or follows_next or len(parts) < 20:
         return None
     renamed = any(state != row for state, row in rows.items() if state is not None)
     return layout._replace(rows=rows if renamed else None, columns=columns or None)  # type: ignore[arg-type]

@@ -132,6 +132,9 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         past_end = past_end[sure[updates.steps[past_end]]]
     if len(past_end) and not trail.record.tells_ends and _finals_are_set(trail):
         reading.remarks.append("Its final states have values of their own, in place of a last reward.")
+    elif len(past_end) and trail.layout.groups and len(past_end) < max(3, updates.terminal.sum() / 4):
+        reading.remarks.append("Now and then a final observation shares a bin with others, whose value is then added.")
+        reading.settled &= updates.terminal.sum() >= PLENTY
     elif len(past_end):
         reading.blame(updates.edits[past_end[0]], "bootstrap past the end", PAST_END)
 

@@ -68,7 +68,7 @@ class Returns:
         """NaN where a program is free to do as it likes. `bare` leaves out the value ahead."""
         trail, key = self.trail, (theory.method, theory.gamma, episode, bare)
         if theory.miscount:
-            return theory.miscount.count(
+            return theory.miscount.added_up(
                 lambda rewards: textbook.episode_targets(theory.method, rewards, 0 * rewards, theory.gamma, None),
                 trail.reward[episode.start : episode.stop],
                 theory.gamma,

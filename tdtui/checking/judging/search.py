@@ -195,20 +195,25 @@ class Updates:
     def search(self) -> list[Fit]:
         """The theories of the first round that explains every update; or else the best of each round.
 
-        One that needs another gamma than the program declares gives way to a later one that does not.
+        One that needs other settings than the program declares gives way to a later one that does not.
         """
-        at, declared = self.sample(), [each.values for each in self.variables.declared("gamma")]
+        at = self.sample()
         nearest: list[Fit] = []
         found: list[Fit] = []
         for theories in self.theories(at):
-            meant = [each for each in theories if any(np.array_equal(each.gamma, gamma) for gamma in declared)]
-            fits = sorted((self.fit(each, at) for each in (meant if found else theories)), key=lambda fit: fit.misfits)
+            tried = [each for each in theories if not found or self._is_declared("gamma", each.gamma)]
+            fits = sorted((self.fit(theory, at) for theory in tried), key=lambda fit: fit.misfits)
             best = [
                 self.fit(fit.theory, self.all) for fit in fits[:1] + [each for each in fits[1:6] if not each.misfits]
             ]
-            if perfect := [fit for fit in best if not fit.misfits]:
-                found = perfect
-                if not declared or any(fit.theory is each for fit in perfect for each in meant):
-                    break
+            perfect = [fit for fit in best if not fit.misfits]
+            meant = [fit for fit in perfect if self._is_declared("gamma", fit.theory.gamma)]
+            if meant and (not found or self._is_declared("alpha", meant[0].rates.alpha)):
+                return meant
+            found = found or perfect
             nearest += sorted(best, key=lambda fit: fit.misfits)[:1]
         return found or nearest
+
+    def _is_declared(self, role: str, values: Floats) -> bool:
+        declared = self.variables.declared(role)
+        return not declared or any(np.allclose(each.values, values, 1e-4, 0) for each in declared)

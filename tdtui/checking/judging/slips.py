@@ -142,7 +142,7 @@ class Miscount(NamedTuple):
     """A wrong way to add up an episode's rewards."""
 
     cause: str
-    count: Callable[[Callable[[Floats], Floats], Floats, float], Floats]
+    added_up: Callable[[Callable[[Floats], Floats], Floats, float], Floats]
     """From what gives each step's true return for some rewards, the rewards, and gamma."""
 
 

@@ -21,7 +21,7 @@ def _mask(info: Any) -> bytes | None:
 
 
 def outcome_of(result: Any) -> tuple[Key, float, bool | None, bool | None, bytes | None] | None:
-    """Next state, reward, terminal and truncated (each None where it is not told), and mask, from what `step` returned."""
+    """Next state, reward, terminal and truncated (each None where it is not told), and mask."""
     if not isinstance(result, tuple | list) or not 2 <= len(result) <= 5:
         return None
     info = result[-1] if isinstance(result[-1], dict) else {}

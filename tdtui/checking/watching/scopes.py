@@ -47,7 +47,7 @@ class Outline(NamedTuple):
 
 
 def outline(code: CodeType) -> Outline:
-    stores, rated, decays, coins = set(), set(), set(), set()
+    stores, rated, decays, coins = (set[int]() for _ in range(4))
     for instruction in dis.get_instructions(code):
         line, operation = instruction.positions and instruction.positions.lineno, instruction.opname
         if not line:
