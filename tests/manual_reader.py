@@ -8,6 +8,7 @@
 | Any other Python | Runs it. A comment after `print(...)` is a line that it prints |
 | Any other block | Opens it as a lesson, as keys or as a world |
 | A numbered list after a screen command | Follows "press `x`" and "type `x`", and looks for what is in bold |
+| A whole command within a sentence | Runs it, after the blocks |
 | A picture in that list | Hands the screen to `on_picture` |
 
 The files of a page that it links to are there as well.
@@ -40,6 +41,7 @@ ELSEWHERE = ("python3 -m venv", "pip", "ssh")
 COMMANDS = ("tdtui", "python", "mkdir", "cp", *ELSEWHERE)
 FAST_CLOCK = SimpleNamespace(monotonic=lambda: 10 * monotonic())
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```\n", re.DOTALL | re.MULTILINE)
+PLACEHOLDER = re.compile(r"\b[A-Z]{3,}\b")
 ACTS = re.compile(
     r"[Pp]ress `(?P<key>[^`]+)`(?P<twice> twice)?|[Tt]ype `(?P<text>[^`]+)`"
     r"|\*\*(?P<seen>.+?)\*\*|!\[.*?\]\((?P<picture>.+?)\)"
@@ -83,8 +85,20 @@ def links_of(page):
     return re.findall(r"\]\(([^)\s]+)\)", prose_of(page))
 
 
+def commands_in_prose(page):
+    """A command's name alone is not one."""
+    return re.findall(r"`(tdtui (?:[^`|]* [^`|]*|\w+\.\w+|--\w+))`", prose_of(page))
+
+
 def squeezed(text):
     return " ".join(text.split())
+
+
+def exit_code(words):
+    try:
+        return main(words)
+    except SystemExit as stop:
+        return stop.code
 
 
 class Reader:
@@ -100,6 +114,9 @@ class Reader:
         with redirect_stdout(self.printed), redirect_stderr(self.printed):
             for block in blocks_of(page):
                 self.follow(block)
+            for command in commands_in_prose(page):
+                if page != "changelog" and not PLACEHOLDER.search(command):
+                    self.run(command)
 
     def follow(self, block):
         if block.is_commands:
@@ -128,7 +145,7 @@ class Reader:
         elif block.language == "toml":
             self.save("example.toml", block.text)
             self.run("tdtui lesson example.toml --json")
-        elif not block.text.startswith("--"):
+        else:
             self.save("example.txt", block.text)
             self.run("tdtui solve example.txt")
 
@@ -148,7 +165,7 @@ class Reader:
             assert find_spec(words[1])
         elif program == "tdtui":
             with patch("tdtui.cli.screen.open_screen", partial(self.look, prose)), suppress(_Quit):
-                status, printed = main(words), self.printed.getvalue()
+                status, printed = exit_code(words), self.printed.getvalue()
                 found_a_bug = words[:1] == ["check"] and status == 1 and "wrong" in printed
                 assert status == 0 or found_a_bug, f"{line}\n{printed}"
         else:

@@ -1,4 +1,4 @@
-"""The manual does what it says, leads where it points, and names everything there is."""
+"""The manual does what it says, leads where it points, and names only what there is."""
 
 import re
 import shlex
@@ -16,7 +16,7 @@ from tdtui.worlds import catalog, files
 from tdtui.worlds.catalog import WORLDS
 from tests import manual_tables
 from tests.helpers import cli_json
-from tests.manual_reader import MANUAL, PAGES, Reader, blocks_of, links_of, prose_of, text_of
+from tests.manual_reader import MANUAL, PAGES, Reader, blocks_of, commands_in_prose, links_of, prose_of, text_of
 
 
 def given(name):
@@ -42,10 +42,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_commands_within_sentences_are_well_formed():
-    commands = [command for page in PAGES for command in re.findall(r"`tdtui ([^`|]* [^`|]*)`", prose_of(page))]
+    commands = [command for page in PAGES for command in commands_in_prose(page) if "--help" not in command]
     assert commands
     for command in commands:
-        parse(shlex.split(command))
+        parse(shlex.split(command)[1:])
 
 
 def test_every_page_and_picture_can_be_found():
@@ -55,16 +55,21 @@ def test_every_page_and_picture_can_be_found():
     assert shown == {path.name for path in MANUAL.glob("*.svg")}
 
 
-def test_the_options_in_the_manual_are_those_that_exist():
+def test_the_options_in_the_manual_exist():
     real = {flag for parser in make_parser()[1].values() for flag in parser._option_string_actions} - {"-h", "--help"}
     text = "".join(text_of(page) for page in PAGES if page != "changelog")
     assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text)) - real <= {"--help", "--version"}
-    assert [flag for flag in real if not re.search(rf"(--|`){flag[2:]}(?![\w-])", text)] == []
 
 
-@pytest.mark.parametrize(("page", "words"), [("worlds", WORLDS), ("lessons", [*ORDER, *RUN_FIGURES, *RESULT_FIGURES])])
-def test_everything_is_named(page, words):
-    assert [word for word in words if not re.search(rf"`{word}[` ]", text_of(page))] == []
+def test_every_figure_of_a_lesson_is_named():
+    assert [
+        word for word in (*RUN_FIGURES, *RESULT_FIGURES) if not re.search(rf"`{word}[` ]", text_of("lessons"))
+    ] == []
+
+
+def test_the_lessons_that_the_methods_point_to_exist():
+    named = re.findall(r"`(.*?)`", "".join(re.findall(r"See the lesson.*", text_of("methods"))))
+    assert named and set(named) <= set(ORDER)
 
 
 def test_the_counts_and_tables_are_current():

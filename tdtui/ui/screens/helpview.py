@@ -13,7 +13,7 @@ from tdtui.ui.toolkit.rendering import rich_lines
 from tdtui.ui.toolkit.view import Hint, Host, View
 
 MANUAL = Path(__file__).parents[2] / "manual"
-_FIRST = ("walkthrough", "playground", "students", "lecturers", "methods", "worlds", "compare", "lessons")
+_FIRST = ("walkthrough", "methods", "students", "lecturers", "playground", "worlds", "compare", "lessons")
 _LAST = ("terminal", "speed", "changelog")
 _NAMES = sorted(path.stem for path in MANUAL.glob("*.md"))
 PAGES = ("keys", *(name for name in dict.fromkeys((*_FIRST, *_NAMES)) if name in _NAMES and name not in _LAST), *_LAST)
