@@ -126,6 +126,8 @@ class Table:
     callers: list[Place]
     """The lines that were running then, outermost first."""
     until: int | None = None
+    nudged_at: int | None = None
+    """The index of the step from which the program's epsilon was not its own."""
     writes: list[Write] = field(default_factory=list)
 
 
@@ -145,8 +147,8 @@ class Record:
     """The lines that look like an update, whether or not they ran."""
     decays: set[Place] = field(default_factory=set)
     """The same for lines that set an epsilon."""
-    nudged_at: int | None = None
-    """The index of the step from which its epsilon was no longer its own."""
+    steered: bool = False
+    """Whether it was interfered with, so that how it ends is not its own doing."""
     finished: bool = False
     """Whether the program has run to its end."""
     literals: set[float] = field(default_factory=set)

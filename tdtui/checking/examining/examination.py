@@ -1,5 +1,6 @@
 """Runs a program under the tracer, and judges it now and then until enough has been seen."""
 
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -46,7 +47,7 @@ class Examination:
         """Whether the time is being spent by the judge, and not by the program."""
         self.set_alarm: Callable[[float], object] | None = None
         """Has `out_of_time` called in so many seconds, whatever the program is doing."""
-        self._running_on, self._closed = False, 0
+        self._running_on, self._cut_short, self._closed = False, False, 0
         self._undecided: Reading | None = None
         self._since, self._paced_from, self._next_look = 0, 0, FIRST_LOOK
         self._began = self._stepped = time.monotonic()
@@ -55,7 +56,7 @@ class Examination:
     def run(self) -> NoReturn:
         try:
             failure = self._run_program()
-            self.record.finished = failure is None and not self.record.nudged_at
+            self.record.finished = failure is None and not self.record.steered
             self.finish(failure)
         except Exception as error:
             cause = f"The fault is tdtui's, not the program's: {type(error).__name__}: {str(error)[:300]}"
@@ -87,7 +88,7 @@ class Examination:
     def enough(self) -> None:
         """Called in the middle of the program, once there is no more to be learned from it."""
         left = (self._deadline if self.job.whole else self._began + self.job.run_on) - time.monotonic()
-        has_score = self.job.whole or (hasattr(self.record.env, "P") and not self.record.nudged_at)
+        has_score = self.job.whole or (hasattr(self.record.env, "P") and not self.record.steered)
         if not (self.readings and self.set_alarm and has_score and left > 0):
             self.finish()
         self._running_on = True
@@ -100,6 +101,7 @@ class Examination:
         if self._undecided and not self.readings:
             self.readings.append(self._undecided)
         # Whether it gets as far as a later crash depends on the machine's speed, and a verdict must not.
+        failure = None if self.record.steered and self.readings else failure
         late = failure if self._running_on and not self.job.whole else None
         report = report_of(self.job, self.record, self.readings, None if late else failure)
         if late:
@@ -132,10 +134,14 @@ class Examination:
         now, count, self._judging = time.monotonic(), len(self.record.steps), True
         if now > (self._wake_by if self.tracer.resting else self._deadline):
             self.enough()
+        elif self.tracer.resting:
+            if self.readings and self._may_steer and now > self._began + self.job.run_on and not self._cut_short:
+                self.tracer.steering.cut_short(sys._getframe())
+                self.record.steered = self._cut_short = True
         elif count - self._since >= MOST_STEPS:
             self._close_tables(final=True)
             self.enough()
-        elif count >= self._next_look and not self.tracer.resting:
+        elif count >= self._next_look:
             self._next_look = count + max(FIRST_LOOK, count - self._paced_from)
             if self._close_tables(final=False):
                 self._move_on()
@@ -180,12 +186,18 @@ class Examination:
         return True
 
     def _nudge(self, reading: Reading) -> None:
-        """A run that is to be scored or shown is left alone."""
-        count, wanted = len(self.record.steps), reading.telling_epsilon
-        if count < NUDGE_AFTER or self.job.whole or self.job.streams or wanted in (None, self.tracer.epsilon):
+        count, wanted, steering = len(self.record.steps), reading.telling_epsilon, self.tracer.steering
+        if count - self._since < NUDGE_AFTER or not self._may_steer or wanted in (None, steering.epsilon):
             return
-        self.record.nudged_at = self.record.nudged_at or count
-        self.tracer.epsilon, self._paced_from, self._next_look = wanted, count, count + FIRST_LOOK
+        for table in self.record.tables:
+            table.nudged_at = table.nudged_at or count
+        steering.epsilon, self.record.steered = wanted, True
+        self._paced_from, self._next_look = count, count + FIRST_LOOK // 3
+
+    @property
+    def _may_steer(self) -> bool:
+        """A run that is to be scored or shown is left alone."""
+        return not (self.job.whole or self.job.streams)
 
     def _move_on(self) -> None:
         if self._closed >= MOST_TABLES:
@@ -203,6 +215,6 @@ class Examination:
 
     def _rest(self, until: float) -> None:
         self.tracer.rest()
-        self.tracer.epsilon = None
+        self._cut_short = False
         self._since = self._paced_from = len(self.record.steps)
         self._next_look, self._wake_by = self._since + FIRST_LOOK, until

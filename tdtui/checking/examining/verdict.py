@@ -28,13 +28,13 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
     report.decays, report.table = main.decays, " and ".join(table.name for table in main.trail.tables)
     report.updates = sum(len(each.worked) for each in readings)
     report.remarks = list(dict.fromkeys(remark for each in readings for remark in each.remarks))
-    if record.nudged_at:
+    if own_steps := main.trail.table.nudged_at:
         hid = (
-            "met no reward"
-            if not any(step.reward for step in record.steps[: record.nudged_at])
-            else "was still mostly random"
+            "It was still acting mostly at random"
+            if main.trail.reward[: own_steps - main.trail.first_step].any()
+            else "It had met no reward"
         )
-        report.remarks.append(f"It {hid} in {record.nudged_at:,} steps, so the rest were watched with epsilon changed.")
+        report.remarks.append(f"{hid} after {own_steps:,} steps, so the rest were watched with another epsilon.")
     if main.also:
         names = " and ".join(find_method(each).title for each in (main.method, *main.also))
         report.remarks.append(f"{names} would have made the very same updates.")

@@ -18,7 +18,7 @@ from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method
 
 MANY_EPISODES = 200
-EXPLORING, BALANCED = 0.8, 0.4
+BALANCED = 0.4
 
 
 def judge_choices(reading: Reading, final: bool) -> None:
@@ -47,17 +47,18 @@ def _find_telling_epsilon(choices: Choices) -> None:
     trail, reading = choices.trail, choices.reading
     if not choices.declared or not 0 < (own := choices.declared[0].values[choices.own_steps][-1]) <= 1:
         return
-    if not trail.edits:
-        if np.bincount(choices.all.chosen).max() > 0.6 * len(choices.all.chosen):
-            reading.telling_epsilon = EXPLORING if own < 0.5 else 1 - EXPLORING
-    elif trail.record.nudged_at or (choices.exploits < STRONG and _is_falling(choices)):
+    if not trail.edits or (trail.table.nudged_at and any(each.kind == "too few updates" for each in reading.doubts)):
+        chosen = trail.column[choices.own_steps].clip(0)
+        is_chance_of_greedy = own >= 0.5 and np.bincount(chosen).max() > 0.8 * len(chosen)
+        reading.telling_epsilon = 0.01 if is_chance_of_greedy else 1.0
+    elif trail.table.nudged_at or (choices.exploits < STRONG and _is_falling(choices)):
         reading.telling_epsilon = BALANCED
 
 
 def _is_falling(choices: Choices) -> bool:
-    record = choices.trail.record
+    record, nudged = choices.trail.record, bool(choices.trail.table.nudged_at)
     falls = any(each.values[-1] < each.first and choices.misfit(each.values) < STRONG for each in choices.related)
-    return falls or bool(record.nudged_at) or (bool(record.decays - record.ran) and not record.finished)
+    return falls or nudged or (bool(record.decays - record.ran) and not record.finished)
 
 
 def _proved(choices: Choices, evidence: float) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise, product
+from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +87,18 @@ def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: C
         return _share(row in rows and (not layout.width or column in actions) for _, row, column in parts)
 
     best = max(shapes + folded, key=lambda layout: (known(layout) > 0.9, exact(layout), known(layout)))
-    return best if known(best) > 0.9 else None
+    if known(best) > 0.9:
+        return best
+    paired = (_learned(layout, pairs, "state") for pairs in _by_episode(steps, written) for layout in shapes)
+    return next(filter(None, paired), None)
+
+
+def _by_episode(steps: Sequence[Step], written: list[tuple[Step, Key]]) -> list[list[tuple[Step, Key]]]:
+    """Where an episode has as many changes as steps, they belong to its steps in order, or else backwards."""
+    episodes = {episode: list(each) for episode, each in groupby(steps, lambda step: step.episode)}
+    changed = {episode: [at for _, at in each] for episode, each in groupby(written, lambda pair: pair[0].episode)}
+    whole = [(episodes[each], changed[each]) for each in changed if len(changed[each]) == len(episodes.get(each, ()))]
+    return [[pair for taken, made in whole for pair in zip(taken[::way], made, strict=True)] for way in (1, -1)]
 
 
 def _share(flags: Iterable[bool]) -> float:
@@ -114,7 +125,7 @@ def _learned(layout: Layout, written: list[tuple[Step, Key]], side: str) -> Layo
     parts = [(step, *layout.split(address)[1:]) for step, address in written]
     rows = _function([(getattr(step, side), row) for step, row, _ in parts])
     columns = _function([(step.action, column) for step, _, column in parts]) if layout.width else {}
-    if rows is None or columns is None or len(set(columns.values())) < len(columns):
+    if not rows or columns is None or len(set(columns.values())) < len(columns):
         return None
     moves = _share(one[1] != other[1] for one, other in pairwise(parts) if one[0].episode == other[0].episode)
     follows_next = _share(row == step.next_state for step, row, _ in parts) > 0.9

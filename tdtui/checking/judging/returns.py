@@ -62,6 +62,9 @@ class Returns:
         whole = len(bounds) - (1 if trail.terminal[-1] else 2)
         self.episodes = [range(*bounds[at : at + 2]) for at in range(whole) if trail.training[bounds[at]]]
         self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old))
+        if trail.layout.rows is not None:
+            # A row that no state is known to have cannot be judged.
+            self.real = self.real[np.isin(trail.edit_row[self.real], trail.row)]
         self._targets: dict[tuple[object, ...], Floats] = {}
 
     def targets(self, theory: Theory, episode: range, bare: bool = False) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tdtui.checking.record import Key, Place, key_of, syntax_of
 
-_HAS_EFFECTS = re.compile(r".*(rand|choice|choose|select|sample|policy|step|move|take|pop|next$|append)", re.I)
+_HAS_EFFECTS = re.compile(r".*(rand|choice|choose|select|sample|policy|step|reset|move|take|pop|next$|append)", re.I)
 
 
 class Assignment(NamedTuple):
@@ -74,18 +74,20 @@ def _compiled(node: ast.AST) -> CodeType | None:
     return compile(ast.unparse(node), "<string>", "eval")
 
 
-def value_of(node: ast.AST, frame: FrameType) -> Any:
+def value_of(node: ast.AST, frame: FrameType, changed: dict[str, Any] | None = None) -> Any:
     """None where it cannot be worked out, or where doing so might change the program's course."""
     with suppress(Exception):
-        return (code := _compiled(node)) and eval(code, frame.f_globals, frame.f_locals)
+        return (code := _compiled(node)) and eval(
+            code, frame.f_globals, {**frame.f_locals, **changed} if changed else frame.f_locals
+        )
     return None
 
 
-def address_of(parts: list[ast.expr], frame: FrameType) -> Key:
+def address_of(parts: list[ast.expr], frame: FrameType, changed: dict[str, Any] | None = None) -> Key:
     """As far as it can be worked out: the variable of a comprehension over the actions cannot."""
     address: Key = ()
     for part in parts:
-        if (value := value_of(part, frame)) is None:
+        if (value := value_of(part, frame, changed)) is None:
             break
         address += key_of(value)
     return address

@@ -44,7 +44,7 @@ class Update:
             tables = ((name_of(other), parts) for other, parts in map(indexed, nodes) if parts)
             return [at for name, at in tables if (name == table or suggests(name, "table")) and not self._is_own(at)]
 
-        self._reads = reads(sources + around)
+        self._reads, self._advances = reads(sources + around), _advances(assignment)
         named = [node for node in sources if suggests(name_of(node), "reward") and name_of(node) != table]
         self._rewards = [*filter(None, map(_reward_in, sources)), *sorted(named, key=lambda node: -len(name_of(node)))]
         given = [name_of(node) for node in around if _is_given(node) and node.lineno < statement.lineno]
@@ -69,15 +69,32 @@ class Update:
         return Moved(state, action, float(reward), next_state, done)
 
     def _next_states(self, frame: FrameType) -> Iterator[Key]:
+        if self._advances:
+            ahead = {name: value_of(node, frame) for name, node in self._advances.items()}
+            yield address_of(self._entry, frame, ahead)
         for parts in self._reads:
             yield address_of(parts, frame)
         for _, variables in in_sight(frame):
-            yield from (key_of(value) for name, value in variables.items() if _NEXT_STATE.fullmatch(str(name)))
+            named = (value for name, value in variables.items() if _NEXT_STATE.fullmatch(str(name)))
+            yield from (key_of(value) for value in named if not callable(value))
 
 
 def _is_like(one: Key, other: Key) -> bool:
     """An observation's floats are not the numbers of its bins."""
     return [isinstance(part, float) for part in one] == [isinstance(part, float) for part in other]
+
+
+def _advances(assignment: Assignment) -> dict[str, ast.expr]:
+    """What the variables that name the state are set to after it, as by `s, a = s2, a2`."""
+    state = assignment.parts[:-1] or assignment.parts
+    names = {node.id for part in state for node in ast.walk(part) if isinstance(node, ast.Name)}
+    found: dict[str, ast.expr] = {}
+    for each in getattr(assignment.scope, "body", []):
+        if isinstance(each, ast.Assign) and each.lineno > assignment.statement.lineno:
+            targets, values = (getattr(side, "elts", [side]) for side in (each.targets[0], each.value))
+            if len(targets) == len(values) and all(isinstance(node, ast.Name) for node in (*targets, *values)):
+                found |= {target.id: value for target, value in zip(targets, values, strict=True)}
+    return found if names & found.keys() else {}
 
 
 def _sources(assignment: Assignment) -> list[ast.expr]:

@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from types import CodeType, FrameType, MappingProxyType, ModuleType, SimpleNamespace
+from types import CodeType, FrameType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from tdtui.checking.record import Scopes, declares, suggests
@@ -121,12 +121,3 @@ def numbers_in(namespaces: Namespaces) -> Scopes:
         label: {name: value for name, value in variables.items() if type(value) in NUMBERS}
         for label, variables in namespaces
     }
-
-
-def set_epsilon(frame: FrameType, value: float) -> None:
-    """Python carries a change to `f_locals` back into the function when its trace hook returns."""
-    for _, variables in list(in_sight(frame)):
-        for name, old in list(variables.items()):
-            is_epsilon = type(old) in NUMBERS and declares(str(name), "epsilon") and 0 < old <= 1
-            if is_epsilon and not isinstance(variables, MappingProxyType):
-                variables[name] = value  # type: ignore[index]

@@ -16,10 +16,10 @@ from tdtui.checking.watching.scopes import (
     is_users,
     numbers_in,
     outline,
-    set_epsilon,
     users_frames,
 )
 from tdtui.checking.watching.shadow import NUMBERS
+from tdtui.checking.watching.steering import Steering
 from tdtui.checking.watching.tables import Tables
 
 Hook = Callable[[FrameType, str, Any], Any]
@@ -35,8 +35,7 @@ class Tracer:
         self.resting = False
         """While it rests, it only waits for an update line that has not run before."""
         self.between_episodes = True
-        self.epsilon: float | None = None
-        """If set, it takes the place of the program's own. Nothing else in the program is ever changed."""
+        self.steering = Steering()
         self._before_step = before_step
         self._hooks: dict[CodeType, Hook | None] = {}
         self._storing: dict[FrameType, Place] = {}
@@ -94,6 +93,7 @@ class Tracer:
     def rest(self) -> None:
         self.resting, self._episode_over = True, True
         self._positions.clear()
+        self.steering.restore_epsilon()
         self.tables.retire_all()
 
     def _on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
@@ -116,6 +116,7 @@ class Tracer:
         stores, _, _, coins, epsilons = outline(code)
         places = {line: Place(code.co_filename, line) for _, _, line in code.co_lines() if line is not None}
         storing, updating, recent, unseen = self._storing, self._updating, self._recent, set(places)
+        steering = self.steering
 
         def on_line(frame: FrameType, event: str, arg: Any) -> Hook:
             line = frame.f_lineno
@@ -127,14 +128,18 @@ class Tracer:
                 if line in unseen:
                     unseen.remove(line)
                     self.record.ran.add(places[line])
-                    self.resting &= places[line] not in self.record.updates
+                    if places[line] in self.record.updates:
+                        # The loop that was cut short may be this update's too.
+                        self.resting, steering.exits = False, {}
                 if line in stores and frame not in updating:
                     self._read_step(frame, places[line])
                 recent[places[line]] = None
                 if line in stores and not self.resting:
                     storing[frame] = places[line]
-                if self.epsilon is not None and line in coins:
-                    set_epsilon(frame, self.epsilon)
+                if line in coins and steering.epsilon is not None:
+                    steering.set_epsilon(frame)
+                if steering.exits and places[line] in steering.exits:
+                    steering.at_head(frame, places[line])
             elif epsilons and event == "return" and not self.resting:
                 # The function that chooses actions may be the only one to know epsilon.
                 own = frame.f_locals

@@ -1,0 +1,69 @@
+"""The two ways in which a program is ever interfered with, both to bring sooner what there is to see."""
+
+import ast
+import re
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+from tdtui.checking.record import Place, declares, syntax_of
+from tdtui.checking.watching.scopes import in_sight, users_frames
+from tdtui.checking.watching.shadow import NUMBERS
+
+_COUNTS = re.compile(r".*(episod|\b([xt]?range|count)\()", re.I)
+
+
+class Steering:
+    """Only a trace hook can do these: Python carries what it does to `f_locals` and `f_lineno` into the function."""
+
+    def __init__(self) -> None:
+        self.epsilon: float | None = None
+        """If set, it takes the place of the program's own."""
+        self.exits: dict[Place, int] = {}
+        """The heads of loops that are left after one turn, each with the line to go on from."""
+        self._own: dict[tuple[int, str], tuple[Any, float]] = {}
+        self._turned: set[FrameType] = set()
+
+    def set_epsilon(self, frame: FrameType) -> None:
+        for _, variables in list(in_sight(frame)):
+            for name, old in list(variables.items()):
+                if type(old) in NUMBERS and declares(str(name), "epsilon") and 0 < old <= 1:
+                    with suppress(TypeError):  # A class's own attributes cannot be set so.
+                        variables[name] = self.epsilon  # type: ignore[index]
+                        self._own.setdefault((id(variables), name), (variables, old))
+
+    def restore_epsilon(self) -> None:
+        for (_, name), (variables, old) in self._own.items():
+            variables[name] = old
+        self.epsilon, self._own = None, {}
+
+    def cut_short(self, frame: FrameType | None) -> None:
+        """Ends the loop over episodes that this step is in, now and whenever it is run again."""
+        loops = [(each.f_code.co_filename, *loop) for each in users_frames(frame) for loop in _loops_round(each)]
+        for file, loop, following in loops[1:2]:
+            if following and (isinstance(loop, ast.While) or _COUNTS.match(ast.unparse(loop).partition("\n")[0])):
+                self.exits[Place(file, loop.lineno)] = following
+
+    def at_head(self, frame: FrameType, place: Place) -> None:
+        self._turned ^= {frame}
+        if frame not in self._turned:
+            with suppress(ValueError):
+                frame.f_lineno = self.exits[place]  # type: ignore[misc]
+
+
+def _loops_round(frame: FrameType) -> list[tuple[ast.stmt, int | None]]:
+    """Within its function and innermost first, each with the line that runs after it, if one does."""
+    loops: list[tuple[ast.stmt, int | None]] = []
+    node: ast.AST | None = syntax_of(frame.f_code.co_filename)
+    following = None
+    while node is not None:
+        blocks, node = [getattr(node, name, []) for name in ("body", "orelse")], None
+        for block in blocks:
+            for at, each in enumerate(block):
+                if each.lineno <= frame.f_lineno <= each.end_lineno:
+                    node, following = each, block[at + 1].lineno if block[at + 1 :] else following
+        if isinstance(node, ast.For | ast.While):
+            loops, following = [(node, following), *loops], node.lineno
+        elif isinstance(node, ast.FunctionDef):
+            loops, following = [], None
+    return loops
