@@ -176,6 +176,90 @@ for episode in range(400):
         Q[s, a] = r + gamma * max(Q[s2])
         s = s2
 """
+
+NO_ENVIRONMENT = """
+Q, MOVES, prize = np.zeros((4, 4, 4)), [(-1, 0), (0, 1), (1, 0), (0, -1)], np.full((4, 4), -1.0)
+prize[3, 3] = 5
+for episode in range(60):
+    r, c = 0, 0
+    while (r, c) != (3, 3):
+        a = choose(Q[r, c])
+        down, across = np.clip(np.add((r, c), MOVES[a]), 0, 3)
+        best = np.max(Q[down, across])
+        Q[r, c, a] += alpha * (
+            prize[down, across] + gamma * best - Q[r, c, a]
+        )
+        r, c = down, across
+"""
+
+ROOMS = """
+del alpha, epsilon
+R = np.array([[-1, 0, -1, -1], [0, -1, 0, 0], [-1, 0, -1, 100], [-1, 0, 0, 100]])
+Q = np.zeros((4, 4))
+for t in range(300):
+    room = random.randrange(4)
+    door = int(np.random.choice(np.where(R[room] >= 0)[0], 1))
+    Q[room, door] = R[room, door] + gamma * Q[door].max()
+"""
+
+WALK = """
+V = {cell: 0.5 for cell in range(7)} | {0: 0.0, 6: 0.0}
+for episode in range(60):
+    here = 3
+    while 0 < here < 6:
+        there = here + random.choice((-1, 1))
+        V[here] += alpha * ((there == 6) + gamma * V[there] - V[here])
+        here = there
+"""
+
+CELLS = """
+class Cell:
+    def __init__(self, at):
+        self.at = at
+    def __eq__(self, other):
+        return self.at == other.at
+    def __hash__(self):
+        return self.at
+
+class Agent:
+    def __init__(self):
+        self.memory = {Cell(at): [0.0, 0.0] for at in range(6)}
+    def best(self, cell):
+        return max(self.memory[cell])
+    def learn(self, state, action, reward, next_state, done):
+        target = reward if done else reward + gamma * self.best(next_state)
+        self.memory[state][action] += alpha * (target - self.memory[state][action])
+
+agent = Agent()
+for episode in range(80):
+    cell = Cell(2)
+    for t in range(50):
+        a = choose(agent.memory[cell])
+        reached = Cell(cell.at + 2 * a - 1)
+        fell = reached.at == 0
+        agent.learn(cell, a, -9 if fell else -1, Cell(2) if fell else reached, fell or reached.at == 5)
+        cell = reached
+        if cell.at in (0, 5):
+            break
+"""
+
+FRAME = """
+import pandas
+names = ["up", "right", "down", "left"]
+Q = pandas.DataFrame(np.zeros((16, 4)), columns=names)
+for episode in range(25):
+    s, done = env.reset(), False
+    while not done:
+        a = choose(Q.loc[s].to_numpy())
+        s2, r, done = env.step(a)
+        Q.loc[s, names[a]] += alpha * (r + gamma * Q.loc[s2].max() - Q.loc[s, names[a]])
+        s = s2
+"""
+
+TWO_TABLES = """one, other = (Q1, Q2) if random.random() < 0.5 else (Q2, Q1)
+        one[s][a] += alpha * (r + gamma * other[s2][np.argmax(one[s2])] * (not ended) - one[s][a])"""
+IN_BINS = "Q[s][a] += alpha * (r + gamma * Q[s2].max() * (not ended) - Q[s][a])"
+RENAMED = [("steps.append((s, a, r))", "steps.append((f'cell {s}', a, r))"), ("choose(Q[s])", "choose(Q[f'cell {s}'])")]
 START, FIRST_VISIT = "Q, N = np.zeros((16, 4)),", "if (s, a) not in [step[:2] for step in steps[:t]]:"
 BRIEF = ("while not done:", "for t in range(50):")
 MEAN = "Q[s][a] = np.mean(returns[s, a])"
@@ -247,6 +331,44 @@ RIGHT = {
         [("choose(Q[s])", "np.argmax(Q[s] + 2 * np.sqrt(np.log(N[s].sum() + 2) / (N[s] + 0.01)))")],
     ),
     "warm-up": ("q-learning", PLAIN, [("choose(Q[s])", "choose(Q[s]) if episode > 8 else random.randrange(4)")]),
+    "no environment": ("q-learning", NO_ENVIRONMENT, []),
+    "a matrix of rewards": ("q-learning", ROOMS, []),
+    "a walk in the loop": ("td0", WALK, []),
+    "a prize held by the final state": ("td0", WALK, [("6: 0.0", "6: 1.0"), ("(there == 6) +", "0 +")]),
+    "states that are objects": ("q-learning", CELLS, []),
+    "pandas": ("q-learning", FRAME, []),
+    "off-policy from random actions": (
+        "q-learning",
+        PLAIN,
+        [
+            ("choose(Q[s])", "random.randrange(4)"),
+            ("range(60)", "range(25)"),
+            (", epsilon = 0.2, 0.9, 0.2", " = 0.2, 0.9"),
+        ],
+    ),
+    "a large array": ("q-learning", BINNED, [("(8, 8, 2)", "(300, 300, 2)")]),
+    "a large dict": (
+        "q-learning",
+        BINNED,
+        [("np.zeros((8, 8, 2))", "{at: [0.0, 0.0] for at in np.ndindex(40, 40)}"), ("Q[s2].max()", "max(Q[s2])")],
+    ),
+    "double in bins": (
+        "double-q",
+        BINNED,
+        [
+            (
+                'env, Q = gymnasium.make("CartPole-v1"),',
+                "env, Q1, Q2 = gymnasium.make('CartPole-v1'), np.zeros((8, 8, 2)),",
+            ),
+            ("choose(Q[s])", "choose(Q1[s] + Q2[s])"),
+            (IN_BINS, TWO_TABLES),
+        ],
+    ),
+    "returns for renamed states": (
+        "monte-carlo",
+        MONTE_CARLO,
+        [*RENAMED, (FIRST_VISIT, "if True:"), (MEAN, "Q[s][a] += alpha * (G - Q[s][a])")],
+    ),
 }
 # name: the kind of finding, the program, the changes
 WRONG = {
@@ -302,6 +424,41 @@ WRONG = {
     ),
     "made anew": ("table made anew", MASKED, [("    while", "    Q = np.zeros((500, 6))\n    while")]),
     "weights reversed": ("alpha and 1 - alpha swapped", PLAIN, [("+= alpha *", "+= (1 - alpha) *")]),
+    "argmax with no environment": (
+        "argmax for max",
+        NO_ENVIRONMENT,
+        [("np.max", "np.argmax"), ("range(60)", "range(3)")],
+    ),
+    "own row with no environment": (
+        "next value from the wrong state",
+        NO_ENVIRONMENT,
+        [("np.max(Q[down, across])", "np.max(Q[r, c])")],
+    ),
+    "past the end of a walk": ("bootstrap past the end", WALK, [(" | {0: 0.0, 6: 0.0}", "")]),
+    "a sign in pandas": ("a wrong sign", FRAME, [("r + gamma", "r - gamma"), ("range(25)", "range(5)"), BRIEF]),
+    "past the end with a small step": (
+        "bootstrap past the end",
+        BLACKJACK,
+        [("0 if done else ", ""), ("= 0.2, 0.9, 0.2", "= 0.001, 0.9, 1")],
+    ),
+    "past the end in random bins": (
+        "bootstrap past the end",
+        BINNED,
+        [(" * (not ended)", ""), ("np.zeros((8, 8, 2))", "np.random.rand(8, 8, 2)")],
+    ),
+    "never advanced in bins": ("state never advanced", BINNED, [("        s = s2\n", ""), ("range(40)", "range(90)")]),
+    "gamma's bracket with rare rewards": (
+        "a misplaced bracket",
+        OUTRIGHT,
+        [("del alpha, epsilon", ""), ("= r + gamma * max(Q[s2])", "+= alpha * (r + gamma * max(Q[s2] - Q[s, a]))")],
+    ),
+    "returns forwards": ("the wrong return", MONTE_CARLO, [("reversed(range(len(steps)))", "range(len(steps))")]),
+    "own reward discounted": ("the wrong return", MONTE_CARLO, [("gamma * G + r", "gamma * (G + r)")]),
+    "one return for all": (
+        "the wrong return",
+        MONTE_CARLO,
+        [("G = gamma * G + r", "G = sum(gamma**k * step[2] for k, step in enumerate(steps))")],
+    ),
 }
 # Right, but beyond what is checked.
 UNSURE = {
@@ -314,6 +471,7 @@ UNSURE = {
             ("range(60)", "range(9)"),
         ],
     ),
+    "a slip among scattered steps": ("argmax for max", ROOMS, [(".max()", ".argmax()")]),
     "clipped": ("fits no rule", PLAIN, [("alpha * (r", "alpha * np.clip(r"), ("- Q[s][a])", "- Q[s][a], -0.5, 0.5)")]),
     "rounded": (
         "fits no rule",

@@ -166,6 +166,61 @@ def test_a_second_method_in_the_file_is_judged_too(tmp_path):
     assert "It also trains Q by Q-learning." in report.remarks
 
 
+def test_a_long_first_run_is_cut_short_to_reach_the_second(tmp_path):
+    second = program("sarsa", changes=[*MISTAKES["="][-1], *SHORT]).partition("0.3, 0.9, 0.2")[2]
+    report = checked(tmp_path, program(changes=[("2000", "10**9")]) + second, run_on=0)
+    assert (report.verdict, report.findings[0].kind, report.finished) == ("wrong", "= for +=", False)
+
+
+def test_a_crash_that_cutting_short_may_have_caused_is_not_the_programs(tmp_path):
+    text = program(changes=[("2000", "10**9")]) + "assert episode == 10**9 - 1\nQ[0, 0] += alpha * (r - Q[0, 0])"
+    report = checked(tmp_path, text, run_on=0)
+    assert (report.verdict, report.findings) == ("right", [])
+    assert any("was not seen to run" in remark for remark in report.remarks)
+
+
+SLOW_DECAY = [("0.3, 0.9, 0.2", "0.3, 0.9, 1.0"), ("pass", "epsilon *= 0.999999")]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("changes", "kinds"), [([], []), (MISTAKES["argmin"][-1], ["argmin for argmax"])])
+def test_a_slow_epsilon_is_lowered_to_see_the_greedy_choice(tmp_path, monkeypatch, form, changes, kinds):
+    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
+    report = checked(tmp_path, program(form=form, changes=SLOW_DECAY + changes))
+    assert ([finding.kind for finding in report.findings], report.epsilon) == (kinds, 1)
+    assert report.decays["epsilon"].startswith("× 0.999999 each episode, 1 when")
+    assert "It was still acting mostly at random after 1,500 steps" in report.remarks[-1] and report.steps < 4_000
+
+
+def test_a_program_that_is_to_be_scored_keeps_its_own_epsilon(tmp_path, monkeypatch):
+    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
+    report = checked(tmp_path, program(changes=[*SLOW_DECAY, ("2000", "70")]), whole=True)
+    assert (report.findings[0].kind, report.finished) == ("greedy choice not seen", True)
+
+
+def test_a_program_that_meets_no_reward_is_made_to_explore(tmp_path, monkeypatch):
+    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
+    unpaid = [("else -1.0", "else 0.0"), ("< 0.1:", "< 0:"), ("0.9, 0.2", "0.9, 0.02"), *HABITS["first of ties"][1]]
+    report = checked(tmp_path, program(changes=unpaid))
+    assert (report.verdict, report.method, report.epsilon) == ("right", "q-learning", 0.02)
+    assert any(remark.startswith("It had met no reward after 1,500 steps") for remark in report.remarks)
+
+
+def test_double_q_is_not_blamed_before_its_second_table_has_had_a_turn(tmp_path, monkeypatch):
+    monkeypatch.setattr("tdtui.checking.examining.examination.FIRST_LOOK", 300)
+    turns = "if episode < 30:\n            Q1[s, a] += alpha * (r + gamma * Q2[s2, np.argmax(Q1[s2])] - Q1[s, a])\n"
+    turns += "        else:\n            Q2[s, a] += alpha * (r + gamma * Q1[s2, np.argmax(Q2[s2])] - Q2[s, a])\n#"
+    changes = [("range(60)", "range(80)"), ("one, other =", turns), ("one[s, a] +=", "#")]
+    report = checked(tmp_path, methods.variant(methods.DOUBLE, changes))
+    assert (report.verdict, report.method) == ("right", "double-q")
+
+
+def test_a_fault_in_the_checker_is_not_laid_on_the_program(tmp_path, monkeypatch):
+    monkeypatch.setattr("tdtui.checking.examining.examination.judge", lambda *_: 1 / 0)
+    report = checked(tmp_path, program())
+    assert (report.verdict, report.findings[0].kind) == ("unsure", "could not be judged")
+
+
 def test_a_first_episode_of_random_actions_is_no_mistake_when_time_runs_out(tmp_path, monkeypatch):
     monkeypatch.setattr("tdtui.checking.examining.examination.MOST_STEPS", 1_400)
     changes = [("range(200)", "range(10**6)"), ("a = choose(s)", "epsilon = 1 / (1 + episode)\na = choose(s)")]

@@ -11,6 +11,7 @@ from tdtui.checking.process import Child
 from tdtui.checking.showing.stream import Stream
 from tdtui.checking.showing.watched_run import WatchedRun
 from tdtui.runs.playback import Playback
+from tests.checking import methods
 from tests.checking.cases import MISTAKES
 from tests.checking.programs import program
 
@@ -79,3 +80,10 @@ def test_it_stops_at_the_first_mistake_and_can_go_on(tmp_path):
         assert (run.steps, run.problem) == (finding.step + 5, "")
         run.save(tmp_path / "run.npz")
         assert np.array_equal(tdtui.load(tmp_path / "run.npz").table, run.table)
+
+
+def test_a_program_with_no_environment_is_drawn_as_its_map(tmp_path):
+    with watched(tmp_path, methods.variant(methods.NO_ENVIRONMENT, [])) as run:
+        assert run.world.grid.rows == ("S...", "....", "....", "...G")
+        run.advance(1)
+        assert "0 + 0.2 × [-1 + 0.9 × 0 − 0] = -0.2: the same" in said(run)

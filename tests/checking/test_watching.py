@@ -30,6 +30,15 @@ def test_a_shadow_tells_exactly_what_changed(make, writes):
         known[state, action] = value
 
 
+@pytest.mark.parametrize("make", [lambda: np.zeros((3, 2)), lambda: defaultdict(lambda: [0.0, 0.0], {0: [0.0, 0.0]})])
+def test_a_shadow_can_be_told_where_to_look(make):
+    shadow = Shadow(table := make())
+    table[2][-1] = 5.0
+    changes = shadow.changes((2, -1) if isinstance(table, np.ndarray) else 2)
+    assert [(change.address, change.new) for change in changes if change.new] == [((2, 1), 5)]
+    assert shadow.changes() == []
+
+
 def test_a_notebook_runs_without_its_magics_and_names_the_cell(tmp_path):
     head, _, loop = program(changes=[*MISTAKES["="][-1], *SHORT]).partition("for episode")
     cells = ["!pip install gym\n%matplotlib inline", "%%bash\nexit 1", head, f"%%time\nfor episode{loop}"]

@@ -1,6 +1,5 @@
 """Runs a program under the tracer, and judges it now and then until enough has been seen."""
 
-import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -23,7 +22,7 @@ from tdtui.checking.watching.tracer import Tracer
 
 Program = Path | Callable[[], object]
 FIRST_LOOK = 1_500
-PATIENCE = 20_000
+PATIENCE = 10_000
 """After this many steps, a verdict is taken without waiting for all that would make it fuller."""
 NUDGE_AFTER = 6_000
 """After this many steps, an epsilon that hides the greedy choice or every reward is changed."""
@@ -136,7 +135,7 @@ class Examination:
             self.enough()
         elif self.tracer.resting:
             if self.readings and self._may_steer and now > self._began + self.job.run_on and not self._cut_short:
-                self.tracer.steering.cut_short(sys._getframe())
+                self.tracer.steering.cut_short(self.readings[-1].trail.table.callers)
                 self.record.steered = self._cut_short = True
         elif count - self._since >= MOST_STEPS:
             self._close_tables(final=True)

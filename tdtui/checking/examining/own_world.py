@@ -46,7 +46,7 @@ def _as_grid(world: World, trail: Trail, moves: list[Key], states: dict[Key, int
     shifts: dict[Key, Counter[Key]] = {move: Counter() for move in moves}
     cells, pays = ["."] * world.n_states, {}
     usual = float(np.median(trail.reward))
-    for step, start in zip(trail.steps, trail.start == np.arange(len(trail.steps)), strict=True):
+    for step, start, final in zip(trail.steps, trail.start == np.arange(len(trail.steps)), trail.terminal, strict=True):
         if step.state not in states or step.next_state not in states:
             continue
         if step.state != step.next_state:
@@ -54,7 +54,7 @@ def _as_grid(world: World, trail: Trail, moves: list[Key], states: dict[Key, int
             shifts[trail.layout.column(step.action) or step.action][shift] += 1
         if start:
             cells[states[step.state]] = "S"
-        elif step.terminal:
+        elif final:
             cells[states[step.next_state]] = letter = GOAL if step.reward >= usual else HOLE
             pays[letter] = Tile(step.reward, True)
     names = [_DIRECTIONS.get(each.most_common(1)[0][0], "") if each else "" for each in shifts.values()]

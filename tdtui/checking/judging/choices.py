@@ -90,7 +90,7 @@ def _adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
     if epsilon is not None and len(steps):
         reading.epsilons, reading.settings["epsilon"] = epsilon.values, float(f"{epsilon.values[steps[0]]:.6g}")
         reading.decays.pop("epsilon", None)
-        if decay := decay_of(epsilon.values[steps], choices.trail.episode[steps], steps):
+        if decay := decay_of(epsilon.values[steps], choices.trail.episode[steps], steps, 1e-12):
             reading.decays["epsilon"] = decay
 
 

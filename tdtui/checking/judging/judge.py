@@ -20,7 +20,7 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
     """The reading of the likeliest of these tables, or None where none of them has entries for the states."""
     with np.errstate(all="ignore"):
         best = _likeliest(record, tables)
-        if best and best.trail.layout.width and (best.method or not best.trail.edits):
+        if best and best.trail.layout.width and (best.method or _is_blank(best.trail)):
             convicted = best.settled and bool(best.mistakes)
             judge_choices(best, final)
             best.settled |= convicted
@@ -45,6 +45,12 @@ def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
         names = " or ".join(dict.fromkeys(each.trail.table.name for each in unnamed))
         return Reading(unnamed[0].trail).doubt("which table", f"Its table could be {names}. Name it with --table.")
     return readings[0] if readings else None
+
+
+def _is_blank(trail: Trail) -> bool:
+    """A table that never changes may not be the one that is acted on, unless that makes no difference."""
+    values = trail.summed(np.arange(len(trail.rows)), 0)
+    return not trail.edits and not (values != values[:, :1]).any()
 
 
 def _is_named(table: Table) -> bool:

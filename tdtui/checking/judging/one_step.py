@@ -10,6 +10,7 @@ from tdtui.checking.judging.search import SAMPLE, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
+from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Floats, Ints
 
 _TOO_FEW = "too few updates", "Its table changed too few times to tell by what rule."
@@ -91,8 +92,20 @@ def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
         used, values = updates.valued(theory.ahead, differing), updates.ruled(theory.ahead)[differing]
         at = int(np.argmax(np.abs(used - values) > 0))
         cause = misreading.cause.format(used=number(used[at]), right=number(values[at]))
-        note = reading.suspect if misreading.excuse and updates.trail.said(misreading.excuse) else reading.blame
+        # Double Q looks the same until its other table has had a turn.
+        too_soon = not used.any() and _has_idle_twin(updates.trail)
+        reading.settled &= not too_soon
+        note = (
+            reading.suspect
+            if too_soon or (misreading.excuse and updates.trail.said(misreading.excuse))
+            else reading.blame
+        )
         note(updates.edits[differing[at]], misreading.kind, cause)
+
+
+def _has_idle_twin(trail: Trail) -> bool:
+    idle = (table for table in trail.record.tables if not table.writes and suggests(table.name, "table"))
+    return bool(trail.record.updates - trail.record.ran) and any(table.since == trail.table.since for table in idle)
 
 
 def _note_rivals(reading: Reading, updates: Updates, fit: Fit) -> None:

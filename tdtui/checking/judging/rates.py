@@ -88,16 +88,16 @@ def _falling(solved: Floats, clear: Flags, key: Ints) -> Floats | None:
     return np.where(clear | np.isnan(solved), alpha, np.clip(solved, alpha / 2, alpha))
 
 
-def decay_of(values: Floats, episodes: Ints, steps: Ints) -> str:
-    """How a setting changes, in words. `episodes` and `steps` say when it had each value."""
+def decay_of(values: Floats, episodes: Ints, steps: Ints, blur: float = 1e-4) -> str:
+    """How a setting changes, in words. `episodes` and `steps` say when it had each value; less than `blur` is none."""
     first, last = values[0], values[-1]
-    if abs(last - first) <= 1e-4 * first:
+    if abs(last - first) <= blur * first:
         return ""
-    moving = np.abs(values - last) > 1e-4 * last
+    moving = np.abs(values - last) > blur * last
     reach = f"{number(last, 3)} when last seen"
     for unit, times in (("episode", episodes), ("step", steps)):
         gaps, kept = np.diff(times[moving]), values[moving]
-        if not (gaps > 0).any() or not np.allclose(np.diff(kept)[gaps == 0], 0, atol=1e-5 * first):
+        if not (gaps > 0).any() or not np.allclose(np.diff(kept)[gaps == 0], 0, atol=blur * first / 10):
             continue
         ratios = (kept[1:] / kept[:-1])[gaps > 0] ** (1 / gaps[gaps > 0])
         changes = np.diff(kept)[gaps > 0] / gaps[gaps > 0]

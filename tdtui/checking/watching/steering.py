@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from tdtui.checking.record import Place, declares, syntax_of
-from tdtui.checking.watching.scopes import in_sight, users_frames
+from tdtui.checking.watching.scopes import in_sight
 from tdtui.checking.watching.shadow import NUMBERS
 
 _COUNTS = re.compile(r".*(episod|\b([xt]?range|count)\()", re.I)
@@ -37,9 +37,9 @@ class Steering:
             variables[name] = old
         self.epsilon, self._own = None, {}
 
-    def cut_short(self, frame: FrameType | None) -> None:
-        """Ends the loop over episodes that this step is in, now and whenever it is run again."""
-        loops = [(each.f_code.co_filename, *loop) for each in users_frames(frame) for loop in _loops_round(each)]
+    def cut_short(self, callers: list[Place]) -> None:
+        """Ends the loop over episodes, now and whenever it runs again. `callers` lead to a step, outermost first."""
+        loops = [(place.file, *loop) for place in reversed(callers) for loop in _loops_round(place)]
         for file, loop, following in loops[1:2]:
             if following and (isinstance(loop, ast.While) or _COUNTS.match(ast.unparse(loop).partition("\n")[0])):
                 self.exits[Place(file, loop.lineno)] = following
@@ -51,16 +51,16 @@ class Steering:
                 frame.f_lineno = self.exits[place]  # type: ignore[misc]
 
 
-def _loops_round(frame: FrameType) -> list[tuple[ast.stmt, int | None]]:
+def _loops_round(place: Place) -> list[tuple[ast.stmt, int | None]]:
     """Within its function and innermost first, each with the line that runs after it, if one does."""
     loops: list[tuple[ast.stmt, int | None]] = []
-    node: ast.AST | None = syntax_of(frame.f_code.co_filename)
+    node: ast.AST | None = syntax_of(place.file)
     following = None
     while node is not None:
         blocks, node = [getattr(node, name, []) for name in ("body", "orelse")], None
         for block in blocks:
             for at, each in enumerate(block):
-                if each.lineno <= frame.f_lineno <= each.end_lineno:
+                if each.lineno <= place.line <= each.end_lineno:
                     node, following = each, block[at + 1].lineno if block[at + 1 :] else following
         if isinstance(node, ast.For | ast.While):
             loops, following = [(node, following), *loops], node.lineno

@@ -114,7 +114,9 @@ class _Finder:
         return classes.Made(env, self.dialect)
 
     def limited(self, env: Any, max_episode_steps: int) -> classes.Made:
-        return classes.Made(gymnasium.wrappers.TimeLimit(Modern(env), max_episode_steps), self.dialect)
+        made = classes.Made(gymnasium.wrappers.TimeLimit(Modern(env), max_episode_steps), self.dialect)
+        made.spec = getattr(env, "spec", None)
+        return made
 
     def find_spec(self, name: str, *_: Any, **__: Any) -> ModuleSpec | None:
         if name.partition(".")[0] != "gym" or not (name in self.changed or self._original(name)):
