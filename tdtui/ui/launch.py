@@ -54,6 +54,8 @@ def launch(
     app = Tdtui(session, usual if kilobytes is None else kilobytes * 1000 or None, cast)
     with stopping.watching(), session.keeper.guard, stopping.tidying(app.halt):
         app.run(mouse=mouse)
+        if cast:
+            cast.end()
         if app.crash is not None:
             traceback.print_exception(app.crash)
         if session.quitting and app.crash is None:

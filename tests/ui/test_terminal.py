@@ -193,6 +193,7 @@ def test_odd_reports_and_exported_sizes_do_no_harm_and_it_records():
     live = pyte.Screen(100, 31)  # With a row for the newline that is written on leaving.
     pyte.ByteStream(live).feed(pty.received[: pty.received.rfind(b"\x1b[?1049l")])
     assert replay.display == live.display[:30] and "quit" in replay.display[29]
+    assert not replay.cursor.hidden
 
 
 def test_old_mouse_reports_are_never_keys_however_they_are_split():

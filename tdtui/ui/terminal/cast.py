@@ -27,6 +27,10 @@ class Cast:
             self._event("r", f"{size[0]}x{size[1]}")
         self._event("o", text)
 
+    def end(self) -> None:
+        """Gives whoever plays it their cursor back, on the last row."""
+        self._event("o", f"\x1b[0m\x1b[{self._size[1]};1H\x1b[?25h")
+
     def _event(self, kind: str, data: str) -> None:
         self._write([round(time.monotonic() - self._began, 4), kind, data])
 
