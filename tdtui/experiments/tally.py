@@ -89,6 +89,10 @@ class Result:
         exact = reading.truth, metric.optimum(arm)
         return cls(arm, returns, trials.marks, curve, smooth, summary, trials.steps, +ended, *exact)
 
+    def __repr__(self) -> str:
+        swept = "".join(f" {name}={value}" for name, value in self.arm.point.items())
+        return f"<Result of {self.arm.contender}{swept}>"
+
     @property
     def settings(self) -> Settings:
         return self.arm.settings

@@ -34,6 +34,9 @@ class Solution(Plottable):
     """That of `policy`."""
     _planner: PlanningRun
 
+    def __repr__(self) -> str:
+        return f"<The exact answer for {self.world.title} at gamma {self.gamma:g}: start value {self.start_value:.6g}>"
+
     @cached_property
     def run(self) -> PlanningRun:
         """The planner, where its sweeps stop. They are made only when asked for: the answer does not need them."""
