@@ -22,6 +22,7 @@ from platformdirs import user_cache_path
 
 from tdtui.base.errors import InputError
 from tdtui.base.files import replacing
+from tdtui.base.hints import Fixed
 
 # Numba's routines take places for a result and an exception, and say whether they returned or raised.
 _RETURNED = (0, -2)
@@ -80,7 +81,7 @@ def pack(value: Any, words: list[int]) -> Any:
         return value.dtype
     if isinstance(value, tuple):
         return getattr(value, "_fields", ()), *[pack(member, words) for member in value]
-    if isinstance(value, bool | FunctionType):
+    if isinstance(value, bool | Fixed | FunctionType):
         return value
     if isinstance(value, np.void):
         words.append(np.asarray(value).ctypes.data)

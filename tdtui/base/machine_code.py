@@ -19,12 +19,12 @@ from numba import types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.typing.templates import AbstractTemplate, ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
-from tdtui.base.hints import seldom
+from tdtui.base.hints import WIDEST, Fixed, bit_count, lowest_bit, seldom, write_and_rank
 
-_registered: set[Callable[..., Any]] = {seldom}
+_registered: set[Callable[..., Any]] = {seldom, bit_count, lowest_bit, write_and_rank}
 
 
 class _Draft(JITCodeLibrary):
@@ -126,21 +126,74 @@ def _seldom(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any
     return builder.call(expect, [arguments[0], flag(0)])
 
 
+for _hint in (bit_count, lowest_bit):
+    infer_global(_hint)(type("BitsTemplate", (ConcreteTemplate,), {"cases": [types.intp(types.intp)]}))
+lower_builtin(bit_count, types.intp)(lambda _context, builder, _, given: builder.ctpop(given[0]))
+lower_builtin(lowest_bit, types.intp)(lambda _context, builder, _, given: builder.cttz(given[0], cgutils.false_bit))
+_typed(write_and_rank, lambda span: types.Tuple([types.float64, types.intp])(span, *[types.intp] * 3, types.float64))
+
+
+@lower_builtin(write_and_rank, Span, types.intp, types.intp, types.intp, types.float64)
+def _write_and_rank(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """There is a case for each count, and a `Fixed` count leaves only its own."""
+    span, first, count, place, new = arguments
+    size, further = builder.extract_value(span, 1), builder.sub(count, count.type(1))
+    firsts = builder.select(builder.icmp_unsigned(">", size, further), builder.sub(size, further), size.type(0))
+    start, lane = _address(context, builder, builder.insert_value(span, firsts, 1), first), builder.sub(place, first)
+    refused, done = builder.append_basic_block(), builder.append_basic_block()
+    switch = builder.switch(count, refused)
+    with builder.goto_block(refused):
+        context.call_conv.return_user_exc(builder, IndexError)
+    builder.position_at_end(done)
+    results = builder.phi(new.type), builder.phi(count.type)
+    for width in range(1, WIDEST + 1):
+        switch.add_case(width, case := builder.append_basic_block())
+        with builder.goto_block(case):
+            for result, value in zip(results, _in_one_vector(builder, width, start, lane, new), strict=True):
+                result.add_incoming(value, case)
+            builder.branch(done)
+    return context.make_tuple(builder, signature.return_type, results)
+
+
+def _in_one_vector(builder: Any, width: int, start: Any, lane: Any, new: Any) -> tuple[Any, Any]:
+    whole, kind = lane.type, ir.VectorType(new.type, width)
+
+    def picked(vector: Any, lanes: list[int]) -> Any:
+        return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
+
+    def repeated(number: Any) -> Any:
+        return picked(builder.insert_element(ir.VectorType(number.type, 1)(None), number, whole(0)), [0] * width)
+
+    address = builder.bitcast(start, kind.as_pointer())
+    written = builder.icmp_signed("==", repeated(lane), ir.VectorType(whole, width)(list(range(width))))
+    row = builder.select(written, repeated(new), builder.load(address, align=8))
+    # Reading a row stalls if only a part of it was just written. The fence keeps LLVM from writing only that part.
+    fence = builder.module.declare_intrinsic(f"llvm.arithmetic.fence.v{width}f64", (), ir.FunctionType(kind, [kind]))
+    builder.store(row := builder.call(fence, [row]), address, align=8)
+    gap = lanes = 1 << (width - 1).bit_length()
+    best = picked(row, [each if each < width else each - lanes // 2 for each in range(lanes)])
+    while gap := gap // 2:
+        other = picked(best, [each ^ gap for each in range(lanes)])
+        best = builder.select(builder.fcmp_ordered(">", best, other), best, other)
+    tied = builder.fcmp_unordered(">=", row, picked(best, list(range(width))))
+    return builder.extract_element(best, whole(0)), builder.zext(builder.bitcast(tied, ir.IntType(width)), whole)
+
+
 def _type_of(typing: Any, value: Any) -> Any:
     if isinstance(value, tuple):
         members = [_type_of(typing, member) for member in value]
         return types.NamedTuple(members, type(value)) if hasattr(value, "_fields") else types.Tuple(members)
     if isinstance(value, np.ndarray):
         return Span(numba.from_dtype(value.dtype))
-    return typing.resolve_value_type(value)
+    return types.intp if isinstance(value, Fixed) else typing.resolve_value_type(value)
 
 
 def _unpacked(context: Any, builder: Any, kind: Any, value: Any, words: Iterator[Any]) -> Any:
-    """Reads what `kernel.pack` wrote. Booleans and functions are not among the words: they are compiled in."""
+    """Reads what `kernel.pack` wrote. Booleans, `Fixed` numbers and functions are compiled in, and take no word."""
     if isinstance(value, tuple):
         members = [_unpacked(context, builder, *member, words) for member in zip(kind, value, strict=True)]
         return context.make_tuple(builder, kind, members)
-    if isinstance(value, bool):
+    if isinstance(value, bool | Fixed):
         return context.get_constant(kind, value)
     if isinstance(value, FunctionType):
         return context.get_dummy_value()

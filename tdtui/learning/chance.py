@@ -1,5 +1,6 @@
 """SplitMix64, whose whole state is one integer. These run under numpy and in the compiled loop alike."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ def draw(stream: Any) -> tuple[Any, Any, Any]:
     stream = stream + STRIDE
     bits = mix(stream)
     return stream, np.int64(bits >> np.uint64(32)), np.int64(bits & np.uint64(0xFFFFFFFF))
+
+
+def in_bits(chance: float) -> int:
+    """The number that 32 random bits are less than with this chance."""
+    return math.ceil(chance * 2.0**32)
 
 
 def below(count: Any, bits: Any) -> Any:

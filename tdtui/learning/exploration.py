@@ -7,7 +7,7 @@ from typing import Any
 
 from tdtui.base.option import shown
 from tdtui.base.text import number, percent
-from tdtui.learning.chance import below, draw
+from tdtui.learning.chance import below, draw, in_bits
 from tdtui.learning.state import TOO_LARGE, Agent, Why
 from tdtui.learning.table import favourite, greedy_chance, nth_action
 
@@ -79,12 +79,13 @@ def epsilon_in(Q: Agent, state: int) -> float:
 
 def epsilon_choose(Q: Agent, state: int, stream: Any) -> Choice:
     stream, coin, pick = draw(stream)
-    if coin < epsilon_in(Q, state) * 2.0**32:
+    if coin < (in_bits(epsilon_in(Q, state)) if Q.uses.epsilon_by_visits else Q.now.epsilon_in_bits):
         return any_action(Q, state, pick), _EXPLORED, 0.0, stream
     ties = Q.ranks[state].ties
     if ties == 1:
         return favourite(Q, state, 0), _GREEDY, 0.0, stream
-    return favourite(Q, state, 0 if Q.uses.first_tie else below(ties, pick)), _TIE, 0.0, stream
+    skip = 0 if Q.uses.first_tie else below(ties, pick)
+    return skip if ties == Q.actions else favourite(Q, state, skip), _TIE, 0.0, stream
 
 
 def epsilon_chance(Q: Agent, state: int, action: int) -> float:

@@ -116,7 +116,8 @@ def task_of(world: World, exploring_starts: bool = False) -> Task:
 
     if not world.exact:
         starts, sure = one(np.int32), np.full(1, 2**32 - 1, np.uint32)
-        return Task(starts, one(np.int32), sure, np.zeros(1), np.zeros(1, np.uint8), np.zeros(0), starts, sure, 1, 1)
+        outcome = one(np.int32), sure, np.zeros(1), np.zeros(1, np.uint8)
+        return Task(starts, *outcome, np.zeros(0), starts, sure, branching=1, fed=1, certain=False)
     tables = world.tables
     start = ~world.terminal / np.count_nonzero(~world.terminal) if exploring_starts else tables.start
     starts = np.flatnonzero(start).astype(np.int32)
@@ -131,6 +132,7 @@ def task_of(world: World, exploring_starts: bool = False) -> Task:
         tables.noise if tables.noise.any() else np.zeros(0),
         starts,
         start_thresholds,
-        int(not tables.deterministic),
-        0,
+        branching=int(not tables.deterministic),
+        fed=0,
+        certain=tables.deterministic and not tables.noise.any(),
     )

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from tdtui.base.hints import seldom
-from tdtui.learning.chance import below, draw, mix
+from tdtui.learning.chance import below, draw, in_bits, mix
 from tdtui.learning.exploration import Choice, any_action
 from tdtui.learning.schedules import lower_rates
 from tdtui.learning.state import Agent, Log, Series, Step, Task, Why
@@ -26,6 +26,7 @@ def train(rule: Any, task: Task, Q: Agent, log: Log, series: Series, order: Any)
             now.state, now.stream, now.rule_stream = series.states[run], series.streams[run], mix(series.streams[run])
         last_step, last_episode, mark, now.watched = now.steps + order.steps, now.episodes + order.episodes, 0, 0
         while True:
+            now.epsilon_in_bits = in_bits(now.epsilon)
             if now.action < 0:
                 now.action, now.why, now.evidence, now.stream = act(Q, now.state, now.length, now.stream)
             if now.steps == last_step or now.episodes == last_episode or now.halt or log.cancelled[0]:
@@ -101,6 +102,8 @@ def act(Q: Agent, state: int, length: int, stream: Any) -> Choice:
 
 
 def sample_outcome(task: Task, state: int, pair: int, stream: Any) -> tuple[int, float, Any]:
+    if task.certain:
+        return pair, task.reward[pair], stream
     outcome = pair
     if task.branching:
         if seldom(task.fed != 0):

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from tdtui.base.hints import WIDEST, Fixed
 from tdtui.base.kernel import Kernel
 from tdtui.learning.exploration import write_chances
 from tdtui.learning.memory.layout import Sizes, enter_all
 from tdtui.learning.settings import OPTIONS, RATES, Settings
 from tdtui.learning.state import CHANGE, FOREVER, PROGRESS, RANK, REPORT, TOO_LARGE, Agent, Uses
-from tdtui.learning.table import PACKED
 from tdtui.worlds.dynamics import Flags, Floats
 
 MOST_CHANGES = 10_001
@@ -36,7 +36,7 @@ def _as_numbers(settings: Settings) -> dict[str, Any]:
     return numbers
 
 
-def uses_of(settings: Settings, actions: int) -> Uses:
+def uses_of(settings: Settings) -> Uses:
     method, numbers = settings.algorithm, _as_numbers(settings)
     return Uses(
         predicts=method.kind == "prediction",
@@ -47,7 +47,6 @@ def uses_of(settings: Settings, actions: int) -> Uses:
         first_tie=numbers["ties_first"],
         epsilon_by_visits=numbers["epsilon_schedule_visits"],
         exploring_starts=settings.exploring_starts and method.kind == "control",
-        many_actions=actions > PACKED,
     )
 
 
@@ -56,6 +55,8 @@ NOW = np.dtype(
         *PROGRESS.descr,
         # A person's choice for the action after this one, or -1; whether this step is recorded; its changes.
         *((name, np.int64) for name in ("driven", "watched", "changed")),
+        # Whole numbers are quicker to compare. The loop works this out before each stretch of steps.
+        ("epsilon_in_bits", np.int64),
         # Whether an episode that is cut off has no return at all, as when its record stops.
         ("needs_an_end", np.int64),
         *((name, np.float64 if type(value) is float else np.int64) for name, value in _as_numbers(_USUAL).items()),
@@ -103,8 +104,10 @@ class Mind:
             "memory": (memory.record, memory.capacity(sizes)),
             "changes": (CHANGE, MOST_CHANGES),
         }
-        ends = np.cumsum([-(-np.dtype(kind).itemsize * count // 8) for kind, count in layout.values()]).tolist()
-        self.words = np.zeros(ends[-1], np.int64)
+        # Each part starts on a line of the processor's cache, of 8 words, so that few rows lie across two.
+        ends = np.cumsum([-(-np.dtype(kind).itemsize * count // 64) * 8 for kind, count in layout.values()]).tolist()
+        words = np.zeros(ends[-1] + 8, np.int64)
+        self.words = words[-words.ctypes.data % 64 // 8 :][: ends[-1]]
         self._memory_from = ends[-3]
         views: dict[str, Any] = {
             name: np.ndarray(count, kind, self.words, 8 * start)
@@ -113,9 +116,15 @@ class Mind:
         views["index"] = _index_type(*index)(*(views.pop(f"index.{name}") for name in index))
         views["now"], views["report"] = views["now"][0], views["report"][0]
         views["preferences"] = views["preferences" if self.predicts else "values"]
-        way, uses = settings.exploration, uses_of(settings, actions)
+        way, uses = settings.exploration, uses_of(settings)
         self.agent = Agent(
-            **views, actions=actions, uses=uses, choose=way.choose, chance=way.chance, expect=way.expect, outside=()
+            **views,
+            actions=Fixed(actions),
+            uses=uses,
+            choose=way.choose,
+            chance=way.chance,
+            expect=way.expect,
+            outside=(),
         )
         self.now, self.table = self.agent.now, self.agent.values.reshape(self.shape)
         self.preferences = self.agent.preferences.reshape(states, actions)
@@ -143,11 +152,13 @@ class Mind:
     def rank(self, states: Any = slice(None)) -> None:
         """Works out each state's best value and actions, which the loop then keeps up to date."""
         ranks, preferences = self.agent.ranks, self.preferences[states]
-        ranks["best"][states] = ranks["rival"][states] = best = preferences.max(1)
+        ranks["best"][states] = best = preferences.max(1)
         tied = preferences == best[:, None]
         ranks["ties"][states], ranks["choices"][states] = tied.sum(1), (preferences > -np.inf).sum(1)
-        tied = tied[:, :PACKED]
-        ranks["favourites"][states] = (tied * np.arange(tied.shape[1]) << 4 * (tied.cumsum(1) - tied)).sum(1)
+        ranks["offset"][states] = offset = tied.argmax(1) // WIDEST * WIDEST
+        actions = np.arange(tied.shape[1])
+        in_group = tied & (actions < offset[:, None] + WIDEST)
+        ranks["favourites"][states] = in_group @ (1 << actions % WIDEST)
 
     def restrict(self, states: Any, allowed: Flags) -> None:
         """Changes which actions some states allow. One that is newly allowed gets the starting value."""

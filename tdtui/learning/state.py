@@ -59,9 +59,9 @@ REPORT = record(
 CHANGE = record("entry", "old target error rate weight new")
 """One write to the table: new = old + rate * error * weight."""
 
-RANK = record("favourites", "best rival", "ties choices")
-"""A state's `best` preference, and a `rival` no less than its second best: while the best action stays above that, the
-others need no look. Of its `choices` of action, `ties` are best, and `favourites` lists these in four bits each."""
+RANK = np.dtype([("best", np.float64), *((name, np.uint16) for name in ("favourites", "offset", "ties", "choices"))])
+"""A state's `best` preference, which `ties` of its `choices` of action have. Actions are ranked in groups of sixteen:
+`favourites` has a bit for each best one in the first group to have any, which starts at `offset`."""
 
 
 class Step(NamedTuple):
@@ -93,7 +93,6 @@ class Uses(NamedTuple):
     first_tie: bool
     epsilon_by_visits: bool
     exploring_starts: bool
-    many_actions: bool
 
 
 class Agent(NamedTuple):
@@ -143,6 +142,8 @@ class Task(NamedTuple):
     branching: int
     fed: int
     """Whether there is one outcome, which is filled in from an environment just before each step."""
+    certain: bool
+    """Whether no step needs a random number. This is compiled in."""
 
 
 ORDER = record("steps episodes watch")

@@ -1,13 +1,10 @@
 """Reading and writing the table: the words that rules are written in, and the speed below them."""
 
-import math
 from typing import Any
 
-from tdtui.base.hints import seldom
+from tdtui.base.hints import WIDEST, bit_count, lowest_bit, seldom, write_and_rank
 from tdtui.learning.state import TOO_LARGE, Agent, Halt, Step
 
-PACKED = 16
-"""The most actions that `favourites` can list."""
 _DIVERGED = int(Halt.DIVERGED)
 
 
@@ -97,51 +94,46 @@ def note(Q: Agent, entry: int, old: float, target: float, error: float, rate: fl
 
 def store(Q: Agent, state: int, entry: int, new: float) -> None:
     """Writes one entry and keeps the state's rank up to date."""
-    old = Q.values[entry]
-    if new == old:
+    if new == Q.values[entry]:
         return
     if seldom(not abs(new) < TOO_LARGE):
         Q.now.halt = _DIVERGED
-        return
-    Q.values[entry] = new
-    if Q.uses.predicts:
-        return
-    rank = Q.ranks[state]
-    if old < rank.best and new < rank.best:
-        rank.rival = larger(rank.rival, new)
-    elif old > rank.rival and new > rank.rival:
-        rank.best = new
+    elif Q.uses.predicts:
+        Q.values[entry] = new
     else:
-        rerank(Q, state)
-
-
-def larger(one: float, other: float) -> float:
-    """One instruction, where `max` takes several to care for NaN."""
-    return one if one > other else other
+        write(Q, state, entry, new)
 
 
 def rerank(Q: Agent, state: int) -> None:
-    actions = Q.actions
-    row, best, rival, action = state * actions, -math.inf, -math.inf, 0
-    while action < actions:
-        preference = Q.preferences[row + action]
-        rival, best = larger(rival, preference if preference < best else best), larger(best, preference)
-        action += 1
-    ties = favourites = 0
-    while action > 0:
-        action -= 1
-        tied = Q.preferences[row + action] == best
-        favourites = favourites << 4 | action if tied else favourites
-        ties += tied
-    rank = Q.ranks[state]
-    rank.best, rank.rival, rank.ties, rank.favourites = best, rival, ties, favourites
+    write(Q, state, -1, 0.0)
+
+
+def write(Q: Agent, state: int, entry: int, new: float) -> None:
+    """Ranks all of a state's actions afresh, which is quicker than a branch on whether that is needed."""
+    row, rank, start = state * Q.actions, Q.ranks[state], WIDEST
+    best, favourites = write_and_rank(Q.values, row, min(WIDEST, Q.actions), entry, new)
+    ties, offset = bit_count(favourites), 0
+    while start < Q.actions:
+        top, tied = write_and_rank(Q.values, row + start, min(WIDEST, Q.actions - start), entry, new)
+        if top > best:
+            best, favourites, ties, offset = top, tied, 0, start
+        ties += bit_count(tied) if top == best else 0
+        start += WIDEST
+    rank.best, rank.favourites, rank.ties = best, favourites, ties
+    if Q.actions > WIDEST:
+        rank.offset = offset
 
 
 def favourite(Q: Agent, state: int, skip: int) -> int:
     """The best action in a state, after `skip` others that are as good."""
-    if Q.uses.many_actions:
-        return nth_action(Q, state, skip, Q.ranks[state].best)
-    return Q.ranks[state].favourites >> 4 * (skip & 15) & 15
+    rank = Q.ranks[state]
+    if Q.actions > WIDEST:
+        return nth_action(Q, state, skip, rank.best) if skip else rank.offset + lowest_bit(rank.favourites)
+    favourites, skipped = int(rank.favourites), 1
+    while skipped < Q.actions:
+        favourites &= favourites - (skipped <= skip)
+        skipped += 1
+    return lowest_bit(favourites)
 
 
 def nth_action(Q: Agent, state: int, skip: int, least: float) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tdtui.base.hints import WIDEST, write_and_rank
 from tdtui.base.kernel import Kernel
 
 PROGRAM = """
@@ -29,6 +30,27 @@ def test_nothing_is_written_outside_an_array(span):
     with pytest.raises(IndexError):
         Kernel(fill, whole[2:6], *span)()
     assert not whole[:2].any() and not whole[6:].any()
+
+
+def rank(values, first, count, place, new, found):
+    found[0], found[1] = write_and_rank(values, first, count, place, new)
+
+
+@pytest.mark.parametrize("run", [rank, lambda *given: Kernel(rank, *given)()], ids=["plain", "compiled"])
+def test_a_row_of_any_width_is_written_and_ranked(run):
+    rng, found = np.random.default_rng(0), np.zeros(2)
+    for count in np.arange(1, WIDEST + 1).repeat(20).tolist():
+        values, place = rng.choice([-np.inf, -1, 0, 2], 20), int(rng.integers(20))
+        right = np.where((np.arange(20) == place) & (2 <= place < 2 + count), 2, values)
+        run(values, 2, count, place, 2.0, found)
+        row = right[2 : 2 + count]
+        assert (values == right).all() and list(found) == [row.max(), sum(2 ** np.flatnonzero(row == row.max()))]
+
+
+@pytest.mark.parametrize(("first", "count"), [(-1, 2), (17, 4), (0, 0), (0, -3), (0, WIDEST + 1), (0, 21)])
+def test_a_row_must_lie_inside_its_array(first, count):
+    with pytest.raises(IndexError):
+        Kernel(rank, np.zeros(20), first, count, 0, 1.0, np.zeros(2))()
 
 
 def test_code_that_cannot_be_compiled_gets_a_short_message():

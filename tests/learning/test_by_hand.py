@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 from tdtui.learning.by_hand import ByHand
+from tdtui.learning.table import favourite
 from tests.helpers import run_on
 
 
@@ -14,3 +16,16 @@ def test_plain_python_gives_the_table_of_the_compiled_loop(method):
             *run.report[["state", "action", "reward", "next_state", "next_action", "terminal", "timed_out"]].item()
         )
     assert (by_hand.table == run.table).all() and run.table.any()
+
+
+@pytest.mark.parametrize("actions", [3, 16, 17, 40])
+def test_the_best_of_any_number_of_actions_are_found(actions):
+    rng, by_hand = np.random.default_rng(actions), ByHand("q-learning", 2, actions)
+    for ones in (0, 1, 1, 1, 2, 2, 5, actions):
+        row = np.isin(np.arange(actions), rng.choice(actions, ones)).astype(float)
+        by_hand.set_row(0, row)
+        Q, best = by_hand._agent, np.flatnonzero(row == row.max()).tolist()
+        assert [favourite(Q, 0, skip) for skip in range(Q.ranks[0].ties)] == best
+        one_by_one = by_hand.agent.ranks.tobytes()
+        by_hand.rank()
+        assert by_hand.agent.ranks.tobytes() == one_by_one

@@ -327,11 +327,7 @@ def test_the_cached_best_actions_are_the_true_ones(method):
         run.advance(37)
         ranks, best = run.learner.agent.ranks, run.table == run.table.max(1, keepdims=True)
         assert (ranks["best"] == run.table.max(1)).all()
-        cached = [
-            [packed >> 4 * k & 15 for k in range(ties)]
-            for packed, ties in zip(ranks["favourites"], ranks["ties"], strict=True)
-        ]
-        assert cached == [np.flatnonzero(row).tolist() for row in best]
+        assert (ranks["favourites"] == best @ [1, 2, 4, 8]).all() and (ranks["ties"] == best.sum(1)).all()
 
 
 def test_traces_touch_only_the_entries_that_are_alive():

@@ -6,7 +6,7 @@ from tdtui.base.hints import seldom
 from tdtui.learning.chance import below, draw
 from tdtui.learning.memory.layout import Memory
 from tdtui.learning.state import Agent, Step
-from tdtui.learning.table import entry_of, larger, note, read, step_size, store
+from tdtui.learning.table import entry_of, note, read, step_size, store
 
 
 def toss(Q: Agent) -> tuple[int, int]:
@@ -30,7 +30,7 @@ def argmax_in(Q: Agent, table: int, state: int) -> int:
     for action in range(Q.actions):
         estimate = Q.tables[row + 2 * action]
         chosen, ties = (action, 1) if estimate > best else (chosen, ties + (estimate == best))
-        best = larger(best, estimate)
+        best = estimate if estimate > best else best
     Q.now.rule_stream, pick, _ = draw(Q.now.rule_stream)
     skip = below(ties, pick) if ties > 1 and not Q.uses.first_tie else 0
     while skip > 0:
