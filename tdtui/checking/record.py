@@ -92,6 +92,8 @@ class Step:
     next_mask: bytes | None
     lines: tuple[Place, ...] = ()
     """The lines that ran from this step until the next, in order."""
+    noted_as: Key | None = None
+    """Its state as the program wrote it down, to learn from later."""
     read_ahead: Key | None = None
     """Where it ends an episode, the row that the update's own code gives for the final state."""
 

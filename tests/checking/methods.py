@@ -243,6 +243,21 @@ for episode in range(80):
             break
 """
 
+NOTED = """
+Q, returns = np.zeros((6, 2)), defaultdict(list)
+for run in range(60):
+    state, episode = random.randrange(1, 5), []
+    while 0 < state < 5 and len(episode) < 30:
+        action = choose(Q[state])
+        reward = -1 - action
+        episode.append((state, action, reward))
+        state += random.choice((2 * action - 1, 2 * action - 1, 1))
+    G = 0
+    for state, action, reward in reversed(episode):
+        G = reward + gamma * G
+        Q[state, action] += alpha * (G - Q[state, action])
+"""
+
 FRAME = """
 import pandas
 names = ["up", "right", "down", "left"]
@@ -336,6 +351,15 @@ RIGHT = {
     "a walk in the loop": ("td0", WALK, []),
     "a prize held by the final state": ("td0", WALK, [("6: 0.0", "6: 1.0"), ("(there == 6) +", "0 +")]),
     "states that are objects": ("q-learning", CELLS, []),
+    "episodes noted in a list": ("monte-carlo", NOTED, []),
+    "steps also noted in a list": (
+        "q-learning",
+        NO_ENVIRONMENT,
+        [
+            ("prize[3, 3] = 5", "prize[3, 3], log = 5, []"),
+            ("        best =", "        reward = 7\n        log.append(((r, c), a, reward))\n        best ="),
+        ],
+    ),
     "pandas": ("q-learning", FRAME, []),
     "off-policy from random actions": (
         "q-learning",
@@ -434,6 +458,13 @@ WRONG = {
         NO_ENVIRONMENT,
         [("np.max(Q[down, across])", "np.max(Q[r, c])")],
     ),
+    "a sign among scattered steps": ("a wrong sign", ROOMS, [("+ gamma", "- gamma")]),
+    "never advanced with no environment": (
+        "state never advanced",
+        WALK,
+        [("        here = there\n", ""), ("there", "next_state"), ("here", "state")],
+    ),
+    "noted returns forwards": ("the wrong return", NOTED, [("reversed(episode)", "episode")]),
     "past the end of a walk": ("bootstrap past the end", WALK, [(" | {0: 0.0, 6: 0.0}", "")]),
     "a sign in pandas": ("a wrong sign", FRAME, [("r + gamma", "r - gamma"), ("range(25)", "range(5)"), BRIEF]),
     "past the end with a small step": (
@@ -471,7 +502,7 @@ UNSURE = {
             ("range(60)", "range(9)"),
         ],
     ),
-    "a slip among scattered steps": ("argmax for max", ROOMS, [(".max()", ".argmax()")]),
+    "a misreading among scattered steps": ("min for max", ROOMS, [(".max()", ".min()"), ("zeros", "ones")]),
     "clipped": ("fits no rule", PLAIN, [("alpha * (r", "alpha * np.clip(r"), ("- Q[s][a])", "- Q[s][a], -0.5, 0.5)")]),
     "rounded": (
         "fits no rule",

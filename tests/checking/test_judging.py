@@ -215,6 +215,16 @@ def test_double_q_is_not_blamed_before_its_second_table_has_had_a_turn(tmp_path,
     assert (report.verdict, report.method) == ("right", "double-q")
 
 
+def test_a_plot_that_cannot_be_made_after_training_leaves_the_verdict(tmp_path):
+    report = checked(tmp_path, program(changes=SHORT) + "import pylab\nlen(pylab.plot([1]))")
+    assert (report.verdict, report.findings) == ("right", []) and "It needs the result of a plot" in report.remarks[-1]
+
+
+def test_words_that_suggest_a_mask_do_not_excuse_a_reversed_epsilon(tmp_path):
+    changes = [*MISTAKES["reversed"][-1], ("random.randrange(A)", "random.choice(valid := range(A))")]
+    assert checked(tmp_path, program(changes=changes)).findings[0].kind == "epsilon the wrong way round"
+
+
 def test_a_fault_in_the_checker_is_not_laid_on_the_program(tmp_path, monkeypatch):
     monkeypatch.setattr("tdtui.checking.examining.examination.judge", lambda *_: 1 / 0)
     report = checked(tmp_path, program())

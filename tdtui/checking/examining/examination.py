@@ -29,6 +29,8 @@ NUDGE_AFTER = 6_000
 MOST_STEPS = 150_000
 MOST_TABLES = 20
 """A program of many short runs is given up on once so many have told nothing."""
+AFTERWARDS = ("hangs", "cannot be run here")
+"""Once it has trained, these are of its windows and its playback, and do not change the verdict."""
 STEP_SECONDS = 1.0
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
@@ -99,14 +101,14 @@ class Examination:
         self._close_tables(final=True)
         if self._undecided and not self.readings:
             self.readings.append(self._undecided)
-        # Whether it gets as far as a later crash depends on the machine's speed, and a verdict must not.
         failure = None if self.record.steered and self.readings else failure
-        late = failure if self._running_on and not self.job.whole else None
+        # Whether it gets as far as a later crash depends on the machine's speed, and a verdict must not.
+        is_late = self._running_on and not self.job.whole
+        late = failure if failure and (is_late or (failure.kind in AFTERWARDS and self._is_decided)) else None
         report = report_of(self.job, self.record, self.readings, None if late else failure)
         if late:
-            report.remarks.append(
-                f"After it was judged, it failed at {self.located(late).where(self.job.file)}. {late.cause}"
-            )
+            where = self.located(late).where(self.job.file)
+            report.remarks.append(f"After it was judged, it failed at {where}. {late.cause}")
         if report.verdict == "right" and (self._running_on or not self.record.finished):
             for place in sorted(self.record.updates - self.record.ran)[:3]:
                 report.remarks.append(
@@ -114,6 +116,10 @@ class Examination:
                 )
         report.findings = [self.located(finding) for finding in report.findings]
         return report
+
+    @property
+    def _is_decided(self) -> bool:
+        return any(each.mistakes or not each.doubts for each in self.readings)
 
     def located(self, finding: Finding) -> Finding:
         """With its file named from the program's own folder."""

@@ -144,7 +144,9 @@ def _reversed(choices: Choices) -> bool:
     wrong_way = choices.explored if epsilon.first < 0.5 else ~choices.explored
     name = epsilon.name
     cause = f"It explores with chance 1 - {name}, and is greedy with chance {name}: the test is the wrong way round."
-    choices.blame_epsilon("epsilon the wrong way round", cause, wrong_way, compared(name), name)
+    choices.blame_epsilon(
+        "epsilon the wrong way round", cause, wrong_way, f"^(?=.*({COIN})).*({compared(name)})", compared(name), name
+    )
     return True
 
 
@@ -250,7 +252,13 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     reading.settled = False
     # Epsilon mostly falls by episodes, and the first of those can be very long.
     whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
-    if final and whole and evidence > PROOF and not (_is_falling(choices) or graded or choices.masked):
+    if (
+        final
+        and whole
+        and reading.method
+        and evidence > PROOF
+        and not (_is_falling(choices) or graded or choices.masked)
+    ):
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."

@@ -9,6 +9,7 @@ from tdtui.checking.judging.choices import judge_choices
 from tdtui.checking.judging.entries import judge_updates
 from tdtui.checking.judging.nearest import note_nearest_rule
 from tdtui.checking.judging.reading import Reading
+from tdtui.checking.judging.slips import FORMULAS, MISREADINGS
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Record, Table, suggests
 
@@ -20,16 +21,31 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
     """The reading of the likeliest of these tables, or None where none of them has entries for the states."""
     with np.errstate(all="ignore"):
         best = _likeliest(record, tables)
-        if best and best.trail.layout.width and (best.method or _is_blank(best.trail)):
+        if best and best.trail.layout.width and (best.method or _is_blank(best.trail) or _is_acted_on(best)):
             convicted = best.settled and bool(best.mistakes)
             judge_choices(best, final)
             best.settled |= convicted
         if best and best.mistakes and not best.method:
             note_nearest_rule(best)
         if best and best.trail.scattered:
-            best.doubts += [replace(each, cause=f"{each.cause} {MISREAD}") for each in best.mistakes]
-            best.mistakes = []
+            _weigh_scattered(best)
         return best
+
+
+def _weigh_scattered(reading: Reading) -> None:
+    """Wrong arithmetic that fits every update is no misreading. The other mistakes may be."""
+    trail = reading.trail
+    stuck = len(trail.steps) > 1_000 and np.ptp(trail.row) == 0 and (trail.next_row != trail.row).any()
+    if stuck and trail.said(r"^while\b.*(state|pos|done|goal|term)"):
+        cause = "Every update goes to the state where the episode began: the state is never set to the next state."
+        reading.mistakes = [trail.finding("state never advanced", cause, "", 1, None)]
+        reading.settled = True
+        return
+    sure = {MISREADINGS[0].kind, *(each.kind for each in FORMULAS)}
+    reading.doubts += [
+        replace(each, cause=f"{each.cause} {MISREAD}") for each in reading.mistakes if each.kind not in sure
+    ]
+    reading.mistakes = [each for each in reading.mistakes if each.kind in sure]
 
 
 def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
@@ -45,6 +61,11 @@ def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
         names = " or ".join(dict.fromkeys(each.trail.table.name for each in unnamed))
         return Reading(unnamed[0].trail).doubt("which table", f"Its table could be {names}. Name it with --table.")
     return readings[0] if readings else None
+
+
+def _is_acted_on(reading: Reading) -> bool:
+    """Its choices can be judged even if its updates follow no rule that is known."""
+    return _is_named(reading.trail.table) and any(each.kind == "fits no rule" for each in reading.doubts)
 
 
 def _is_blank(trail: Trail) -> bool:

@@ -89,6 +89,9 @@ def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: C
     best = max(shapes + folded, key=lambda layout: (known(layout) > 0.9, exact(layout), known(layout)))
     if known(best) > 0.9:
         return best
+    noted = {step.state: step.noted_as for step in steps if step.noted_as}
+    if noted and known(best := max((layout._replace(rows=noted) for layout in shapes), key=known)) > 0.9:
+        return best
     paired = (_learned(layout, pairs, "state") for pairs in _by_episode(steps, written) for layout in shapes)
     return next(filter(None, paired), None)
 

@@ -72,12 +72,12 @@ class Choices:
         tried = first_try.reshape(len(trail.rows), -1)[trail.row[steps]] < steps[:, None]
         self.tried = picks._replace(values=np.where(tried, values, -np.inf)).keep(clear & picks.among(tried))
         """Choices among actions already taken in that state. No mask of the program's own can distort these."""
-        self.all = picks.keep(clear)
-        self.telling = self.all.keep((self.all.open & ~self.all.best).sum(1) > 0)
-        self.explored = ~self.telling.among(self.telling.best)
+        self._take(picks.keep(clear))
         self.masked = not trail.masks and (trail.masked or self._keeps_from_actions())
-        self.share = 1 - self.telling.best.sum(1) / self.telling.open.sum(1)
-        """The chance that a random action is not a best one."""
+        if self.masked and (free := clear & tried.all(1)).sum() >= 10 * ENOUGH_DRAWS:
+            # Where every action has been taken, none is ruled out.
+            self._take(picks.keep(free))
+            self.masked = False
         self.exploits = max(each.favours(each.best, each.open & ~each.best) for each in (self.all, self.tried))
         tossed = {name for place in trail.said(COIN) for name in re.findall(r"\w+", place.code)}
         named = trail.variables.where(lambda name: suggests(name, "epsilon") or name in tossed, -0.5, 1.5)
@@ -90,6 +90,12 @@ class Choices:
             self.declared = [each for each in self.declared if trail.said(compared(each.name))]
         self.declared.sort(key=lambda each: (each.name not in tossed, each.constant))
 
+    def _take(self, picks: Picks) -> None:
+        self.all, self.telling = picks, picks.keep((picks.open & ~picks.best).sum(1) > 0)
+        self.explored = ~self.telling.among(self.telling.best)
+        self.share = 1 - self.telling.best.sum(1) / self.telling.open.sum(1)
+        """The chance that a random action is not a best one."""
+
     def _keeps_from_actions(self) -> bool:
         """Whether some state's many random actions leave out one that is drawn in others."""
         trail, drawn = self.trail, self.telling.keep(self.explored)
@@ -101,7 +107,7 @@ class Choices:
     def blame(self, kind: str, cause: str, numbers: str, step: int, *clues: str) -> None:
         """Points at the last line before the step that looks like the culprit."""
         trail = self.trail
-        paths = [trail.steps[at].lines for at in (step - 1, *self.all.steps[:2000] - 1) if at >= 0]
+        paths = [trail.steps[at].lines for at in (step - 1, *self.all.steps - 1) if at >= 0]
         lines = [place for path in dict.fromkeys(paths) for place in reversed(path) if place not in trail.writers]
         place = next((place for clue in clues for place in lines if place.says(clue)), None)
         self.reading.mistakes.append(trail.finding(kind, cause, numbers, step, place))

@@ -105,7 +105,7 @@ class Trail:
             self.terminal[:-1] |= (self.last & (self.next_row >= 0) & ~np.isin(self.next_row, self.row))[:-1]
         self.cut = ~self.terminal & (self.last | np.array([step.truncated for step in steps]))
         """Whether the episode stopped here without ending. A program may bootstrap there, or not, or not learn."""
-        self.scattered = self.record.inline and self.cut.mean() > 0.5
+        self.scattered = self.record.inline and (self.cut.mean() > 0.5 or self.last.mean() > 0.9)
         """Whether most steps do not go on from the last: each state is drawn afresh, or they have been misread."""
         self.cut &= not self.scattered
         self.next_column = np.where(self.last, UNKNOWN, np.roll(self.column, -1))
@@ -228,7 +228,7 @@ class Trail:
 
     @cached_property
     def _training_lines(self) -> list[Place]:
-        paths = {self.steps[at].lines for at in np.flatnonzero(self.training & ~self.last).tolist()}
+        paths = {self.steps[at].lines for at in np.flatnonzero(self.training & (~self.last | self.scattered)).tolist()}
         return sorted({place for lines in paths for place in lines})
 
 

@@ -24,17 +24,24 @@ class Assignment(NamedTuple):
 
 
 @cache
-def assignment_at(place: Place) -> Assignment | None:
-    waiting: list[tuple[ast.AST, ast.AST]] = [(tree := syntax_of(place.file), tree)]
+def statements_in(file: str) -> list[tuple[ast.stmt, ast.AST]]:
+    """Each with the innermost loop or function that holds it."""
+    waiting: list[tuple[ast.AST, ast.AST]] = [(tree := syntax_of(file), tree)]
     for node, scope in waiting:
-        if isinstance(node, ast.Assign | ast.AugAssign):
+        inner = node if isinstance(node, ast.For | ast.While | ast.FunctionDef) else scope
+        waiting += [(child, inner) for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+    return [(node, scope) for node, scope in waiting if isinstance(node, ast.stmt)]
+
+
+@cache
+def assignment_at(place: Place) -> Assignment | None:
+    for node, scope in statements_in(place.file):
+        if isinstance(node, ast.Assign | ast.AugAssign) and node.lineno == place.line:
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target
             table, parts = indexed(target)
-            if parts and target.lineno == place.line:
+            if parts:
                 keys = (each for each in ast.walk(target) if isinstance(each, ast.Subscript) and each.value is table)
                 return Assignment(node, table, parts, next((each.slice for each in keys), parts[0]), scope)
-        inner = node if isinstance(node, ast.For | ast.While | ast.FunctionDef) else scope
-        waiting += [(child, inner) for child in ast.iter_child_nodes(node)]
     return None
 
 

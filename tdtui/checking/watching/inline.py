@@ -27,6 +27,7 @@ class Moved(NamedTuple):
     reward: float
     next_state: Key
     done: bool
+    first: bool = False
 
 
 class Update:
@@ -50,7 +51,10 @@ class Update:
         given = [name_of(node) for node in around if _is_given(node) and node.lineno < statement.lineno]
         self._ends = [ast.Name(name) for name in given if _DONE.fullmatch(name)]
         rated = any(suggests(name_of(node), role) for node in sources for role in ("alpha", "gamma"))
-        self.learns = rated + bool(reads(sources)) + bool(self._rewards) >= 2 and not suggests(table, "tally")
+        told = any(_NEXT_STATE.fullmatch(name_of(node)) for node in around)
+        self._bootstraps = bool(self._reads or self._advances) or told
+        signs = rated, bool(reads(sources) or self._advances), bool(self._rewards)
+        self.learns = sum(signs) >= 2 and not suggests(table, "tally")
 
     def _is_own(self, parts: list[ast.expr]) -> bool:
         state = self._entry if self._of_states else self._entry[:-1] or self._entry
@@ -61,7 +65,7 @@ class Update:
         entry = address_of(self._entry, frame)
         state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:-1], entry[-1:])
         ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
-        if not entry or (next_state := next(ahead, None)) is None:
+        if not (entry and self._bootstraps) or (next_state := next(ahead, None)) is None:
             return None
         rewards = (value_of(node, frame) for node in self._rewards)
         reward = next((each for each in rewards if isinstance(each, Real)), 0.0)

@@ -42,6 +42,10 @@ def descent(value: Any) -> list[Any]:
     return path
 
 
+def dtype_of(table: Any) -> np.dtype[Any]:
+    return getattr(table.to_numpy() if _is_frame(table) else descent(table)[-1], "dtype", np.dtype(float))
+
+
 def holds_numbers(value: Any) -> bool:
     """Whether it could be a table. An empty dict may become one; a list that grows is a log."""
     last = descent(value)[-1]

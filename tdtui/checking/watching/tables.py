@@ -11,7 +11,7 @@ import numpy as np
 from tdtui.checking.record import Change, Place, Record, Scopes, Table, Write, suggests
 from tdtui.checking.watching.expressions import address_of, assignment_at, value_of
 from tdtui.checking.watching.scopes import Namespaces, users_frames
-from tdtui.checking.watching.shadow import Shadow, children, descent, holds_numbers, is_container, shares_rows
+from tdtui.checking.watching.shadow import Shadow, children, dtype_of, holds_numbers, is_container, shares_rows
 
 LARGEST_TABLE = 60_000_000
 LARGEST_UNNAMED = 100_000
@@ -80,7 +80,7 @@ class Tables:
                 shadow = Shadow(value)
             except _NO_TABLE:
                 continue
-            dtype = getattr(descent(value)[-1], "dtype", np.dtype(float))
+            dtype = dtype_of(value)
             callers = [Place(each.f_code.co_filename, each.f_lineno) for each in users_frames(frame)][::-1]
             table = Table(name, value, len(self._record.steps), shadow.first, dtype, shares_rows(value), callers)
             self._record.tables.append(table)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
 from tdtui.checking.watching.inline import Update, update_at
+from tdtui.checking.watching.logs import UNTOLD, Log, logs_in
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.checking.watching.scopes import (
     Namespaces,
@@ -39,7 +40,7 @@ class Tracer:
         self._before_step = before_step
         self._hooks: dict[CodeType, Hook | None] = {}
         self._storing: dict[FrameType, Place] = {}
-        self._updating: dict[FrameType, Update] = {}
+        self._updating: dict[FrameType, Update | Log] = {}
         """Python may report the lines of one statement several times."""
         self._recent: dict[Place, None] = {}
         self._paths: dict[tuple[Place, ...], tuple[Place, ...]] = {}
@@ -47,7 +48,7 @@ class Tracer:
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
         self._env_names = {"step", "reset"}
-        self._calls_step = self._has_env = self._in_env = self._looked = False
+        self._calls_step = self._has_env = self._in_env = self._looked = self._just_updated = False
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
         self._episode, self._episode_over = -1, True
@@ -116,7 +117,7 @@ class Tracer:
         stores, _, _, coins, epsilons = outline(code)
         places = {line: Place(code.co_filename, line) for _, _, line in code.co_lines() if line is not None}
         storing, updating, recent, unseen = self._storing, self._updating, self._recent, set(places)
-        steering = self.steering
+        steering, logs = self.steering, logs_in(code.co_filename)
 
         def on_line(frame: FrameType, event: str, arg: Any) -> Hook:
             line = frame.f_lineno
@@ -131,8 +132,8 @@ class Tracer:
                     if places[line] in self.record.updates:
                         # The loop that was cut short may be this update's too.
                         self.resting, steering.exits = False, {}
-                if line in stores and frame not in updating:
-                    self._read_step(frame, places[line])
+                if (line in stores or line in logs) and frame not in updating:
+                    self._read_step(frame, logs.get(line) or update_at(places[line]))
                 recent[places[line]] = None
                 if line in stores and not self.resting:
                     storing[frame] = places[line]
@@ -148,20 +149,29 @@ class Tracer:
 
         return on_line
 
-    def _read_step(self, frame: FrameType, place: Place) -> None:
-        """From an update that is about to run, as far as no environment tells it or is still to come."""
-        steps = self.record.steps
+    def _read_step(self, frame: FrameType, reader: Update | Log | None) -> None:
+        """From a statement that is about to run, as far as no environment tells it or is still to come."""
+        steps, is_log = self.record.steps, isinstance(reader, Log)
         if self._has_env:
-            if steps and steps[-1].terminal and (update := update_at(place)) and (moved := update.step(frame)):
+            if steps and steps[-1].terminal and isinstance(reader, Update) and (moved := reader.step(frame)):
                 steps[-1].read_ahead = moved.next_state
-        elif self._calls_step and all(code.co_name != "step" for code in self._not_envs):
-            pass
-        elif (update := update_at(place)) and (moved := update.step(frame)):
-            self._updating[frame], self.record.inline = update, True
-            self._episode_over |= moved.state != self._positions.get(id(None), (None,))[0]
-            if add := self._begin_step(frame, None, moved.state, moved.action, None):
-                add(moved.next_state, moved.reward, moved.done, False, None)
-                self._episode_over = moved.done
+            elif steps and isinstance(reader, Log) and (moved := reader.step(frame)):
+                steps[-1].noted_as = moved.state
+            return
+        env_to_come = self._calls_step and all(code.co_name != "step" for code in self._not_envs)
+        if env_to_come or reader is None or (moved := reader.step(frame)) is None:
+            return
+        # A program that learns at each step may also note each down.
+        repeats, self._just_updated, self._updating[frame] = is_log and self._just_updated, not is_log, reader
+        if repeats:
+            return
+        reached = self._positions.get(id(None), (None,))[0]
+        if reached == UNTOLD and is_log and steps and not moved.first:
+            reached = steps[-1].next_state = moved.state
+        self._episode_over, self.record.inline = self._episode_over or moved.state != reached, True
+        if add := self._begin_step(frame, None, moved.state, moved.action, None):
+            add(moved.next_state, moved.reward, moved.done, False, None)
+            self._episode_over = moved.done
 
     def _enter_env(self, frame: FrameType) -> Hook | None:
         """The hook for the end of this call, if it is one of an environment's `reset` or `step`."""
@@ -193,6 +203,8 @@ class Tracer:
             outcome = outcome_of(result)
             if outcome is None or (takes_state and not self._has_env and not _alike(state, outcome[0])):
                 self._not_envs.add(code)
+                if not self.record.steps:
+                    self.start_again()
                 return
             next_state, reward, terminal, truncated, next_mask = outcome
             add(next_state, reward, bool(terminal), bool(truncated), next_mask)

@@ -19,7 +19,8 @@ class Dialect(NamedTuple):
         if steps and steps[0] == 4:
             return cls()
         pair = any(_unpacked(node, "reset") == 2 or _first_of_reset(node) for node in nodes)
-        return cls(bool(steps) or pair, pair or (bool(steps) and _indexes_a_reset_later(nodes)))
+        asks = any(isinstance(node, ast.keyword) and ast.unparse(node) == "new_step_api=True" for node in nodes)
+        return cls(bool(steps) or pair or asks, pair or (bool(steps) and _indexes_a_reset_later(nodes)))
 
     def stepped(self, observation: Any, reward: Any, terminal: Any, truncated: Any, info: Any) -> tuple[Any, ...]:
         if self.five_from_step:
