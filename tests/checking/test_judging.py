@@ -166,6 +166,12 @@ def test_a_second_method_in_the_file_is_judged_too(tmp_path):
     assert "It also trains Q by Q-learning." in report.remarks
 
 
+def test_a_second_method_may_average_from_before_it_was_watched(tmp_path):
+    averaging = methods.PREDICTION.replace("alpha *", "1 / N[s] *")
+    report = checked(tmp_path, methods.variant(methods.PLAIN + averaging, [("range(60)", "range(400)")]))
+    assert (report.verdict, report.remarks) == ("right", ["It also trains V by TD(0)."])
+
+
 def test_a_long_first_run_is_cut_short_to_reach_the_second(tmp_path):
     second = program("sarsa", changes=[*MISTAKES["="][-1], *SHORT]).partition("0.3, 0.9, 0.2")[2]
     report = checked(tmp_path, program(changes=[("2000", "10**9")]) + second, run_on=0)

@@ -109,6 +109,16 @@ class Examination:
         if late:
             where = self.located(late).where(self.job.file)
             report.remarks.append(f"After it was judged, it failed at {where}. {late.cause}")
+        if (
+            report.verdict == "right"
+            and (other := self._undecided)
+            and other.trail.edits
+            and other not in self.readings
+        ):
+            line = min(other.trail.writers).line
+            report.remarks.append(
+                f"Line {line} also changes a table, {other.trail.table.name}, which could not be judged."
+            )
         if report.verdict == "right" and (self._running_on or not self.record.finished):
             for place in sorted(self.record.updates - self.record.ran)[:3]:
                 report.remarks.append(

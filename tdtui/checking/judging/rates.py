@@ -17,10 +17,12 @@ class Clues(NamedTuple):
     variables: list[Floats]
     visits: list[Ints]
     """Ways to count the visits so far, this one included."""
+    entries: Ints
     precision: float
 
     def take(self, kept: Ints) -> "Clues":
-        return Clues([each[kept] for each in self.variables], [each[kept] for each in self.visits], self.precision)
+        variables, visits = [each[kept] for each in self.variables], [each[kept] for each in self.visits]
+        return Clues(variables, visits, self.entries[kept], self.precision)
 
 
 class Rates(NamedTuple):
@@ -72,6 +74,10 @@ def _laws(solved: Floats, clear: Flags, clues: Clues) -> Iterator[tuple[str, Flo
         for law, key in (("", np.arange(len(solved))), *(("falls with visits", each) for each in clues.visits)):
             if (alpha := _falling(solved, clear, key)) is not None:
                 yield law, alpha
+        # An entry may have been visited before the watching began.
+        unseen = np.zeros(clues.entries.max() + 1)
+        unseen[clues.entries[clear][::-1]] = np.round(1 / solved - clues.visits[0])[clear][::-1].clip(0, 9)
+        yield ONE_OVER_N, 1 / (clues.visits[0] + unseen[clues.entries])
 
 
 def _falling(solved: Floats, clear: Flags, key: Ints) -> Floats | None:

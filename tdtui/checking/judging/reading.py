@@ -44,7 +44,7 @@ class Worked(NamedTuple):
         return f"{number(self.old)} + {number(self.alpha)} × [{target} − {term(self.old)}]"
 
 
-@dataclass
+@dataclass(eq=False)
 class Reading:
     trail: Trail
     method: str | None = None

@@ -60,7 +60,8 @@ class Returns:
         self.changing = self.variables.changing()
         bounds = [*np.unique(trail.start).tolist(), len(trail.steps)]
         whole = len(bounds) - (1 if trail.terminal[-1] else 2)
-        self.episodes = [range(*bounds[at : at + 2]) for at in range(whole) if trail.training[bounds[at]]]
+        joined_late = trail.steps[0].state is None and trail.first_step > 0
+        self.episodes = [range(*bounds[at : at + 2]) for at in range(joined_late, whole) if trail.training[bounds[at]]]
         self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old))
         if trail.layout.rows is not None:
             # A row that no state is known to have cannot be judged.
@@ -129,7 +130,8 @@ class Returns:
                 break
         table = np.array(sorted(pairs)).reshape(-1, 4)
         edits, targets, old = table[:, 0].astype(np.int64), table[:, 1], trail.old[table[:, 0].astype(np.int64)]
-        clues = Clues([each[edits] for each in self.changing], [table[:, 2], table[:, 3]], trail.precision)
+        variables, visits = [each[edits] for each in self.changing], [table[:, 2], table[:, 3]]
+        clues = Clues(variables, visits, trail.edit_entry[edits], trail.precision)
         base, full = (theory.formula(alpha, 0, old, targets, 0 * old) for alpha in (0.0, 1.0))
         rates = fit_rates(base, full - base, old, trail.new[edits], clues)
         return Fit(theory, edits, targets, rates, unlearned, unexpected)

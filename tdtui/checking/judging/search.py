@@ -62,7 +62,7 @@ class Updates:
         visits = [earlier_equals(keys)[steps] + 1 for keys in learned]
         if trail.layout.twins:
             visits.append(earlier_equals(2 * trail.edit_entry + trail.edit_twin)[edits] + 1)
-        self.clues = Clues(self.variables.changing(), visits, trail.precision)
+        self.clues = Clues(self.variables.changing(), visits, trail.edit_entry[edits], trail.precision)
         self.all = np.arange(len(edits))
         self._masked = (False, True) if trail.masks else (False,)
         self._asked: dict[tuple[str, bool, float], Floats] = {}

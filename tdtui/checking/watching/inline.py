@@ -103,13 +103,20 @@ def _advances(assignment: Assignment) -> dict[str, ast.expr]:
 
 def _sources(assignment: Assignment) -> list[ast.expr]:
     """All that the assigned value is worked out from, back through the variables that are set before it."""
-    statement, found = assignment.statement, list(ast.walk(assignment.statement.value))
-    earlier = [each for each in ast.walk(assignment.scope) if isinstance(each, ast.Assign | ast.AugAssign)]
-    for each in sorted((each for each in earlier if each.lineno < statement.lineno), key=lambda each: -each.lineno):
+    found = list(ast.walk(assignment.statement.value))
+    earlier = [each for each in ast.walk(assignment.scope) if isinstance(each, ast.stmt)]
+    for each in sorted(earlier, key=lambda each: -each.lineno):
+        match each:
+            case ast.Assign([target, *_], value) | ast.AugAssign(target, _, value):
+                pass
+            case ast.Expr(ast.Call(ast.Attribute(target, "append"), [value])):
+                pass
+            case _:
+                continue
         indices = {id(part) for node in found if isinstance(node, ast.Subscript) for part in ast.walk(node.slice)}
-        used = {node.id for node in found if isinstance(node, ast.Name) and id(node) not in indices}
-        if any(_is_given(node) and isinstance(node, ast.Name) and node.id in used for node in ast.walk(each)):
-            found += ast.walk(each.value)
+        used = {name_of(node) for node in found if id(node) not in indices} - {name_of(assignment.table), ""}
+        if each.lineno < assignment.statement.lineno and used & set(map(name_of, getattr(target, "elts", [target]))):
+            found += ast.walk(value)
     return [node for node in found if isinstance(node, ast.expr)]
 
 

@@ -67,13 +67,15 @@ class Tracer:
         """Notes the update lines and the numbers in some code, and in all that it defines."""
         lines, names = outline(code), code.co_varnames[: code.co_argcount]
         self._calls_step |= any(map(_CALLS_STEP.search, linecache.getlines(code.co_filename)))
+        stores = (Place(code.co_filename, line) for line in lines.stores)
+        updates = [place for place in stores if place.line in lines.updates or update_at(place)]
+        learns = updates or any(line in logs_in(code.co_filename) for _, _, line in code.co_lines())
         if self._calls_step:
             self._env_names = {"step", "reset"}
-        elif _takes_state([name for name in names if name != "self"]):
+        elif _takes_state([name for name in names if name != "self"]) and not learns:
             # Where nothing is called `step`, any function of a state and an action may be the world.
             self._env_names.add(code.co_name)
-        stores = (Place(code.co_filename, line) for line in lines.stores)
-        self.record.updates.update(place for place in stores if place.line in lines.updates or update_at(place))
+        self.record.updates.update(updates)
         self.record.decays.update(Place(code.co_filename, line) for line in lines.decays)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
