@@ -130,8 +130,10 @@ class Result:
     def __add__(self, other: "Result") -> "Result":
         if self.problem or other.problem:
             return Result(self.arm, steps=self.steps + other.steps, problem=self.problem or other.problem)
-        added = ("returns", "curve", "smooth", "summary", "steps", "ended")
-        return replace(other, **{name: getattr(self, name) + getattr(other, name) for name in added})
+        names = "returns", "smooth", "summary", "steps", "ended"
+        added = {name: getattr(self, name) + getattr(other, name) for name in names}
+        curve = added["returns"] if other.curve is other.returns else self.curve + other.curve
+        return replace(other, curve=curve, **added)
 
 
 def window(marks: int) -> int:

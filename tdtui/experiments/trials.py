@@ -67,10 +67,10 @@ class Trials(NamedTuple):
 
 def train(arm: Arm, first: int, count: int, marks: Ints, with_tables: bool, cancelled: Flag) -> Trials:
     """Seeds `first` to `first + count` of the arm. Only an arm that trains in bulk takes more than one."""
-    settings = replace(arm.settings, seed=arm.settings.seed + first)
+    seed = arm.settings.seed + first
     if arm.in_bulk:
-        return _in_bulk(arm.world, settings, count, marks, with_tables, cancelled)
-    with closing(start(arm.world, settings)) as run:
+        return _in_bulk(arm, seed, count, marks, with_tables, cancelled)
+    with closing(start(arm.world, replace(arm.settings, seed=seed))) as run:
         if isinstance(run, LearningRun):
             return _learned(arm, run, marks, with_tables, cancelled)
         return _planned(run, with_tables, cancelled)
@@ -98,7 +98,8 @@ def _advance(run: Run, counter: str, goal: int, cancelled: Flag) -> None:
         raise run.failure
 
 
-def _in_bulk(world: World, settings: Settings, count: int, marks: Ints, with_tables: bool, cancelled: Flag) -> Trials:
+def _in_bulk(arm: Arm, seed: int, count: int, marks: Ints, with_tables: bool, cancelled: Flag) -> Trials:
+    world, settings = arm.world, arm.settings
     learner, log = Learner(world, settings), new_log(count * settings.episodes)._replace(cancelled=cancelled)
     guide(learner, world, settings)
     tables = np.empty((count, len(marks) if with_tables else 0, *learner.shape))
@@ -107,7 +108,7 @@ def _in_bulk(world: World, settings: Settings, count: int, marks: Ints, with_tab
     # The agent's own counts are wiped for each seed.
     endings = np.zeros(world.n_states, np.int64)
     learner.agent = learner.agent._replace(endings=endings)
-    steps = learner.run_seeds(log, settings.seed, count, settings.episodes)
+    steps = learner.run_seeds(log, seed, count, settings.episodes)
     returns, lengths = log.returns.reshape(count, -1), log.lengths.reshape(count, -1)
     return Trials(steps, learner.problem, returns, lengths, marks, tables, endings=endings)
 

@@ -36,7 +36,8 @@ def train(rule: Any, task: Task, Q: Agent, log: Log, series: Series, order: Any)
                 log.returns[logged], log.lengths[logged] = now.total, now.length
                 Q.endings[step.next_state] += step.terminal
                 now.episodes, logged, now.action, now.length, now.total = now.episodes + 1, logged + 1, -1, 0, 0.0
-                lower_rates(now)
+                if now.rates_fall:
+                    lower_rates(now)
                 now.state, now.stream = sample_start(task, now.stream)
                 if now.episodes == log.marks[mark]:
                     for entry in range(len(Q.values)):

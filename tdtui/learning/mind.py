@@ -29,6 +29,7 @@ def _as_numbers(settings: Settings) -> dict[str, Any]:
             numbers |= {f"{name}_{choice}": value == choice for choice in option.choices}
         elif name not in ("episodes", "steps"):
             numbers[{"lambda": "lambda_", **{rate: f"first_{rate}" for rate in RATES}}.get(name, name)] = value
+    numbers["rates_fall"] = any(map(settings.falls, RATES))
     if "epsilon" not in used:
         numbers["first_epsilon"] = 0.0
     if settings.algorithm.span == "episode":

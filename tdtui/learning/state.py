@@ -163,7 +163,7 @@ class Log(NamedTuple):
 
 def new_log(episodes: int) -> Log:
     marks = np.full(1, -1, np.int64)
-    return Log(np.zeros(episodes), np.zeros(episodes, np.int32), marks, np.zeros(0), np.zeros(1, np.uint8))
+    return Log(np.empty(episodes), np.empty(episodes, np.int32), marks, np.zeros(0), np.zeros(1, np.uint8))
 
 
 class Series(NamedTuple):
