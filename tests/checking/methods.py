@@ -243,6 +243,20 @@ for episode in range(80):
             break
 """
 
+CUT_SHORT = """
+Q = np.zeros((5, 2))
+for episode in range(200):
+    state = 0
+    action = choose(Q[state])
+    for t in range(6):
+        next_state = max(0, state + 2 * action - 1)
+        next_action = choose(Q[next_state])
+        Q[state, action] += alpha * (-1 + gamma * Q[next_state, next_action] - Q[state, action])
+        state, action = next_state, next_action
+        if state == 4:
+            break
+"""
+
 NOTED = """
 Q, returns = np.zeros((6, 2)), defaultdict(list)
 for run in range(60):
@@ -359,6 +373,12 @@ RIGHT = {
             ("prize[3, 3] = 5", "prize[3, 3], log = 5, []"),
             ("        best =", "        reward = 7\n        log.append(((r, c), a, reward))\n        best ="),
         ],
+    ),
+    "episodes cut short where the next begins": ("sarsa", CUT_SHORT, []),
+    "rare rewards over n steps": (
+        "n-step-sarsa",
+        N_STEP,
+        [("else -1.0", "else 0.0"), ("0.9, 0.2", "0.9, 0.7"), ("range(12)", "range(20)")],
     ),
     "pandas": ("q-learning", FRAME, []),
     "off-policy from random actions": (

@@ -51,7 +51,7 @@ def test_each_method_is_named(tmp_path, name):
     report = checked(tmp_path, methods.variant(text, changes))
     assert (report.verdict, report.method) == ("right", method)
     assert report.gamma == (0.97 if name == "no names" else 0.9)
-    assert report.n == (3 if name == "n-step" else None)
+    assert report.n == (3 if method == "n-step-sarsa" else None)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_a_slow_epsilon_is_lowered_to_see_the_greedy_choice(tmp_path, monkeypatc
     report = checked(tmp_path, program(form=form, changes=SLOW_DECAY + changes))
     assert ([finding.kind for finding in report.findings], report.epsilon) == (kinds, 1)
     assert report.decays["epsilon"].startswith("× 0.999999 each episode, 1 when")
-    assert "It was still acting mostly at random after 1,500 steps" in report.remarks[-1] and report.steps < 4_000
+    assert "Its first 1,500 steps were too random" in report.remarks[-1] and report.steps < 4_000
 
 
 def test_a_program_that_is_to_be_scored_keeps_its_own_epsilon(tmp_path, monkeypatch):
@@ -209,7 +209,7 @@ def test_a_program_that_meets_no_reward_is_made_to_explore(tmp_path, monkeypatch
     unpaid = [("else -1.0", "else 0.0"), ("< 0.1:", "< 0:"), ("0.9, 0.2", "0.9, 0.02"), *HABITS["first of ties"][1]]
     report = checked(tmp_path, program(changes=unpaid))
     assert (report.verdict, report.method, report.epsilon) == ("right", "q-learning", 0.02)
-    assert any(remark.startswith("It had met no reward after 1,500 steps") for remark in report.remarks)
+    assert any(remark.startswith("Its first 1,500 steps") for remark in report.remarks)
 
 
 def test_double_q_is_not_blamed_before_its_second_table_has_had_a_turn(tmp_path, monkeypatch):

@@ -29,12 +29,10 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
     report.updates = sum(len(each.worked) for each in readings)
     report.remarks = list(dict.fromkeys(remark for each in readings for remark in each.remarks))
     if own_steps := main.trail.table.nudged_at:
-        hid = (
-            "It was still acting mostly at random"
-            if main.trail.reward[: own_steps - main.trail.first_step].any()
-            else "It had met no reward"
+        report.remarks.append(
+            f"Its first {own_steps:,} steps were too random or too seldom rewarded to judge, "
+            "so the rest were watched with another epsilon."
         )
-        report.remarks.append(f"{hid} after {own_steps:,} steps, so the rest were watched with another epsilon.")
     if main.also:
         names = " and ".join(find_method(each).title for each in (main.method, *main.also))
         report.remarks.append(f"{names} would have made the very same updates.")
@@ -83,6 +81,11 @@ def _unread(report: Report, job: Job, record: Record, failure: Finding | None) -
         kind, cause = (
             "no table",
             "No array, list or dict was found with an entry for each state. --table NAME may help.",
+        )
+    elif any(place.says(r"gamma|discount|returns") for place in record.ran):
+        kind, cause = (
+            "no table",
+            "No table changed between its steps. One that is only filled in afterwards is not checked.",
         )
     else:
         kind, cause = "never trained", "It took steps, but no array, list or dict of numbers ever changed."

@@ -4,6 +4,8 @@ Every sound way to explore takes the best action at least as often as any other.
 the epsilon that the program declares.
 """
 
+import linecache
+import re
 from itertools import product
 
 import numpy as np
@@ -47,7 +49,7 @@ def _find_telling_epsilon(choices: Choices) -> None:
     trail, reading = choices.trail, choices.reading
     if not choices.declared or not 0 < (own := choices.declared[0].values[choices.own_steps][-1]) <= 1:
         return
-    if not trail.edits or (trail.table.nudged_at and any(each.kind == "too few updates" for each in reading.doubts)):
+    if not trail.edits or any(each.kind == "too few updates" for each in reading.doubts):
         chosen = trail.column[choices.own_steps].clip(0)
         is_chance_of_greedy = own >= 0.5 and np.bincount(chosen).max() > 0.8 * len(chosen)
         reading.telling_epsilon = 0.01 if is_chance_of_greedy else 1.0
@@ -246,8 +248,10 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     # The evidence that it is greedy less than one time in ten.
     evidence = surprise(choices.explored, 0.9 * choices.share)
     off_policy = reading.method is not None and find_method(reading.method).converges_to is Aim.OPTIMAL
-    if off_policy and evidence > STRONG and not (choices.related or graded or trail.said(COIN)):
-        reading.remarks.append("It acts at random throughout. Its method learns the best values all the same.")
+    could_exploit = any(re.search(GREEDY, line) for line in linecache.getlines(trail.steps[0].place.file))
+    if evidence > STRONG and (off_policy or not could_exploit) and not (choices.related or graded or trail.said(COIN)):
+        learns = "the best values all the same" if off_policy else "the values of doing so"
+        reading.remarks.append(f"It acts at random throughout, and its method learns {learns}.")
         return
     reading.settled = False
     # Epsilon mostly falls by episodes, and the first of those can be very long.

@@ -65,7 +65,9 @@ def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
 
 def _is_acted_on(reading: Reading) -> bool:
     """Its choices can be judged even if its updates follow no rule that is known."""
-    return _is_named(reading.trail.table) and any(each.kind == "fits no rule" for each in reading.doubts)
+    return _is_named(reading.trail.table) and any(
+        each.kind in ("fits no rule", "too few updates") for each in reading.doubts
+    )
 
 
 def _is_blank(trail: Trail) -> bool:

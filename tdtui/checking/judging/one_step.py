@@ -5,15 +5,13 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import close
-from tdtui.checking.judging.reading import FEWEST, PAST_END, PLENTY, Reading
+from tdtui.checking.judging.reading import FEWEST, PAST_END, PLENTY, TOO_FEW, Reading
 from tdtui.checking.judging.search import SAMPLE, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
 from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Floats, Ints
-
-_TOO_FEW = "too few updates", "Its table changed too few times to tell by what rule."
 
 
 def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
@@ -26,7 +24,7 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
     kept = ~trail.cut[steps] & ((first == last) | (trail.row[steps] != trail.next_row[steps]))
     kept &= np.isfinite(trail.new[last]) & (np.abs(trail.new[last]) < 1e30)
     if kept.sum() < 3:
-        reading.doubt(*_TOO_FEW)
+        reading.doubt(*TOO_FEW)
         return
     updates = Updates(trail, first[kept], last[kept], steps[kept])
     fits = updates.search()
@@ -80,7 +78,7 @@ def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
     theory, misreading = fit.theory, fit.theory.ahead.misreading
     differing = _differing(reading, updates)
     if len(differing) < 3 or len(updates.all) < FEWEST:
-        reading.doubt(*_TOO_FEW)
+        reading.doubt(*TOO_FEW)
         return
     reading.settled = len(updates.all) >= PLENTY
     if theory.formula is not RIGHT:

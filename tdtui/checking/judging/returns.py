@@ -10,7 +10,7 @@ import numpy as np
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import Clues, Rates, fit_rates
-from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, Reading, Worked
+from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, TOO_FEW, Reading, Worked
 from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, RIGHT, Formula, Miscount
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
@@ -161,6 +161,9 @@ def _in_order(episode: range, entries: list[int], visits: str) -> list[int]:
 def judge_returns(reading: Reading, n: int | None) -> None:
     """`n` is None for Monte Carlo."""
     returns, trail = Returns(reading.trail), reading.trail
+    if len(set(trail.episode[trail.edit_step])) < 3 and not trail.reward[~trail.last].any():
+        reading.doubt(*TOO_FEW)
+        return
     nearest: list[Fit] = []
     for theories in returns.theories(n):
         fits = [returns.fit(theory, SAMPLE_STEPS) for theory in theories]

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from tdtui.checking.record import Scopes, declares, suggests
+from tdtui.checking.record import Place, Scopes, declares, suggests
 from tdtui.checking.watching.shadow import NUMBERS
 
 _LIBRARIES = (
@@ -93,6 +93,11 @@ def users_frames(frame: FrameType | None) -> Iterator[FrameType]:
         if is_users(frame.f_code.co_filename):
             yield frame
         frame = frame.f_back
+
+
+def callers_of(frame: FrameType) -> list[Place]:
+    """The program's lines that are running, outermost first."""
+    return [Place(each.f_code.co_filename, each.f_lineno) for each in users_frames(frame)][::-1]
 
 
 def in_sight(frame: FrameType | None) -> Iterator[tuple[str, Mapping[str, Any]]]:

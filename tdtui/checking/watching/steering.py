@@ -1,16 +1,15 @@
 """The two ways in which a program is ever interfered with, both to bring sooner what there is to see."""
 
-import ast
-import re
 from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from tdtui.checking.record import Place, declares, syntax_of
+from tdtui.checking.record import Place, declares
+from tdtui.checking.watching.loops import episode_loop
 from tdtui.checking.watching.scopes import in_sight
 from tdtui.checking.watching.shadow import NUMBERS
 
-_COUNTS = re.compile(r".*(episod|\b([xt]?range|count)\()", re.I)
+_COUNTS = r"^while|episod|\b([xt]?range|count)\("
 
 
 class Steering:
@@ -38,32 +37,12 @@ class Steering:
         self.epsilon, self._own = None, {}
 
     def cut_short(self, callers: list[Place]) -> None:
-        """Ends the loop over episodes, now and whenever it runs again. `callers` lead to a step, outermost first."""
-        loops = [(place.file, *loop) for place in reversed(callers) for loop in _loops_round(place)]
-        for file, loop, following in loops[1:2]:
-            if following and (isinstance(loop, ast.While) or _COUNTS.match(ast.unparse(loop).partition("\n")[0])):
-                self.exits[Place(file, loop.lineno)] = following
+        """Ends the loop over episodes, now and whenever it runs again, unless it may be one over methods."""
+        if (loop := episode_loop(callers)) and loop.following and loop.head.says(_COUNTS):
+            self.exits[loop.head] = loop.following
 
     def at_head(self, frame: FrameType, place: Place) -> None:
         self._turned ^= {frame}
         if frame not in self._turned:
             with suppress(ValueError):
                 frame.f_lineno = self.exits[place]  # type: ignore[misc]
-
-
-def _loops_round(place: Place) -> list[tuple[ast.stmt, int | None]]:
-    """Within its function and innermost first, each with the line that runs after it, if one does."""
-    loops: list[tuple[ast.stmt, int | None]] = []
-    node: ast.AST | None = syntax_of(place.file)
-    following = None
-    while node is not None:
-        blocks, node = [getattr(node, name, []) for name in ("body", "orelse")], None
-        for block in blocks:
-            for at, each in enumerate(block):
-                if each.lineno <= place.line <= each.end_lineno:
-                    node, following = each, block[at + 1].lineno if block[at + 1 :] else following
-        if isinstance(node, ast.For | ast.While):
-            loops, following = [(node, following), *loops], node.lineno
-        elif isinstance(node, ast.FunctionDef):
-            loops, following = [], None
-    return loops

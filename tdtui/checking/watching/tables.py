@@ -10,7 +10,7 @@ import numpy as np
 
 from tdtui.checking.record import Change, Place, Record, Scopes, Table, Write, suggests
 from tdtui.checking.watching.expressions import address_of, assignment_at, value_of
-from tdtui.checking.watching.scopes import Namespaces, users_frames
+from tdtui.checking.watching.scopes import Namespaces, callers_of
 from tdtui.checking.watching.shadow import Shadow, children, dtype_of, holds_numbers, is_container, shares_rows
 
 LARGEST_TABLE = 60_000_000
@@ -80,9 +80,8 @@ class Tables:
                 shadow = Shadow(value)
             except _NO_TABLE:
                 continue
-            dtype = dtype_of(value)
-            callers = [Place(each.f_code.co_filename, each.f_lineno) for each in users_frames(frame)][::-1]
-            table = Table(name, value, len(self._record.steps), shadow.first, dtype, shares_rows(value), callers)
+            since, callers = len(self._record.steps), callers_of(frame)
+            table = Table(name, value, since, shadow.first, dtype_of(value), shares_rows(value), callers)
             self._record.tables.append(table)
             self._following[table] = shadow
 

@@ -10,9 +10,11 @@ from typing import Any
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
 from tdtui.checking.watching.inline import Update, update_at
 from tdtui.checking.watching.logs import UNTOLD, Log, logs_in
+from tdtui.checking.watching.loops import episode_loop
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.checking.watching.scopes import (
     Namespaces,
+    callers_of,
     in_sight,
     is_users,
     numbers_in,
@@ -52,6 +54,8 @@ class Tracer:
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
         self._episode, self._episode_over = -1, True
+        self._episode_heads: set[Place] = set()
+        """Where nothing is reset, these lines show a new episode even if it starts where the last one stopped."""
         self._namespaces: dict[Any, Namespaces] = {}
 
     def run_watched(self, program: Callable[[], object]) -> None:
@@ -222,6 +226,7 @@ class Tracer:
         self, caller: FrameType, env: Any, state: Key | None, action: Key, mask: bytes | None
     ) -> Callable[[Key, float, bool, bool, bytes | None], None] | None:
         """Gives what records the step once its outcome is known; or nothing, if the tracer is to rest."""
+        self._episode_over |= not self._episode_heads.isdisjoint(self._recent)
         self._close_step(caller)
         self.between_episodes = starts = self._episode_over or env is not self._stepping
         self._before_step()
@@ -231,6 +236,8 @@ class Tracer:
         if starts or count & (count - 1) == 0:
             self._namespaces = {caller: list(in_sight(caller))}
             self.tables.find(caller, self._namespaces[caller])
+            if not hasattr(env, "reset") and (loop := episode_loop(callers_of(caller))):
+                self._episode_heads.add(loop.head)
         place, variables = Place(caller.f_code.co_filename, caller.f_lineno), self._variables(caller)
 
         def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:

@@ -1,0 +1,38 @@
+"""Finds a program's loop over episodes."""
+
+import ast
+from functools import cache
+from typing import NamedTuple
+
+from tdtui.checking.record import Place, syntax_of
+
+
+class Loop(NamedTuple):
+    head: Place
+    following: int | None
+    """The line that runs after it, if one does in the same function."""
+
+
+def episode_loop(callers: list[Place]) -> Loop | None:
+    """The one round the loop over steps. `callers` are the lines that lead to a step, outermost first."""
+    loops = [loop for place in reversed(callers) for loop in _loops_round(place)]
+    return loops[1] if len(loops) > 1 else None
+
+
+@cache
+def _loops_round(place: Place) -> list[Loop]:
+    """Within its function and innermost first."""
+    loops: list[Loop] = []
+    node: ast.AST | None = syntax_of(place.file)
+    following = None
+    while node is not None:
+        blocks, node = [getattr(node, name, []) for name in ("body", "orelse")], None
+        for block in blocks:
+            for at, each in enumerate(block):
+                if each.lineno <= place.line <= each.end_lineno:
+                    node, following = each, block[at + 1].lineno if block[at + 1 :] else following
+        if isinstance(node, ast.For | ast.While):
+            loops, following = [Loop(Place(place.file, node.lineno), following), *loops], node.lineno
+        elif isinstance(node, ast.FunctionDef):
+            loops, following = [], None
+    return loops
