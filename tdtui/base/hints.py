@@ -15,6 +15,10 @@ def seldom(holds: bool) -> bool:
     return holds
 
 
+def fetch(values: Any, place: int) -> None:
+    """Tells the processor that `values[place]` is about to be read. The place need not exist."""
+
+
 def bit_count(bits: int) -> int:
     return int(bits).bit_count()
 

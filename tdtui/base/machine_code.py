@@ -22,9 +22,9 @@ from numba.core.compiler import Compiler
 from numba.core.typing.templates import AbstractTemplate, ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
-from tdtui.base.hints import WIDEST, Fixed, bit_count, lowest_bit, seldom, write_and_rank
+from tdtui.base.hints import WIDEST, Fixed, bit_count, fetch, lowest_bit, seldom, write_and_rank
 
-_registered: set[Callable[..., Any]] = {seldom, bit_count, lowest_bit, write_and_rank}
+_registered: set[Callable[..., Any]] = {seldom, fetch, bit_count, lowest_bit, write_and_rank}
 
 
 class _Draft(JITCodeLibrary):
@@ -116,14 +116,28 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _intrinsic(builder: Any, name: str, result: Any, *given: Any) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in given])
+    return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", (), kind), given)
+
+
 type_callable(seldom)(lambda _context: lambda holds: types.boolean)
 
 
 @lower_builtin(seldom, types.Boolean)
 def _seldom(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-    flag = ir.IntType(1)
-    expect = builder.module.declare_intrinsic("llvm.expect", [flag], ir.FunctionType(flag, [flag, flag]))
-    return builder.call(expect, [arguments[0], flag(0)])
+    return _intrinsic(builder, "expect.i1", cgutils.bool_t, arguments[0], cgutils.false_bit)
+
+
+_typed(fetch, lambda span: types.none(span, types.intp))
+
+
+@lower_builtin(fetch, Span, types.intp)
+def _fetch(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    address = builder.bitcast(builder.gep(builder.extract_value(arguments[0], 0), arguments[1:]), cgutils.voidptr_t)
+    to_read, nearest_cache, is_data = map(ir.IntType(32), (0, 3, 1))
+    _intrinsic(builder, "prefetch.p0", ir.VoidType(), address, to_read, nearest_cache, is_data)
+    return context.get_dummy_value()
 
 
 for _hint in (bit_count, lowest_bit):
@@ -164,19 +178,25 @@ def _in_one_vector(builder: Any, width: int, start: Any, lane: Any, new: Any) ->
     def repeated(number: Any) -> Any:
         return picked(builder.insert_element(ir.VectorType(number.type, 1)(None), number, whole(0)), [0] * width)
 
-    address = builder.bitcast(start, kind.as_pointer())
+    def larger(one: Any, other: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", one, other), one, other)
+
+    address, new = builder.bitcast(start, kind.as_pointer()), repeated(new)
+    old = builder.load(address, align=8)
     written = builder.icmp_signed("==", repeated(lane), ir.VectorType(whole, width)(list(range(width))))
-    row = builder.select(written, repeated(new), builder.load(address, align=8))
     # Reading a row stalls if only a part of it was just written. The fence keeps LLVM from writing only that part.
-    fence = builder.module.declare_intrinsic(f"llvm.arithmetic.fence.v{width}f64", (), ir.FunctionType(kind, [kind]))
-    builder.store(row := builder.call(fence, [row]), address, align=8)
+    row = _intrinsic(builder, f"arithmetic.fence.v{width}f64", kind, builder.select(written, new, old))
+    builder.store(row, address, align=8)
+    inside = builder.icmp_unsigned("<", lane, whole(width))
+    # The new value is the last to be known, so the largest of the others is found meanwhile.
+    others = builder.select(written, kind([-np.inf] * width), old)
     gap = lanes = 1 << (width - 1).bit_length()
-    best = picked(row, [each if each < width else each - lanes // 2 for each in range(lanes)])
+    others = picked(others, [each if each < width else each - lanes // 2 for each in range(lanes)])
     while gap := gap // 2:
-        other = picked(best, [each ^ gap for each in range(lanes)])
-        best = builder.select(builder.fcmp_ordered(">", best, other), best, other)
-    tied = builder.fcmp_unordered(">=", row, picked(best, list(range(width))))
-    return builder.extract_element(best, whole(0)), builder.zext(builder.bitcast(tied, ir.IntType(width)), whole)
+        others = larger(others, picked(others, [each ^ gap for each in range(lanes)]))
+    best = larger(picked(others, list(range(width))), builder.select(inside, new, kind([-np.inf] * width)))
+    tied = builder.bitcast(builder.fcmp_unordered(">=", row, best), ir.IntType(width))
+    return builder.extract_element(best, whole(0)), builder.zext(tied, whole)
 
 
 def _type_of(typing: Any, value: Any) -> Any:

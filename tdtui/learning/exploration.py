@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from tdtui.base.hints import seldom
 from tdtui.base.option import shown
 from tdtui.base.text import number, percent
 from tdtui.learning.chance import below, draw, in_bits
 from tdtui.learning.state import TOO_LARGE, Agent, Why
-from tdtui.learning.table import favourite, greedy_chance, nth_action
+from tdtui.learning.table import favourite, greedy_chance, nth_action, ties_in
 
 Choice = tuple[int, int, float, Any]
 """The action, why it was taken, the number behind that, and the random stream moved on."""
@@ -79,9 +80,9 @@ def epsilon_in(Q: Agent, state: int) -> float:
 
 def epsilon_choose(Q: Agent, state: int, stream: Any) -> Choice:
     stream, coin, pick = draw(stream)
-    if coin < (in_bits(epsilon_in(Q, state)) if Q.uses.epsilon_by_visits else Q.now.epsilon_in_bits):
+    if seldom(coin < (in_bits(epsilon_in(Q, state)) if Q.uses.epsilon_by_visits else Q.now.epsilon_in_bits)):
         return any_action(Q, state, pick), _EXPLORED, 0.0, stream
-    ties = Q.ranks[state].ties
+    ties = ties_in(Q, state)
     if ties == 1:
         return favourite(Q, state, 0), _GREEDY, 0.0, stream
     skip = 0 if Q.uses.first_tie else below(ties, pick)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from tdtui.base.hints import seldom
+from tdtui.base.hints import fetch, seldom
 from tdtui.learning.chance import below, draw, in_bits, mix
 from tdtui.learning.exploration import Choice, any_action
 from tdtui.learning.schedules import lower_rates
@@ -58,6 +58,7 @@ def stretch(rule: Any, task: Task, Q: Agent, last_step: int, watching: int, last
     while True:
         outcome, reward, stream = sample_outcome(task, state, state * Q.actions + action, stream)
         next_state, terminal = task.next_state[outcome], task.terminal[outcome] != 0
+        fetch(task.next_state if task.certain else task.first, next_state * Q.actions)
         now.steps = steps = steps + 1
         total += reward
         chance = Q.chance(Q, state, action) if Q.uses.off_policy else 1.0

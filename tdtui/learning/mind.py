@@ -156,10 +156,9 @@ class Mind:
         ranks["best"][states] = best = preferences.max(1)
         tied = preferences == best[:, None]
         ranks["ties"][states], ranks["choices"][states] = tied.sum(1), (preferences > -np.inf).sum(1)
-        ranks["offset"][states] = offset = tied.argmax(1) // WIDEST * WIDEST
-        actions = np.arange(tied.shape[1])
-        in_group = tied & (actions < offset[:, None] + WIDEST)
-        ranks["favourites"][states] = in_group @ (1 << actions % WIDEST)
+        actions, start = np.arange(tied.shape[1]), tied.argmax(1) // WIDEST * WIDEST
+        bits = (tied & (actions < start[:, None] + WIDEST)) @ (1 << actions % WIDEST)
+        ranks["favourites"][states] = start << WIDEST | bits
 
     def restrict(self, states: Any, allowed: Flags) -> None:
         """Changes which actions some states allow. One that is newly allowed gets the starting value."""

@@ -59,9 +59,10 @@ REPORT = record(
 CHANGE = record("entry", "old target error rate weight new")
 """One write to the table: new = old + rate * error * weight."""
 
-RANK = np.dtype([("best", np.float64), *((name, np.uint16) for name in ("favourites", "offset", "ties", "choices"))])
-"""A state's `best` preference, which `ties` of its `choices` of action have. Actions are ranked in groups of sixteen:
-`favourites` has a bit for each best one in the first group to have any, which starts at `offset`."""
+RANK = np.dtype([("best", np.float64), ("favourites", np.uint32), ("ties", np.uint16), ("choices", np.uint16)])
+"""A state's `best` preference, a bit in `favourites` for each action that has it, and its `choices` of action.
+With more than sixteen actions, `ties` counts the best. `favourites` then has the bits of the first sixteen to include
+one, and above these bits, where those sixteen start."""
 
 
 class Step(NamedTuple):

@@ -30,10 +30,9 @@ def expected_value(Q: Agent, state: int) -> float:
 
 def greedy_chance(Q: Agent, state: int, action: int) -> float:
     """π(a|s), where π is greedy"""
-    rank = Q.ranks[state]
     if Q.uses.first_tie:
         return 1.0 if action == favourite(Q, state, 0) else 0.0
-    return 1 / rank.ties if Q.preferences[state * Q.actions + action] == rank.best else 0.0
+    return 1 / ties_in(Q, state) if Q.preferences[state * Q.actions + action] == Q.ranks[state].best else 0.0
 
 
 def is_greedy(Q: Agent, state: int, action: int) -> bool:
@@ -112,24 +111,29 @@ def write(Q: Agent, state: int, entry: int, new: float) -> None:
     """Ranks all of a state's actions afresh, which is quicker than a branch on whether that is needed."""
     row, rank, start = state * Q.actions, Q.ranks[state], WIDEST
     best, favourites = write_and_rank(Q.values, row, min(WIDEST, Q.actions), entry, new)
-    ties, offset = bit_count(favourites), 0
+    ties = bit_count(favourites)
     while start < Q.actions:
         top, tied = write_and_rank(Q.values, row + start, min(WIDEST, Q.actions - start), entry, new)
         if top > best:
-            best, favourites, ties, offset = top, tied, 0, start
+            best, favourites, ties = top, start << WIDEST | tied, 0
         ties += bit_count(tied) if top == best else 0
         start += WIDEST
-    rank.best, rank.favourites, rank.ties = best, favourites, ties
+    rank.best, rank.favourites = best, favourites
     if Q.actions > WIDEST:
-        rank.offset = offset
+        rank.ties = ties
+
+
+def ties_in(Q: Agent, state: int) -> int:
+    """How many actions are best."""
+    return Q.ranks[state].ties if Q.actions > WIDEST else bit_count(Q.ranks[state].favourites)
 
 
 def favourite(Q: Agent, state: int, skip: int) -> int:
     """The best action in a state, after `skip` others that are as good."""
-    rank = Q.ranks[state]
+    favourites, skipped = int(Q.ranks[state].favourites), 1
     if Q.actions > WIDEST:
-        return nth_action(Q, state, skip, rank.best) if skip else rank.offset + lowest_bit(rank.favourites)
-    favourites, skipped = int(rank.favourites), 1
+        first = (favourites >> WIDEST) + lowest_bit(favourites)
+        return nth_action(Q, state, skip, Q.ranks[state].best) if skip else first
     while skipped < Q.actions:
         favourites &= favourites - (skipped <= skip)
         skipped += 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tdtui.learning.by_hand import ByHand
-from tdtui.learning.table import favourite
+from tdtui.learning.table import favourite, ties_in
 from tests.helpers import run_on
 
 
@@ -25,7 +25,6 @@ def test_the_best_of_any_number_of_actions_are_found(actions):
         row = np.isin(np.arange(actions), rng.choice(actions, ones)).astype(float)
         by_hand.set_row(0, row)
         Q, best = by_hand._agent, np.flatnonzero(row == row.max()).tolist()
-        assert [favourite(Q, 0, skip) for skip in range(Q.ranks[0].ties)] == best
-        one_by_one = by_hand.agent.ranks.tobytes()
-        by_hand.rank()
-        assert by_hand.agent.ranks.tobytes() == one_by_one
+        for rank_afresh in (lambda: None, by_hand.rank):
+            rank_afresh()
+            assert [favourite(Q, 0, skip) for skip in range(ties_in(Q, 0))] == best

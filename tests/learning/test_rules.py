@@ -327,7 +327,7 @@ def test_the_cached_best_actions_are_the_true_ones(method):
         run.advance(37)
         ranks, best = run.learner.agent.ranks, run.table == run.table.max(1, keepdims=True)
         assert (ranks["best"] == run.table.max(1)).all()
-        assert (ranks["favourites"] == best @ [1, 2, 4, 8]).all() and (ranks["ties"] == best.sum(1)).all()
+        assert (ranks["favourites"] == best @ [1, 2, 4, 8]).all()
 
 
 def test_traces_touch_only_the_entries_that_are_alive():

@@ -12,13 +12,14 @@ OUTCOME = record("when", "reward priority", "state action next_state terminal")
 
 
 def enter_in_model(Q: Agent, place: int) -> None:
+    """Each state gets the next row when it is first seen. A row lists the places of the actions tried there."""
     index, outcome = Q.index, Q.memory[place]
     index.place[entry_of(Q, outcome.state, outcome.action)] = place + 1
-    if not index.tried[outcome.state]:
-        index.states[index.seen[0]] = outcome.state
-        index.seen[0] += 1
-    index.by_state[entry_of(Q, outcome.state, index.tried[outcome.state])] = place
-    index.tried[outcome.state] += 1
+    if not index.row[outcome.state]:
+        index.row[outcome.state] = index.seen[0] = index.seen[0] + 1
+    row = index.row[outcome.state] - 1
+    index.by_row[entry_of(Q, row, index.tried[row])] = place
+    index.tried[row] += 1
 
 
 def place_of(Q: Agent, state: int, action: int) -> int:
@@ -40,7 +41,7 @@ def remember(Q: Agent, step: Step) -> None:
 
 
 def imagine_the_untried(Q: Agent, state: int) -> None:
-    if Q.index.tried[state] < Q.ranks[state].choices:
+    if Q.index.tried[Q.index.row[state] - 1] < Q.ranks[state].choices:
         for action in range(Q.actions):
             if allowed(Q, state, action):
                 place_of(Q, state, action)
@@ -56,8 +57,8 @@ def recalled(Q: Agent, place: int) -> Step:
 def random_step(Q: Agent) -> Step:
     """From a random state seen before, by a random action taken there."""
     Q.now.rule_stream, which_state, which_action = draw(Q.now.rule_stream)
-    state = Q.index.states[below(Q.index.seen[0], which_state)]
-    return recalled(Q, Q.index.by_state[entry_of(Q, state, below(Q.index.tried[state], which_action))])
+    row = below(Q.index.seen[0], which_state)
+    return recalled(Q, Q.index.by_row[entry_of(Q, row, below(Q.index.tried[row], which_action))])
 
 
 def steps_since(Q: Agent, step: Step) -> int:
@@ -66,7 +67,7 @@ def steps_since(Q: Agent, step: Step) -> int:
 
 
 def model_index(size: Sizes) -> dict[str, int]:
-    return {"place": size.entries, "by_state": size.entries, "tried": size.states, "states": size.states, "seen": 1}
+    return {"place": size.entries, "by_row": size.entries, "tried": size.states, "row": size.states, "seen": 1}
 
 
 MODEL = Memory(
@@ -74,5 +75,5 @@ MODEL = Memory(
     capacity=lambda size: size.entries,
     index=model_index,
     enter=enter_in_model,
-    strength=lambda Q, outcomes: Q.index.tried[outcomes["state"]].astype(np.float64),
+    strength=lambda Q, outcomes: Q.index.tried[Q.index.row[outcomes["state"]] - 1].astype(np.float64),
 )
