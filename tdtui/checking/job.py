@@ -34,6 +34,8 @@ class Job:
     """A program that is judged within so many seconds has the rest of them to finish, and so to be scored."""
     streams: bool = False
     """Whether to go on after the verdict, and send every step."""
+    heeds_envs: bool = True
+    """If not, its steps are read from its own variables, as where it has no environment."""
 
 
 def expectation(text: str | None) -> tuple[str | None, dict[str, float]]:

@@ -94,6 +94,7 @@ class Step:
     """The lines that ran from this step until the next, in order."""
     noted_as: Key | None = None
     """Its state as the program wrote it down, to learn from later."""
+    noted_reward: float | None = None
     read_ahead: Key | None = None
     """Where it ends an episode, the row that the update's own code gives for the final state."""
 

@@ -10,6 +10,7 @@ from tdtui.base.text import counted, number, printable
 from tdtui.learning.methods import find_method
 
 Verdict = Literal["right", "wrong", "unsure", "failed"]
+OWN_WORLD = "its own world"
 NOTEBOOK_CELL = re.compile(r".*\.ipynb, (cell \d+)", re.I)
 _LIVE_CELL = re.compile(r"ipykernel_\d+[/\\]|<ipython-input")
 

@@ -380,6 +380,12 @@ RIGHT = {
         N_STEP,
         [("else -1.0", "else 0.0"), ("0.9, 0.2", "0.9, 0.7"), ("range(12)", "range(20)")],
     ),
+    "rounded": (
+        "q-learning",
+        PLAIN,
+        [("Q[s][a] += alpha *", "Q[s][a] = round(Q[s][a] + alpha *"), ("- Q[s][a])", "- Q[s][a]), 2)")],
+    ),
+    "shaped returns": ("monte-carlo", MONTE_CARLO, [("steps.append(", "r = r - s2 % 2\n        steps.append(")]),
     "pandas": ("q-learning", FRAME, []),
     "off-policy from random actions": (
         "q-learning",
@@ -485,6 +491,11 @@ WRONG = {
         [("        here = there\n", ""), ("there", "next_state"), ("here", "state")],
     ),
     "noted returns forwards": ("the wrong return", NOTED, [("reversed(episode)", "episode")]),
+    "a return that is now and then too short": (
+        "fits no rule",
+        N_STEP,
+        [("min(tau + n, T) + 1))", "min(tau + n + 1, T)))")],
+    ),
     "past the end of a walk": ("bootstrap past the end", WALK, [(" | {0: 0.0, 6: 0.0}", "")]),
     "a sign in pandas": ("a wrong sign", FRAME, [("r + gamma", "r - gamma"), ("range(25)", "range(5)"), BRIEF]),
     "past the end with a small step": (
@@ -524,11 +535,6 @@ UNSURE = {
     ),
     "a misreading among scattered steps": ("min for max", ROOMS, [(".max()", ".min()"), ("zeros", "ones")]),
     "clipped": ("fits no rule", PLAIN, [("alpha * (r", "alpha * np.clip(r"), ("- Q[s][a])", "- Q[s][a], -0.5, 0.5)")]),
-    "rounded": (
-        "fits no rule",
-        PLAIN,
-        [("Q[s][a] += alpha *", "Q[s][a] = round(Q[s][a] + alpha *"), ("- Q[s][a])", "- Q[s][a]), 2)")],
-    ),
     "soft average": ("fits no rule", PLAIN, [("max(Q[s2])", "np.average(Q[s2], weights=np.exp(Q[s2]))")]),
 }
 

@@ -10,6 +10,7 @@ import tdtui
 from tdtui.base.errors import InputError
 from tdtui.checking.marking import find_programs
 from tdtui.cli.main import main
+from tests.checking import methods
 from tests.checking.cases import MISTAKES
 from tests.checking.programs import program
 
@@ -110,3 +111,13 @@ def test_modules_that_others_import_are_not_programs(tmp_path):
 def test_bad_input_is_refused_before_anything_runs(options, said):
     with pytest.raises(InputError, match=said):
         tdtui.check(**{"program": print} | options)
+
+
+def test_a_program_that_makes_its_own_states_is_judged_by_its_variables(tmp_path):
+    repeated = "s2, r, done = env.step(a)\n        if not done:\n            s2, r, done = env.step(a)"
+    (path := tmp_path / "twice.py").write_text(
+        methods.variant(methods.PLAIN, [("s2, r, done = env.step(a)", repeated)])
+    )
+    report = tdtui.check(path)
+    assert (report.verdict, report.method, report.world) == ("right", "q-learning", "Yard")
+    assert "read from its own variables" in report.remarks[-1]

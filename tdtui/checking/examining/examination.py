@@ -41,7 +41,7 @@ class Examination:
 
     def __init__(self, job: Job, program: Program, conclude: Callable[[Report], NoReturn]) -> None:
         self.job, self.program, self._conclude = job, program, conclude
-        self.tracer = Tracer(self._before_step, job.table)
+        self.tracer = Tracer(self._before_step, job.table, job.heeds_envs)
         self.record = self.tracer.record
         self.readings: list[Reading] = []
         self._judging = False

@@ -10,6 +10,7 @@ import numpy as np
 
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Contents, Key
+from tdtui.checking.report import OWN_WORLD
 from tdtui.checking.watching.shadow import Shadow
 from tdtui.planning.optimum import optimal_return
 from tdtui.runs.scoring import score_table
@@ -18,7 +19,7 @@ from tdtui.worlds.world import World
 
 
 def env_name(env: Any) -> str:
-    return getattr(getattr(env, "spec", None), "id", None) or ("its own world" if env is None else type(env).__name__)
+    return getattr(getattr(env, "spec", None), "id", None) or (OWN_WORLD if env is None else type(env).__name__)
 
 
 def env_world(trail: Trail) -> World:

@@ -14,6 +14,8 @@ from tdtui.checking.record import Record
 from tdtui.checking.report import Finding, Report
 from tdtui.learning.methods import find_method
 
+_LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns)"
+
 
 def report_of(job: Job, record: Record, readings: list[Reading], failure: Finding | None) -> Report:
     report = Report(job.file, "right", steps=len(record.steps), finished=record.finished)
@@ -41,6 +43,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             report.remarks.append(f"It also trains {other.trail.table.name} by {find_method(other.method).title}.")
     mistakes = [mistake for each in readings for mistake in each.mistakes]
     doubts = [doubt for each in readings for doubt in each.doubts]
+    if main.trail.scattered and not job.heeds_envs:
+        doubts.append(Finding("no table", "Its steps do not follow on from each other."))
     if sweep := sweep_of(main.trail.table):
         report.remarks.append(f"Only its first run was checked. Line {sweep.line} may make others: {sweep.code}")
         if report.epsilon in (0, 1) and "epsilon" not in report.decays:
@@ -66,27 +70,25 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
 
 
 def _unread(report: Report, job: Job, record: Record, failure: Finding | None) -> Report:
-    learns = bool(record.updates & record.ran)
-    if failure is not None:
+    updates = bool(record.updates & record.ran)
+    learns = updates or any(place.says(_LEARNING) for place in record.ran)
+    if failure is not None and not (failure.kind == "hangs" and learns and not record.steps):
         return replace(report, verdict="failed", findings=[failure])
     if not record.steps and learns:
-        kind, cause = "no environment", "It seems to learn, but not from an object with reset() and step(action)."
+        kind, cause = (
+            "no environment",
+            "It seems to learn, but its steps are neither an environment's nor plain from its update.",
+        )
     elif not record.steps:
         kind, cause = "never trained", "It ended without taking a step in any environment. Is its training ever called?"
     elif job.table and not record.tables:
         kind, cause = "no table", f"It has no array, list or dict of numbers called {job.table}."
-    elif learns and not any(step.reward for step in record.steps):
+    elif updates and not any(step.reward for step in record.steps):
         kind, cause = "no reward", "It never met a reward, so there is no update to judge."
-    elif learns or any(table.writes for table in record.tables):
-        kind, cause = (
-            "no table",
-            "No array, list or dict was found with an entry for each state. --table NAME may help.",
-        )
-    elif any(place.says(r"gamma|discount|returns") for place in record.ran):
-        kind, cause = (
-            "no table",
-            "No table changed between its steps. One that is only filled in afterwards is not checked.",
-        )
+    elif any(table.writes for table in record.tables):
+        kind, cause = "no table", "No array, list or dict has an entry for each state. --table NAME may help."
+    elif learns:
+        kind, cause = "no table", "No table changed between its steps. One that is filled in afterwards is not checked."
     else:
         kind, cause = "never trained", "It took steps, but no array, list or dict of numbers ever changed."
     return replace(report, verdict="failed" if kind == "never trained" else "unsure", findings=[Finding(kind, cause)])

@@ -256,13 +256,9 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     reading.settled = False
     # Epsilon mostly falls by episodes, and the first of those can be very long.
     whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
-    if (
-        final
-        and whole
-        and reading.method
-        and evidence > PROOF
-        and not (_is_falling(choices) or graded or choices.masked)
-    ):
+    stays_at_one = any(each.values.min() >= 1 and choices.keeps_to(each.values) for each in choices.declared[:1])
+    proved = evidence > PROOF or (stays_at_one and choices.explored.sum() >= ENOUGH_DRAWS // 4)
+    if final and whole and proved and reading.method and not (_is_falling(choices) or graded or choices.masked):
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."

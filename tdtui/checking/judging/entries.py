@@ -23,6 +23,10 @@ def judge_updates(reading: Reading) -> None:
     if not trail.edits:
         _never_changed(reading)
         return
+    if _repeats_actions(trail):
+        reading.doubt("repeated actions", "It takes each action several times, and learns from them as one step.")
+        reading.settled = len(trail.edits) >= PLENTY
+        return
     edits = _learning_edits(reading)
     steps, entries = trail.edit_step[edits], trail.edit_entry[edits]
     own = entries == trail.entry[steps]
@@ -160,6 +164,13 @@ def _made_anew(reading: Reading) -> bool:
     cause = f"{table.name} is made anew for each episode, so all that was learned is lost. Make it before the loop."
     reading.mistakes.append(trail.finding("table made anew", cause, "", len(trail.steps), place))
     return True
+
+
+def _repeats_actions(trail: Trail) -> bool:
+    """Whether the steps that it does not learn from are just those whose action it takes again."""
+    within = trail.training & ~trail.last
+    idle, again = within & ~trail.updated, trail.column == trail.next_column
+    return bool(idle.mean() > 0.3 and again[idle].all() and not again[within & ~idle].all())
 
 
 def _stays_in_one_row(reading: Reading) -> bool:

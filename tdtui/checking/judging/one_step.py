@@ -5,7 +5,7 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import close
-from tdtui.checking.judging.reading import FEWEST, PAST_END, PLENTY, TOO_FEW, Reading
+from tdtui.checking.judging.reading import FEWEST, PAST_END, PLENTY, SHAPED, TOO_FEW, Reading
 from tdtui.checking.judging.search import SAMPLE, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail, earlier_equals
@@ -45,6 +45,8 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
         reading.also = sorted({each.theory.ahead.method for each in fits} - {fit.theory.ahead.method})
     _note_rivals(reading, updates, fit)
     _check_reward(reading, updates, fit)
+    if trail.blur:
+        reading.remarks.append("It rounds its values, so learning stops once the changes are too small to keep.")
     check_declared(reading, updates.variables, updates.edits, fit.rates.alpha, fit.theory.gamma)
     _check_ends(reading, updates, fit)
     if not lag:
@@ -129,7 +131,7 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
         cause = "You learned from the episode's total so far where this step's reward belongs."
         reading.blame(updates.edits[at], "total for reward", cause)
     elif not trail.record.inline:
-        reading.remarks.append("It shapes its rewards, and was judged by its own.")
+        reading.remarks.append(SHAPED)
 
 
 def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
@@ -175,7 +177,7 @@ def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
     skipped = ~trail.updated[steps] & (np.abs(errors).max(1) > 1e-9)
     if fit.theory.reward is None and not (fit.misfits or trail.layout.twins):
         # The line may run and yet assign nothing, as `if done: Q[s, a] += ...` does.
-        margin = 100 * trail.precision * np.abs(old) / fit.rates.alpha.min()
+        margin = 100 * trail.precision * (np.abs(old) + trail.blur) / fit.rates.alpha.min()
         learning = np.isin(trail.episode[steps], trail.episode[trail.edit_step])
         skipped |= learning & ~trail.terminal[steps] & ((errors.min(1) > margin) | (errors.max(1) < -margin))
     if skipped.sum() < 2:

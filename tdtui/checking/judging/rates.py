@@ -19,10 +19,11 @@ class Clues(NamedTuple):
     """Ways to count the visits so far, this one included."""
     entries: Ints
     precision: float
+    blur: float = 0.0
 
     def take(self, kept: Ints) -> "Clues":
         variables, visits = [each[kept] for each in self.variables], [each[kept] for each in self.visits]
-        return Clues(variables, visits, self.entries[kept], self.precision)
+        return Clues(variables, visits, self.entries[kept], self.precision, self.blur)
 
 
 class Rates(NamedTuple):
@@ -51,7 +52,7 @@ def tidy(value: float) -> float:
 
 def fit_rates(base: Floats, slope: Floats, old: Floats, new: Floats, clues: Clues) -> Rates:
     """The law that explains most. A law is too rigid to fit by chance, so a wrong rule cannot borrow one."""
-    size, solved = np.abs(base) + np.abs(old), (new - base) / slope
+    size, solved = np.abs(base) + np.abs(old) + clues.blur, (new - base) / slope
     clear = (np.abs(new - base) > 300 * clues.precision * size) & (solved > 0) & (solved < 1.001)
     best = Rates(np.full(len(new), np.nan), "", np.zeros(len(new), np.bool_))
     for law, alpha in _laws(solved, clear, clues):

@@ -17,6 +17,7 @@ FEWEST = 8
 """With fewer telling updates than this, nothing is called right."""
 PLENTY = 60
 TOO_FEW = "too few updates", "Its table changed too few times to tell by what rule."
+SHAPED = "It shapes its rewards, and was judged by its own."
 NO_RULE = "This update fits no rule that is checked: {:,} of {:,} differ from the nearest."
 PAST_END = "The episode ended here, so the target is the reward alone, but you added a value of the final state."
 

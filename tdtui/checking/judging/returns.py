@@ -10,7 +10,7 @@ import numpy as np
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import Clues, Rates, fit_rates
-from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, TOO_FEW, Reading, Worked
+from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, SHAPED, TOO_FEW, Reading, Worked
 from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, RIGHT, Formula, Miscount
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
@@ -20,6 +20,11 @@ SAMPLE_STEPS = 150
 MOST_STEPS = 3_000
 """Only so many of the steps in episodes that change the table are judged: each is put to our own method in Python."""
 EVERY, BACKWARDS, FIRST, LAST = "every visit", "every visit, backwards", "first visits", "last visits"
+_OTHER_RETURNS = (
+    r"rho|ratio\b|importance|weight|\bw\b|lambd?a_|\blam|tree|sigma|behav|expect|clip|round|bonus|shap(ed|ing)"
+    r"|(^|: *)(r|rew\w*) *[-+*/]?= *(?!.*\[)|append.* if "
+)
+"""Code that suggests importance sampling, another kind of return, or shaped rewards."""
 _OWN_VALUE_SLIPS = [formula for formula in FORMULAS if "(R + γ * X" in formula.text]
 """Those that leave the target whole."""
 
@@ -54,8 +59,8 @@ class Fit(NamedTuple):
 
 
 class Returns:
-    def __init__(self, trail: Trail) -> None:
-        self.trail = trail
+    def __init__(self, trail: Trail, rewards: Floats) -> None:
+        self.trail, self.rewards = trail, rewards
         self.variables = Variables([edit.write.variables for edit in trail.edits])
         self.changing = self.variables.changing()
         bounds = [*np.unique(trail.start).tolist(), len(trail.steps)]
@@ -74,7 +79,7 @@ class Returns:
         if theory.miscount:
             return theory.miscount.added_up(
                 lambda rewards: textbook.episode_targets(theory.method, rewards, 0 * rewards, theory.gamma, None),
-                trail.reward[episode.start : episode.stop],
+                self.rewards[episode.start : episode.stop],
                 theory.gamma,
             )
         if key not in self._targets:
@@ -84,8 +89,8 @@ class Returns:
                 actions = trail.next_column[steps] if textbook.needs_next_action(theory.method) else rows.argmax(1)
                 ahead = np.nan_to_num(rows[np.arange(len(steps)), actions])
             found = np.zeros(len(steps))
-            if trail.reward[steps].any() or ahead.any():
-                found = textbook.episode_targets(theory.method, trail.reward[steps], ahead, theory.gamma, theory.n)
+            if self.rewards[steps].any() or ahead.any():
+                found = textbook.episode_targets(theory.method, self.rewards[steps], ahead, theory.gamma, theory.n)
             if theory.n and not trail.terminal[episode[-1]]:
                 found[-theory.n :] = np.nan
             self._targets[key] = found
@@ -151,6 +156,17 @@ class Returns:
         slips = product(likely, orders[:3], _OWN_VALUE_SLIPS)
         yield [each._replace(visits=order, formula=slip) for each, order, slip in slips]
 
+    def search(self, n: int | None) -> tuple[Fit, list[Fit]]:
+        """The best fit, and all that were tried."""
+        tried: list[Fit] = []
+        for theories in self.theories(n):
+            fits = [self.fit(theory, SAMPLE_STEPS) for theory in theories]
+            fits = [fit if fit.misfits else self.fit(fit.theory, MOST_STEPS) for fit in fits]
+            tried += fits
+            if any(not fit.misfits and len(fit.edits) for fit in fits):
+                break
+        return min(tried, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned))), tried
+
 
 def _in_order(episode: range, entries: list[int], visits: str) -> list[int]:
     if visits in (FIRST, LAST):
@@ -160,18 +176,17 @@ def _in_order(episode: range, entries: list[int], visits: str) -> list[int]:
 
 def judge_returns(reading: Reading, n: int | None) -> None:
     """`n` is None for Monte Carlo."""
-    returns, trail = Returns(reading.trail), reading.trail
+    trail = reading.trail
     if len(set(trail.episode[trail.edit_step])) < 3 and not trail.reward[~trail.last].any():
         reading.doubt(*TOO_FEW)
         return
-    nearest: list[Fit] = []
-    for theories in returns.theories(n):
-        fits = [returns.fit(theory, SAMPLE_STEPS) for theory in theories]
-        fits = [fit if fit.misfits else returns.fit(fit.theory, MOST_STEPS) for fit in fits]
-        nearest += fits
-        if any(not fit.misfits and len(fit.edits) for fit in fits):
-            break
-    fit = min(nearest, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned)))
+    returns = Returns(trail, trail.reward)
+    fit, nearest = returns.search(n)
+    noted = np.array([step.reward if step.noted_reward is None else step.noted_reward for step in trail.steps])
+    if fit.misfits and (noted != trail.reward).any():
+        returns = Returns(trail, noted)
+        fit, nearest = returns.search(n)
+        reading.remarks.append(SHAPED)
     theory, gamma = fit.theory, np.full(len(fit.edits), fit.theory.gamma)
     if len(fit.edits) < FEWEST or fit.misfits > len(fit.edits) / 3:
         cause = "Its table changes some steps later, but not as an n-step method or Monte Carlo would change it."
@@ -191,10 +206,20 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         reading.settings["n"] = n
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
     if fit.misfits > (0.03 * len(fit.edits) if theory != theory.corrected and _far_from_right(nearest) else 0):
-        cause = NO_RULE.format(fit.misfits, len(fit.edits))
-        reading.suspect(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", cause)
+        note = reading.blame if _only_some_stray(returns, fit) else reading.suspect
+        note(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", NO_RULE.format(fit.misfits, len(fit.edits)))
     else:
         _judge_fit(reading, returns, fit)
+
+
+def _only_some_stray(returns: Returns, fit: Fit) -> bool:
+    """Most updates are exactly the rule's, and nothing in the program gives a reason why the others are not."""
+    trail, strays = returns.trail, fit.edits[~fit.rates.fits]
+    if trail.record.inline or trail.said(_OTHER_RETURNS) or not all(step.state for step in trail.steps):
+        return False
+    ended = trail.terminal[trail.last][trail.episode[trail.edit_step[strays]]]
+    constant = np.ptp(fit.rates.alpha) == 0 and bool(returns.variables.declared("alpha"))
+    return constant and len(fit.edits) >= PLENTY and ended.sum() >= FEWEST // 2 and fit.theory == fit.theory.corrected
 
 
 def _far_from_right(fits: list[Fit]) -> bool:

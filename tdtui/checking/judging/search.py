@@ -62,7 +62,9 @@ class Updates:
         visits = [earlier_equals(keys)[steps] + 1 for keys in learned]
         if trail.layout.twins:
             visits.append(earlier_equals(2 * trail.edit_entry + trail.edit_twin)[edits] + 1)
-        self.clues = Clues(self.variables.changing(), visits, trail.edit_entry[edits], trail.precision)
+        # Rounding hides the exact step size, so then the declared one is tried as it stands.
+        rates = self.variables.changing() + [each.values for each in self.variables.declared("alpha") if trail.blur]
+        self.clues = Clues(rates, visits, trail.edit_entry[edits], trail.precision, trail.blur)
         self.all = np.arange(len(edits))
         self._masked = (False, True) if trail.masks else (False,)
         self._asked: dict[tuple[str, bool, float], Floats] = {}
@@ -116,7 +118,7 @@ class Updates:
         def attempt(heeded: Flags) -> Fit:
             """With the step sizes that suit these updates."""
             rates = fit_rates(np.where(heeded, base, new), np.where(heeded, slope, 0), np.nan_to_num(old), new, clues)
-            size, precision = np.abs(old) + np.abs(base), self.trail.precision
+            size, precision = np.abs(old) + np.abs(base) + clues.blur, self.trail.precision
             fits = np.where(heeded == known, rates.fits, close(base + rates.alpha * slope, new, size, precision))
             past_end = terminal & ~fits
             if past_end.any():

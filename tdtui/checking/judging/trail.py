@@ -196,6 +196,12 @@ class Trail:
         return bool(self.said("mask|legal|valid|allow|avail|possible"))
 
     @cached_property
+    def blur(self) -> float:
+        """Where the program rounds its values, how large a number would have as large a rounding error."""
+        places = next((each for each in range(2, 9) if (np.round(self.new, each) == self.new).all()), None)
+        return 0.51 * 10.0**-places / self.precision if places and self.said(r"\bround\(") else 0.0
+
+    @cached_property
     def variables(self) -> Variables:
         """The program's variables at each step."""
         return Variables([step.variables for step in self.steps])

@@ -119,7 +119,10 @@ def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
         alike = [each for each in alike if (values[each] != values[known]).sum() >= PLENTY // 3]
         for alpha, gamma in _settings(updates, fit):
             target = _target(updates, alpha)
-            bonus, size = target - gamma * values - updates.reward, np.abs(target) + np.abs(updates.old) / alpha
+            bonus, size = (
+                target - gamma * values - updates.reward,
+                np.abs(target) + (np.abs(updates.old) + trail.blur) / alpha,
+            )
             guesses = [bonus[each] for each in alike] + [sign * each[known] for each in variables for sign in (1, -1)]
             if any(close(bonus[known], guess, size[known], SLACK * trail.precision).all() for guess in guesses):
                 return Theory(RIGHT, ahead, gamma, updates.reward + np.nan_to_num(bonus))

@@ -1,6 +1,7 @@
-"""Reads the steps of a program that has no environment from the list in which it notes an episode down."""
+"""Reads a program's steps from the list in which it notes an episode down, to learn from at its end."""
 
 import ast
+import re
 from functools import cache
 from numbers import Real
 from types import FrameType
@@ -9,22 +10,33 @@ from tdtui.checking.record import key_of, suggests
 from tdtui.checking.watching.expressions import name_of, statements_in, value_of
 from tdtui.checking.watching.inline import Moved
 
+_TOTAL = re.compile(r"tot|sum|cum|ep|all|av|mean|s$", re.I)
 UNTOLD = ("end",)
 """The next state of a step until another step follows it."""
 
 
 class Log:
-    """A statement such as `episode.append((state, action, reward))`."""
+    """A statement such as `episode.append((state, action, reward))` or `rewards.append(reward)`."""
 
-    def __init__(self, call: ast.Call, state: ast.expr, actions: list[ast.expr], reward: ast.expr) -> None:
+    def __init__(self, call: ast.Call, parts: list[ast.expr], reward: ast.expr, loop: ast.AST) -> None:
         self.lines = range(call.lineno, (call.end_lineno or 0) + 1)
-        self._parts = call.func.value, state, ast.Tuple(actions or [ast.Constant(0)]), reward  # type: ignore[attr-defined]
+        self._list, self._state, self._reward = getattr(call.func, "value", call), parts[0], reward
+        actions = [each for each in parts[1:] if suggests(name_of(each), "action")][:1]
+        self._action = ast.Tuple(actions or [ast.Constant(0)])
+        stores = [node for node in ast.walk(loop) if isinstance(getattr(node, "ctx", None), ast.Store)]
+        set_at = {name_of(node): line for node in stores if (line := getattr(node, "lineno", 0)) < call.lineno}
+        # Some programs note a reward beside the state that it was paid on reaching.
+        paid_at = set_at.get(name_of(reward), 0)
+        self.is_whole = all(set_at.get(name_of(each), 0) < paid_at for each in (self._state, *actions))
+
+    def reward(self, frame: FrameType) -> float | None:
+        return float(paid) if isinstance(paid := value_of(self._reward, frame), Real) else None
 
     def step(self, frame: FrameType) -> Moved | None:
-        so_far, state, action, reward = (value_of(node, frame) for node in self._parts)
-        if not isinstance(so_far, list) or not isinstance(reward, Real):
+        if not self.is_whole or (reward := self.reward(frame)) is None:
             return None
-        return Moved(key_of(state), key_of(action), float(reward), UNTOLD, done=False, first=not so_far)
+        so_far, state, action = (value_of(node, frame) for node in (self._list, self._state, self._action))
+        return Moved(key_of(state), key_of(action), reward, UNTOLD, done=False, first=not so_far)
 
 
 @cache
@@ -33,20 +45,11 @@ def logs_in(file: str) -> dict[int, Log]:
     logs = {}
     for statement, scope in statements_in(file):
         match statement:
-            case ast.Expr(
-                ast.Call(ast.Attribute(attr="append"), [ast.Tuple([state, *rest]) | ast.List([state, *rest])]) as call
-            ):
-                actions, rewards = (
-                    [each for each in rest if suggests(name_of(each), role)] for role in ("action", "reward")
-                )
-                if rewards and _is_of_one_step(statement, scope, [state, *actions[:1]], rewards[0]):
-                    logs[statement.lineno] = Log(call, state, actions[:1], rewards[0])
+            case ast.Expr(ast.Call(ast.Attribute(attr="append"), [noted]) as call):
+                parts = getattr(noted, "elts", [noted])
+                paid = [
+                    each for each in parts if suggests(name_of(each), "reward") and not _TOTAL.search(name_of(each))
+                ]
+                if paid:
+                    logs[statement.lineno] = Log(call, parts, paid[-1], scope)
     return logs
-
-
-def _is_of_one_step(statement: ast.stmt, loop: ast.AST, causes: list[ast.expr], reward: ast.expr) -> bool:
-    """Some programs note a reward beside the state that it was paid on reaching. Those are not read."""
-    stores = [node for node in ast.walk(loop) if isinstance(getattr(node, "ctx", None), ast.Store)]
-    lines = {name_of(node): node.lineno for node in stores if node.lineno < statement.lineno}  # type: ignore[attr-defined]
-    paid = lines.get(name_of(reward))
-    return paid is not None and all(lines.get(name_of(each), 0) < paid for each in causes)

@@ -32,7 +32,7 @@ _CALLS_STEP = re.compile(r"(?<!def )\bstep\(")
 class Tracer:
     """Fills a record. `before_step` is called whenever all that follows from the latest step has been seen."""
 
-    def __init__(self, before_step: Callable[[], None], table_name: str | None = None) -> None:
+    def __init__(self, before_step: Callable[[], None], table_name: str | None, heeds_envs: bool) -> None:
         self.record = Record()
         self.tables = Tables(self.record, table_name)
         self.resting = False
@@ -49,7 +49,7 @@ class Tracer:
         """Most steps run the same lines, so they share one tuple."""
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
-        self._env_names = {"step", "reset"}
+        self._heeds_envs, self._env_names = heeds_envs, {"step", "reset"} if heeds_envs else set()
         self._calls_step = self._has_env = self._in_env = self._looked = self._just_updated = False
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
@@ -73,8 +73,11 @@ class Tracer:
         self._calls_step |= any(map(_CALLS_STEP.search, linecache.getlines(code.co_filename)))
         stores = (Place(code.co_filename, line) for line in lines.stores)
         updates = [place for place in stores if place.line in lines.updates or update_at(place)]
-        learns = updates or any(line in logs_in(code.co_filename) for _, _, line in code.co_lines())
-        if self._calls_step:
+        logs = logs_in(code.co_filename)
+        learns = updates or any(line in logs and logs[line].is_whole for _, _, line in code.co_lines())
+        if not self._heeds_envs:
+            self._calls_step = False
+        elif self._calls_step:
             self._env_names = {"step", "reset"}
         elif _takes_state([name for name in names if name != "self"]) and not learns:
             # Where nothing is called `step`, any function of a state and an action may be the world.
@@ -161,8 +164,9 @@ class Tracer:
         if self._has_env:
             if steps and steps[-1].terminal and isinstance(reader, Update) and (moved := reader.step(frame)):
                 steps[-1].read_ahead = moved.next_state
-            elif steps and isinstance(reader, Log) and (moved := reader.step(frame)):
-                steps[-1].noted_as = moved.state
+            elif steps and isinstance(reader, Log) and steps[-1].noted_reward is None:
+                moved = reader.step(frame)
+                steps[-1].noted_as, steps[-1].noted_reward = moved and moved.state, reader.reward(frame)
             return
         env_to_come = self._calls_step and all(code.co_name != "step" for code in self._not_envs)
         if env_to_come or reader is None or (moved := reader.step(frame)) is None:
