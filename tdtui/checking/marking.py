@@ -26,7 +26,7 @@ MOST_PROGRAMS = 5_000
 JUDGING_SECONDS = 10.0
 """How long after its time limit a child may take to judge what it saw."""
 CLASS_RUN_ON = 0.8
-MISREAD = ("fits no rule", "no table", "which table", "table never changed", "repeated actions")
+MISREAD = ("fits no rule", "no table", "which table", "table never changed", "too few updates", "repeated actions")
 SECOND_SECONDS = 3.0
 
 

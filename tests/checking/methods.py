@@ -289,6 +289,7 @@ TWO_TABLES = """one, other = (Q1, Q2) if random.random() < 0.5 else (Q2, Q1)
         one[s][a] += alpha * (r + gamma * other[s2][np.argmax(one[s2])] * (not ended) - one[s][a])"""
 IN_BINS = "Q[s][a] += alpha * (r + gamma * Q[s2].max() * (not ended) - Q[s][a])"
 RENAMED = [("steps.append((s, a, r))", "steps.append((f'cell {s}', a, r))"), ("choose(Q[s])", "choose(Q[f'cell {s}'])")]
+MINIMISED = [("np.argmax", "np.argmin"), ("max(Q[s2])", "min(Q[s2])")]
 START, FIRST_VISIT = "Q, N = np.zeros((16, 4)),", "if (s, a) not in [step[:2] for step in steps[:t]]:"
 BRIEF = ("while not done:", "for t in range(50):")
 MEAN = "Q[s][a] = np.mean(returns[s, a])"
@@ -386,6 +387,7 @@ RIGHT = {
         [("Q[s][a] += alpha *", "Q[s][a] = round(Q[s][a] + alpha *"), ("- Q[s][a])", "- Q[s][a]), 2)")],
     ),
     "shaped returns": ("monte-carlo", MONTE_CARLO, [("steps.append(", "r = r - s2 % 2\n        steps.append(")]),
+    "costs": ("q-learning", PLAIN, [*MINIMISED, ("N[s, a] += 1", "cost = -r"), ("(r + g", "(cost + g")]),
     "pandas": ("q-learning", FRAME, []),
     "off-policy from random actions": (
         "q-learning",
@@ -534,6 +536,12 @@ UNSURE = {
         ],
     ),
     "a misreading among scattered steps": ("min for max", ROOMS, [(".max()", ".min()"), ("zeros", "ones")]),
+    "smallest throughout": ("costs or rewards", PLAIN, [*MINIMISED, BRIEF]),
+    "a frozen copy": (
+        "fits no rule",
+        PLAIN,
+        [("    while", "    frozen = Q.copy()\n    while"), ("max(Q[s2])", "max(frozen[s2])")],
+    ),
     "clipped": ("fits no rule", PLAIN, [("alpha * (r", "alpha * np.clip(r"), ("- Q[s][a])", "- Q[s][a], -0.5, 0.5)")]),
     "soft average": ("fits no rule", PLAIN, [("max(Q[s2])", "np.average(Q[s2], weights=np.exp(Q[s2]))")]),
 }

@@ -16,6 +16,7 @@ from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
 from tdtui.checking.judging.variables import Variable
+from tdtui.checking.report import Finding
 from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method
 
@@ -102,10 +103,30 @@ def _by_argmin(choices: Choices) -> bool:
     clue = r"argmin|min\(|argmax\(\s*-|sort"
     if not _proved(choices, picks.favours(worst, picks.best)) or not choices.trail.said(clue):
         return False
+    if _minimises(choices.reading):
+        return True
     shows = picks.among(worst & ~picks.best)
     numbers = f"{choices.shown(picks, at := int(np.argmax(shows)))} It took the worst {shows.sum():,} times."
     cause = "The greedy choice takes the action with the smallest value; it should take the largest."
     choices.blame("argmin for argmax", cause, numbers, picks.steps[at], r"argmin|argmax\(\s*-", GREEDY)
+    return True
+
+
+def _minimises(reading: Reading) -> bool:
+    """Whether it may mean to: the smallest values are the best where they are costs."""
+    costs = bool(reading.trail.said("cost"))
+    if not (costs or any(each.kind == "min for max" for each in reading.mistakes + reading.doubts)):
+        return False
+    for findings in (reading.mistakes, reading.doubts):
+        findings[:] = [
+            each for each in findings if each.kind != "min for max" and "The reward is subtracted" not in each.cause
+        ]
+    cause = "It seeks the smallest values throughout, which is right where they are costs."
+    reading.worked = {}
+    if costs:
+        reading.remarks.append(cause)
+    else:
+        reading.doubts.append(Finding("costs or rewards", cause))
     return True
 
 
@@ -258,7 +279,7 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
     stays_at_one = any(each.values.min() >= 1 and choices.keeps_to(each.values) for each in choices.declared[:1])
     proved = evidence > PROOF or (stays_at_one and choices.explored.sum() >= ENOUGH_DRAWS // 4)
-    if final and whole and proved and reading.method and not (_is_falling(choices) or graded or choices.masked):
+    if final and whole and proved and not (reading.doubts or _is_falling(choices) or graded or choices.masked):
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."

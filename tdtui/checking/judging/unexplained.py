@@ -148,6 +148,7 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
         "It may round its values.": np.abs(old + alpha * error - new) <= 0.0051 * (np.round(new, 6) == new),
         "It may shape the last reward.": updates.terminal,
         "It may shape its rewards.": bool(trail.said("bonus|shap(ed|ing)|potential|intrinsic")),
+        "It may take its next values from a copy of the table.": bool(trail.said(r"copy\(|target_?(q|tab)")),
         "It groups its observations, so its next state may have been misread.": trail.layout.groups,
         "It has no environment, so its steps may have been misread.": trail.record.inline,
         "No variable is named as alpha and gamma are.": not all(map(updates.variables.declared, ("alpha", "gamma"))),
