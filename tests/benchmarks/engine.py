@@ -6,7 +6,6 @@ import os
 import subprocess
 import tempfile
 import time
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -16,7 +15,7 @@ from tdtui.api import new_run
 from tdtui.learning.methods import METHODS
 from tdtui.worlds.lookup import open_world
 from tests.benchmarks.baselines import ALPHA, EPSILON, GAMMA, Corridor, best_time, jax_speed, student_speed
-from tests.benchmarks.report import report
+from tests.benchmarks.report import report, scratch
 from tests.terminal import TDTUI
 
 RATES = {"alpha": ALPHA, "gamma": GAMMA, "epsilon": EPSILON}
@@ -28,7 +27,7 @@ def grid_file(size, slip=0.0):
     cells = np.random.default_rng(size).choice([".", "#"], (size, size), p=[0.85, 0.15])
     cells[:3, :3] = cells[-3:, -3:] = "."
     cells[0, 0], cells[-1, -1] = "S", "G"
-    path = Path(f"grid-{size}-{slip}.map")
+    path = scratch(f"grid-{size}-{slip}.map")
     path.write_text(f"slip = {slip}\n" + "\n".join(map("".join, cells)))
     return str(path)
 
@@ -135,12 +134,13 @@ def planning():
 
 
 def files():
+    saved, table = scratch("run.npz"), scratch("q.csv")
     for name in ("taxi", grid_file(300)):
         run = tdtui.train(name, episodes=200)
-        report(f"Saving a run of {name}", best_time(lambda run=run: run.save("run.npz")) * 1000, "ms")
-        report("  opening it", best_time(lambda: tdtui.load("run.npz")) * 1000, "ms")
-        np.savetxt("q.csv", run.q, delimiter=",")
-        report("  scoring its table from CSV", best_time(lambda name=name: tdtui.score(name, "q.csv")) * 1000, "ms")
+        report(f"Saving a run of {name}", best_time(lambda run=run: run.save(saved)) * 1000, "ms")
+        report("  opening it", best_time(lambda: tdtui.load(saved)) * 1000, "ms")
+        np.savetxt(table, run.q, delimiter=",")
+        report("  scoring its table from CSV", best_time(lambda name=name: tdtui.score(name, table)) * 1000, "ms")
 
 
 def commands():

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import timeit
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,7 @@ import tdtui
 from tdtui.runs.storage.exports import export_table
 from tdtui.runs.storage.tables import table_from
 from tdtui.worlds.lookup import open_world
-from tests.benchmarks.report import report
+from tests.benchmarks.report import report, scratch
 
 SIZE = 300
 SOLVING = """
@@ -30,8 +29,8 @@ def gusty_map(name, walls, winds, rewards=""):
     cells[0, 0], cells[-1, -1] = "S", "G"
     wind = " ".join(map(str, np.resize(winds, SIZE)))
     rows = "\n".join(map("".join, cells))
-    Path(name).write_text(f"{rewards}\nmoves = 8\nslip = 0.2\ngusts = yes\nwind = {wind}\n{rows}\n")
-    return name
+    scratch(name).write_text(f"{rewards}\nmoves = 8\nslip = 0.2\ngusts = yes\nwind = {wind}\n{rows}\n")
+    return scratch(name)
 
 
 def main():
@@ -44,13 +43,14 @@ def main():
         report(f"Opening and solving {name}, {SIZE}x{SIZE} with diagonals, slip and gusts", seconds, "s", at_most=10)
         report("  its peak memory", peak / (1e6 if sys.platform == "darwin" else 1e3), "MB", at_most=500)
 
-    Path("plain.map").write_text(
+    scratch("plain.map").write_text(
         "\n".join(["S" + "." * (SIZE - 1), *["." * SIZE] * (SIZE - 2), "." * (SIZE - 1) + "G"])
     )
-    world = open_world("plain.map")
+    world = open_world(scratch("plain.map"))
     run = tdtui.train(world, q_table=np.random.default_rng(0).normal(size=world.allowed.shape), episodes=1)
-    np.savetxt("bare.csv", run.q, delimiter=",")
-    export_table("labelled.csv", run)
-    for name in ("bare.csv", "labelled.csv"):
+    bare, labelled = scratch("bare.csv"), scratch("labelled.csv")
+    np.savetxt(bare, run.q, delimiter=",")
+    export_table(labelled, run)
+    for name in (bare, labelled):
         spent = min(timeit.repeat(lambda name=name: table_from(name, world), "gc.enable()", number=1, repeat=3))
         report(f"Reading a {SIZE}x{SIZE} table from {name}", spent, "s", at_most=0.5)

@@ -2,10 +2,11 @@
 
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 from unittest.mock import patch
 
-from tests.benchmarks.report import report
+from tests.benchmarks.report import report, scratch
 from tests.cli.process import finish, hall, start
 
 SIDE = 300
@@ -23,6 +24,11 @@ def seconds_to_stop(words, after=WORKING_SECONDS):
 
 
 def main():
+    with chdir(scratch()):
+        stop_each()
+
+
+def stop_each():
     rows = ["S" + "." * (SIDE - 1), *["." * SIDE] * (SIDE - 2), "." * (SIDE - 1) + "G"]
     Path("wide.map").write_text("\n".join(["slip = 0.2", "moves = 8", *rows]))
     endless = ["--method", "dyna-q", "--planning", 10_000, "--max-steps", 10**6]
