@@ -142,13 +142,14 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
     rows = updates.next if updates.other is None else np.hstack([updates.next, updates.other])
     used, rate = (_target(updates, alpha) - reward) / gamma, (new - old) / error
     average = (used >= rows.min(1) - 1e-6) & (used <= rows.max(1) + 1e-6)
+    copies = rf"\b{trail.table.name}\.copy\(|copy\([\w.]*\b{trail.table.name}\)|target_?(q|tab)"
     excuses = {
         "It may average the next values in a way of its own.": average,
         "It may have a step size of its own, or clip the error.": (rate > 0) & (rate <= 1.0001),
         "It may round its values.": np.abs(old + alpha * error - new) <= 0.0051 * (np.round(new, 6) == new),
         "It may shape the last reward.": updates.terminal,
         "It may shape its rewards.": bool(trail.said("bonus|shap(ed|ing)|potential|intrinsic")),
-        "It may take its next values from a copy of the table.": bool(trail.said(r"copy\(|target_?(q|tab)")),
+        "It may take its next values from a copy of the table.": any(each.says(copies) for each in trail.record.ran),
         "It groups its observations, so its next state may have been misread.": trail.layout.groups,
         "It has no environment, so its steps may have been misread.": trail.record.inline,
         "No variable is named as alpha and gamma are.": not all(map(updates.variables.declared, ("alpha", "gamma"))),
