@@ -272,6 +272,25 @@ for run in range(60):
         Q[state, action] += alpha * (G - Q[state, action])
 """
 
+WINDOW = """
+Q, n = np.zeros((16, 4)), 3
+for episode in range(40):
+    s, done, window = env.reset(), False, []
+    a = choose(Q[s])
+    while not done:
+        s2, r, done = env.step(a)
+        a2 = choose(Q[s2])
+        window.append((s, a, r))
+        if done or len(window) == n:
+            G = Q[s2, a2]
+            for at, (state, action, reward) in reversed(list(enumerate(window))):
+                G = reward + gamma * G
+                if done or at == 0:
+                    Q[state, action] += alpha * (G - Q[state, action])
+            window.pop(0)
+        s, a = s2, a2
+"""
+
 FRAME = """
 import pandas
 names = ["up", "right", "down", "left"]
@@ -291,6 +310,7 @@ IN_BINS = "Q[s][a] += alpha * (r + gamma * Q[s2].max() * (not ended) - Q[s][a])"
 RENAMED = [("steps.append((s, a, r))", "steps.append((f'cell {s}', a, r))"), ("choose(Q[s])", "choose(Q[f'cell {s}'])")]
 MINIMISED = [("np.argmax", "np.argmin"), ("max(Q[s2])", "min(Q[s2])")]
 START, FIRST_VISIT = "Q, N = np.zeros((16, 4)),", "if (s, a) not in [step[:2] for step in steps[:t]]:"
+NEAR_START = ("0, 0\n        return 0", "3, random.randrange(3)\n        return 12 + self.column")
 BRIEF = ("while not done:", "for t in range(50):")
 MEAN = "Q[s][a] = np.mean(returns[s, a])"
 
@@ -306,6 +326,7 @@ RIGHT = {
     "td0": ("td0", PREDICTION, []),
     "td0 by 1/N": ("td0", PREDICTION, [("+= alpha *", "+= 1 / N[s] *")]),
     "n-step": ("n-step-sarsa", N_STEP, []),
+    "n-step, the last backwards": ("n-step-sarsa", WINDOW, [NEAR_START]),
     "first visits": ("monte-carlo", MONTE_CARLO, []),
     "every visit": (
         "monte-carlo",
@@ -363,6 +384,25 @@ RIGHT = {
     "warm-up": ("q-learning", PLAIN, [("choose(Q[s])", "choose(Q[s]) if episode > 8 else random.randrange(4)")]),
     "no environment": ("q-learning", NO_ENVIRONMENT, []),
     "a matrix of rewards": ("q-learning", ROOMS, []),
+    "actions that are pairs": (
+        "q-learning",
+        NO_ENVIRONMENT,
+        [
+            ("for episode", "Q = {at: dict.fromkeys(MOVES, 0.0) for at in np.ndindex(4, 4)}  # step(a)\nfor episode"),
+            ("choose(Q[r, c])", "MOVES[choose(list(Q[r, c].values()))]"),
+            ("np.clip(np.add((r, c), MOVES[a]), 0, 3)", "np.clip(np.add((r, c), a), 0, 3).tolist()"),
+            ("np.max(Q[down, across])", "max(Q[down, across].values())"),
+            ("Q[r, c, a]", "Q[r, c][a]"),
+        ],
+    ),
+    "all names from a stand-in": (
+        "q-learning",
+        PLAIN,
+        [
+            ("Q, N = np.zeros(", "from pylab import *\nfrom tqdm import *\nfigure()\nQ, N = zeros("),
+            ("range(60)", "trange(60)"),
+        ],
+    ),
     "a walk in the loop": ("td0", WALK, []),
     "a prize held by the final state": ("td0", WALK, [("6: 0.0", "6: 1.0"), ("(there == 6) +", "0 +")]),
     "states that are objects": ("q-learning", CELLS, []),
@@ -429,6 +469,7 @@ WRONG = {
     "td0 by =": ("= for +=", PREDICTION, [("V[s] +=", "V[s] =")]),
     "n-step power": ("wrong power of gamma", N_STEP, [("gamma ** n *", "gamma *")]),
     "n-step tail": ("steps never learned from", N_STEP, [("tau == T - 1", "t == T - 1")]),
+    "n-step, short episodes": ("steps never learned from", WINDOW, [NEAR_START, ("done or len", "len")]),
     "n-step by =": ("= for +=", N_STEP, [("]] += alpha", "]] = alpha")]),
     "last visits": ("last visit for first", MONTE_CARLO, [("steps[:t]", "steps[t + 1 :]")]),
     "returns without gamma": ("gamma never used", MONTE_CARLO, [("gamma * G", "G")]),
@@ -474,6 +515,12 @@ WRONG = {
         PLAIN,
         [("Q[s][a] +=", "Q[s][a] == Q[s][a] +"), ("N[s, a] += 1", "pass"), BRIEF],
     ),
+    "a start that reset did not give": (
+        "state stale after reset",
+        MASKED,
+        [("    while", "    s = random.randrange(500)\n    while")],
+    ),
+    "a step thrown away": ("the wrong entry", PLAIN, [("    while", "    env.step(1)\n    while")]),
     "made anew": ("table made anew", MASKED, [("    while", "    Q = np.zeros((500, 6))\n    while")]),
     "weights reversed": ("alpha and 1 - alpha swapped", PLAIN, [("+= alpha *", "+= (1 - alpha) *")]),
     "argmax with no environment": (
@@ -518,6 +565,11 @@ WRONG = {
     ),
     "returns forwards": ("the wrong return", MONTE_CARLO, [("reversed(range(len(steps)))", "range(len(steps))")]),
     "own reward discounted": ("the wrong return", MONTE_CARLO, [("gamma * G + r", "gamma * (G + r)")]),
+    "each reward a step early": (
+        "the wrong return",
+        MONTE_CARLO,
+        [("G = gamma * G + r", "G = gamma * G + steps[min(t + 1, len(steps) - 1)][2]")],
+    ),
     "one return for all": (
         "the wrong return",
         MONTE_CARLO,

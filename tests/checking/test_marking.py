@@ -121,3 +121,9 @@ def test_a_program_that_makes_its_own_states_is_judged_by_its_variables(tmp_path
     report = tdtui.check(path)
     assert (report.verdict, report.method, report.world) == ("right", "q-learning", "Yard")
     assert "read from its own variables" in report.remarks[-1]
+
+
+def test_a_program_may_put_the_agent_somewhere_else_after_a_reset(tmp_path):
+    moved = "    env.unwrapped.s = s = 328\n    info['action_mask'][:] = 1\n    while"
+    (path := tmp_path / "moved.py").write_text(methods.variant(methods.MASKED, [("    while", moved)]))
+    assert tdtui.check(path).verdict == "right"

@@ -142,7 +142,7 @@ class Examination:
         return not self._judging and (self._running_on or time.monotonic() > self._stepped + STEP_SECONDS)
 
     def out_of_time(self, stack: list[traceback.FrameSummary]) -> NoReturn:
-        cause = f"It was still running after {self.job.seconds:g} seconds, and had stopped taking steps."
+        cause = f"It was still running after {self.job.seconds:g} seconds, and no environment was being stepped."
         self.finish(None if self.readings else at_last_line(Finding("hangs", cause, step=self._failing_step), stack))
 
     def _before_step(self) -> None:

@@ -14,6 +14,8 @@ from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Flags, Ints
 
 LONGEST_WINDOW = 64
+_SETS_THE_WORLD = r"(env[\w.]*\.\w+|\.s|\.\w*(state|pos|player)\w*)(\[.*\])? *=[^=]|\.set_?\w*(state|pos|start)"
+"""Code that may put the agent somewhere else after a reset."""
 
 
 def judge_updates(reading: Reading) -> None:
@@ -90,6 +92,11 @@ def _mix_ups(trail: Trail, edits: Ints) -> Iterator[tuple[str, str, Flags]]:
     left_over = (row == trail.next_row[start - 1]) | (row == trail.row[start - 1])
     cause = "The episode's first update goes to the state where the last one ended: what reset returns is not kept."
     yield "state stale after reset", cause, (steps == start) & same_column & (left_over | (start == 0))
+    if trail.record.tells_cuts and not any(place.says(_SETS_THE_WORLD) for place in trail.record.ran):
+        cause = "The episode's first update goes to a state that is not the one that reset returned."
+        yield "state stale after reset", cause, (steps == start) & same_column
+    cause = "The update goes to the state of the step before: that step's next state was not kept."
+    yield "the wrong entry", cause, same_column & (steps > start) & (row == trail.row[steps - 1])
     cause = "Every update goes to the state where the episode began: the state is never set to the next state."
     yield "state never advanced", cause, same_column & ((row == trail.row[start]) | (row == trail.row[0]))
     reached, follows = row == trail.next_row[steps], (column == trail.next_column[steps]) | trail.last[steps]

@@ -153,7 +153,9 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 
 def _finals_are_set(trail: Trail) -> bool:
-    """Whether every other state starts at one value, and no final state does unless that is 0."""
+    """Whether they are never learned, every other state starts at one value, and none of them does unless it is 0."""
+    if np.isin(trail.next_row[trail.terminal], trail.row).any():
+        return False
     others, finals = (trail.values(np.unique(rows), 0) for rows in (trail.row, trail.next_row[trail.terminal]))
     return bool(np.ptp(others) == 0 and ((finals != others.flat[0]) | (finals == 0)).all())
 

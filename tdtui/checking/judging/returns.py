@@ -9,7 +9,7 @@ import numpy as np
 
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
-from tdtui.checking.judging.rates import Clues, Rates, fit_rates
+from tdtui.checking.judging.rates import ONE_OVER_N, Clues, Rates, fit_rates
 from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, SHAPED, TOO_FEW, Reading, Worked
 from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, RIGHT, Formula, Miscount
 from tdtui.checking.judging.trail import Trail
@@ -118,7 +118,7 @@ class Returns:
             before = trail.values(trail.row[steps], trail.moment[episode.start])[steps - steps[0], trail.column[steps]]
             now = dict(zip(entries[episode.start : episode.stop], before.tolist(), strict=True))
             targets = self.targets(theory, episode)
-            for step in _in_order(episode, entries, theory.visits):
+            for step in _in_order(episode, entries, theory):
                 entry, target = entries[step], targets[step - episode.start]
                 counts[entry] += 1
                 if np.isnan(target) or entry < 0:
@@ -145,7 +145,7 @@ class Returns:
         numbers = self.variables.constants()[:5] + sorted(self.trail.record.literals)[-3:]
         gammas = list(dict.fromkeys([*numbers[:1], 1.0, *numbers]))
         methods = textbook.return_methods(bool(self.trail.layout.width), n is not None)
-        orders = (EVERY,) if n else (FIRST, EVERY, BACKWARDS, LAST)
+        orders = (EVERY, BACKWARDS) if n else (FIRST, EVERY, BACKWARDS, LAST)
         for gamma in gammas:
             yield [Theory(method, gamma, n, order) for method, order in product(methods, orders)]
         likely = [Theory(methods[0], gamma, n) for gamma in gammas[:3]]
@@ -168,10 +168,13 @@ class Returns:
         return min(tried, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned))), tried
 
 
-def _in_order(episode: range, entries: list[int], visits: str) -> list[int]:
-    if visits in (FIRST, LAST):
-        return list({entries[step]: step for step in (reversed(episode) if visits == FIRST else episode)}.values())
-    return list(reversed(episode) if visits == BACKWARDS else episode)
+def _in_order(episode: range, entries: list[int], theory: Theory) -> list[int]:
+    if theory.visits in (FIRST, LAST):
+        steps = reversed(episode) if theory.visits == FIRST else episode
+        return list({entries[step]: step for step in steps}.values())
+    # Only those that are learned together, at the end, can be taken backwards.
+    turn = -(theory.n or len(episode)) if theory.visits == BACKWARDS else len(episode)
+    return [*episode[:turn], *reversed(episode[turn:])]
 
 
 def judge_returns(reading: Reading, n: int | None) -> None:
@@ -205,11 +208,25 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if n:
         reading.settings["n"] = n
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
-    if fit.misfits > (0.03 * len(fit.edits) if theory != theory.corrected and _far_from_right(nearest) else 0):
+    # An episode shorter than n is a case of its own, and may be long in coming.
+    reading.settled &= not n or min(map(len, returns.episodes)) < max(n, 3) or len(trail.steps) > MOST_STEPS
+    if n and (short := _short_and_unlearned(trail, n)):
+        cause = f"An episode of fewer than {n} steps ends with no update: the last steps must be learned at its end."
+        reading.blame_unlearned(short, cause, trail.edits[fit.edits[0]].write.place)
+        reading.settled = True
+    elif fit.misfits > (0.03 * len(fit.edits) if theory != theory.corrected and _far_from_right(nearest) else 0):
         note = reading.blame if _only_some_stray(returns, fit) else reading.suspect
         note(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", NO_RULE.format(fit.misfits, len(fit.edits)))
     else:
         _judge_fit(reading, returns, fit)
+
+
+def _short_and_unlearned(trail: Trail, n: int) -> int:
+    """The last step of the first such episode, or 0. Evaluations are not learned from either, however long."""
+    idle = np.flatnonzero(trail.terminal & ~trail.updated)
+    places = {trail.steps[step].place for step in trail.edit_step}
+    idle = idle[[trail.steps[step].place in places and bool(trail.reward[step]) for step in idle]]
+    return int(idle[0]) if len(idle) and (idle - trail.start[idle] + 1 < n).all() else 0
 
 
 def _only_some_stray(returns: Returns, fit: Fit) -> bool:
@@ -219,7 +236,9 @@ def _only_some_stray(returns: Returns, fit: Fit) -> bool:
         return False
     ended = trail.terminal[trail.last][trail.episode[trail.edit_step[strays]]]
     constant = np.ptp(fit.rates.alpha) == 0 and bool(returns.variables.declared("alpha"))
-    return constant and len(fit.edits) >= PLENTY and ended.sum() >= FEWEST // 2 and fit.theory == fit.theory.corrected
+    # However visits are counted, a mean begins with the first return.
+    known_rate = constant or (fit.rates.law == ONE_OVER_N and (fit.rates.alpha[~fit.rates.fits] == 1).sum() >= FEWEST)
+    return known_rate and len(fit.edits) >= PLENTY and ended.sum() >= FEWEST // 2 and fit.theory == fit.theory.corrected
 
 
 def _far_from_right(fits: list[Fit]) -> bool:

@@ -172,6 +172,10 @@ MISCOUNTS = (
         lambda returns, rewards, gamma: np.append(returns(rewards)[1:], 0),
     ),
     Miscount(
+        "Each step is given the next step's reward, and the last reward is counted twice.",
+        lambda returns, rewards, gamma: returns(np.append(rewards[1:], rewards[-1])),
+    ),
+    Miscount(
         "Each step learns from its own reward alone; the return should add those that follow.",
         lambda returns, rewards, gamma: rewards,
     ),

@@ -34,6 +34,11 @@ def statements_in(file: str) -> list[tuple[ast.stmt, ast.AST]]:
 
 
 @cache
+def calls_step(file: str) -> bool:
+    return any(isinstance(node, ast.Call) and name_of(node) == "step" for node in ast.walk(syntax_of(file)))
+
+
+@cache
 def assignment_at(place: Place) -> Assignment | None:
     for node, scope in statements_in(place.file):
         if isinstance(node, ast.Assign | ast.AugAssign) and node.lineno == place.line:

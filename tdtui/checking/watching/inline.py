@@ -14,7 +14,7 @@ from tdtui.checking.record import Key, Place, key_of, suggests
 from tdtui.checking.watching.expressions import Assignment, address_of, assignment_at, indexed, name_of, value_of
 from tdtui.checking.watching.scopes import in_sight
 
-_OF_STATES = re.compile(r"_*[vu](\d|_.*|s|al.*)?|.*state_?val(ue)?s?|.*utilit.*", re.I)
+_OF_STATES = re.compile(r"_*[vu](\d|_.*|s|al.*)?|.*_v|.*state_?val(ue)?s?|.*utilit.*", re.I)
 _NEXT_STATE = re.compile(
     r"(next|new|nxt)\w*(state|pos|loc|obs)\w*|(next|new|n)_?s|(state|s)_?(_|2|1|p|prime|next|new|dash)", re.I
 )
@@ -36,7 +36,9 @@ class Update:
     def __init__(self, assignment: Assignment) -> None:
         statement, self._entry, table = assignment.statement, assignment.parts, name_of(assignment.table)
         self.lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
-        self._of_states = bool(_OF_STATES.fullmatch(table)) and not suggests(name_of(self._entry[-1]), "action")
+        first, last = (name_of(self._entry[at]) for at in (0, -1))
+        in_parts = len(self._entry) > 1 and first == last and "q" not in table.lower()
+        self._of_states = (in_parts or bool(_OF_STATES.fullmatch(table))) and not suggests(last, "action")
         around = [node for node in ast.walk(assignment.scope) if isinstance(node, ast.expr | ast.arg)]
         around.sort(key=lambda node: abs(node.lineno - statement.lineno))
         sources = _sources(assignment)
@@ -63,7 +65,9 @@ class Update:
     def step(self, frame: FrameType) -> Moved | None:
         """What it is about to learn from, if that can be told."""
         entry = address_of(self._entry, frame)
-        state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:-1], entry[-1:])
+        # An action may be a pair of numbers too.
+        width = len(address_of(self._entry[:-1], frame)) or len(entry) - 1
+        state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:width], entry[width:])
         ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
         if not (entry and self._bootstraps) or (next_state := next(ahead, None)) is None:
             return None

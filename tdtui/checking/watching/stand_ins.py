@@ -1,5 +1,6 @@
 """Stand-ins for whatever would hold a program up: plots, windows, progress bars, sleeps and questions."""
 
+import ast
 import builtins
 import concurrent.futures
 import dis
@@ -21,6 +22,7 @@ from unittest.mock import patch
 import gymnasium
 import numpy as np
 
+from tdtui.checking.record import syntax_of
 from tdtui.checking.watching.pools import InlinePool
 from tdtui.worlds.modern import current_id
 
@@ -81,9 +83,20 @@ class Bar(Nothing):
 
 
 class _Module(ModuleType):
-    __all__ = ()
+    @property
+    def __all__(self) -> list[str]:
+        """For `from ... import *`: whatever the importing file uses and has from nowhere else."""
+        frame = sys._getframe(1)
+        names = [node for node in ast.walk(syntax_of(frame.f_code.co_filename)) if isinstance(node, ast.Name)]
+        stored = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+        had = {name for name, value in frame.f_globals.items() if not isinstance(value, Nothing)}
+        return list({node.id for node in names} - stored - had - frame.f_builtins.keys())
 
     def __getattr__(self, name: str) -> Any:
+        if self.__name__ == "pylab" and (
+            home := next((each for each in (np, np.random) if name in each.__all__), None)
+        ):
+            return getattr(home, name)
         if self.__name__.startswith("tqdm"):
             if name.endswith("range"):
                 return lambda *limits, **_: Bar(range(*limits))

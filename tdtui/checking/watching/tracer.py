@@ -1,13 +1,12 @@
 """Follows a running program through Python's tracing hook."""
 
-import linecache
-import re
 import sys
 from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
+from tdtui.checking.watching.expressions import calls_step
 from tdtui.checking.watching.inline import Update, update_at
 from tdtui.checking.watching.logs import UNTOLD, Log, logs_in
 from tdtui.checking.watching.loops import episode_loop
@@ -26,7 +25,6 @@ from tdtui.checking.watching.steering import Steering
 from tdtui.checking.watching.tables import Tables
 
 Hook = Callable[[FrameType, str, Any], Any]
-_CALLS_STEP = re.compile(r"(?<!def )\bstep\(")
 
 
 class Tracer:
@@ -70,7 +68,7 @@ class Tracer:
     def announce(self, code: CodeType) -> None:
         """Notes the update lines and the numbers in some code, and in all that it defines."""
         lines, names = outline(code), code.co_varnames[: code.co_argcount]
-        self._calls_step |= any(map(_CALLS_STEP.search, linecache.getlines(code.co_filename)))
+        self._calls_step |= calls_step(code.co_filename)
         stores = (Place(code.co_filename, line) for line in lines.stores)
         updates = [place for place in stores if place.line in lines.updates or update_at(place)]
         logs = logs_in(code.co_filename)

@@ -18,7 +18,15 @@ from tdtui.worlds.modern import Modern, current_id, layers_of
 from tdtui.worlds.oldgym import classes
 from tdtui.worlds.oldgym.dialect import Dialect
 
-_NUMPY_ALIASES = {"int": int, "float": float, "bool8": np.bool_, "object": object}
+_NUMPY_ALIASES: dict[str, Any] = {
+    "int": int,
+    "float": float,
+    "float_": np.float64,
+    "bool8": np.bool_,
+    "object": object,
+    "str": str,
+}
+_NUMPY_ALIASES |= {"Inf": np.inf, "infty": np.inf, "NINF": -np.inf, "NaN": np.nan, "product": np.prod}
 
 
 @contextmanager
