@@ -120,7 +120,7 @@ class Mind:
         way, uses = settings.exploration, uses_of(settings)
         self.agent = Agent(
             **views,
-            actions=Fixed(actions),
+            actions=actions if self.predicts else Fixed(actions),
             uses=uses,
             choose=way.choose,
             chance=way.chance,
