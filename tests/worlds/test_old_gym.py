@@ -67,6 +67,14 @@ def test_seed_repeats_the_episodes():
     assert len(set(ran(source)["starts"])) > 5
 
 
+def test_the_old_generators_can_be_seeded():
+    source = (
+        "import gym\nenv = gym.make('Taxi-v3')\nenv.action_space.np_random.seed(1)\nenv.np_random.rand()\n"
+        "drawn = [env.action_space.sample() for _ in range(20)]"
+    )
+    assert ran(source)["drawn"] == ran(source)["drawn"]
+
+
 def test_old_ways_to_make_an_environment():
     names = ran("""
 import gym

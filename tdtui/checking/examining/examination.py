@@ -49,6 +49,8 @@ class Examination:
         self.set_alarm: Callable[[float], object] | None = None
         """Has `out_of_time` called in so many seconds, whatever the program is doing."""
         self._running_on, self._cut_short, self._closed = False, False, 0
+        self._starved = False
+        """Whether little had been learned at the last look. Once a rare reward is met, the next is not put off."""
         self._undecided: Reading | None = None
         self._since, self._paced_from, self._next_look = 0, 0, FIRST_LOOK
         self._began = self._stepped = time.monotonic()
@@ -156,11 +158,12 @@ class Examination:
         elif count - self._since >= MOST_STEPS:
             self._close_tables(final=True)
             self.enough()
-        elif count >= self._next_look:
+        elif count >= self._next_look or (self._starved and count % 100 == 0 and self._writes > FIRST_LOOK):
+            self._starved = self._writes < FIRST_LOOK // 3
             self._next_look = count + max(FIRST_LOOK, count - self._paced_from)
             if self._close_tables(final=False):
                 self._move_on()
-            elif self.record.updates and not self.record.updates & self.record.ran and not self._learns():
+            elif self.record.updates and not self.record.updates & self.record.ran and not self._writes:
                 self._rest(self._deadline)
         # In this order, since an alarm may go off between the two.
         self._stepped = time.monotonic()
@@ -217,7 +220,7 @@ class Examination:
     def _move_on(self) -> None:
         if self._closed >= MOST_TABLES:
             self.enough()
-        if not self.readings or self._learns():
+        if not self.readings or self._writes:
             return
         waiting = self.record.updates - self.record.ran and not any(each.mistakes for each in self.readings)
         if waiting and not self.job.streams:
@@ -225,8 +228,9 @@ class Examination:
         else:
             self.enough()
 
-    def _learns(self) -> bool:
-        return any(table.writes for table in self.record.tables)
+    @property
+    def _writes(self) -> int:
+        return sum(len(table.writes) for table in self.record.tables)
 
     def _rest(self, until: float) -> None:
         self.tracer.rest()

@@ -189,7 +189,7 @@ def _never_explores(choices: Choices) -> bool:
             reading.settled = False
             return False
         cause = f"It never takes a random action, though {promised[0].name} is {number(promised[0].first)}."
-    elif len(picks.steps) < 10 * ENOUGH_DRAWS:
+    elif len(picks.steps) < 10 * ENOUGH_DRAWS or not (trail.edits or always_first):
         return False
     elif trail.said(GRADED):
         return True
@@ -239,8 +239,13 @@ def _odd_coin(choices: Choices) -> bool:
     if not choices.declared or choices.masked:
         return False
     epsilon = choices.declared[0]
-    clue = rf"(randn|randint|normal)\([^()]*\)\s*[<>]=?\s*[\w.]*\b{epsilon.name}\b"
-    if not choices.trail.said(clue) or not _proved(choices, choices.misfit(epsilon.values)):
+    draw = r"(randn|randint|normal)\([^()]*\)"
+    held = [place.code.partition("=")[0].strip() for place in choices.trail.said(rf"^\w+ *= *[\w.]*{draw} *$")]
+    clue = rf"\b({'|'.join([draw, *held])})\s*[<>]=?\s*[\w.]*\b{epsilon.name}\b"
+    if not choices.trail.said(clue):
+        return False
+    if not _proved(choices, choices.misfit(epsilon.values)):
+        choices.reading.settled, choices.reading.telling_epsilon = False, choices.reading.telling_epsilon or BALANCED
         return False
     cause = f"{epsilon.name} is compared with a draw that is not uniform from 0 to 1, so it is no probability."
     choices.blame_epsilon("epsilon against the wrong draw", cause, choices.explored, clue)

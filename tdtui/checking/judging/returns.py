@@ -68,7 +68,7 @@ class Returns:
         joined_late = trail.steps[0].state is None and trail.first_step > 0
         self.episodes = [range(*bounds[at : at + 2]) for at in range(joined_late, whole) if trail.training[bounds[at]]]
         self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old))
-        if trail.layout.rows is not None:
+        if trail.layout.rows is not None or (trail.row < 0).any():
             # A row that no state is known to have cannot be judged.
             self.real = self.real[np.isin(trail.edit_row[self.real], trail.row)]
         self._targets: dict[tuple[object, ...], Floats] = {}
@@ -209,7 +209,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         reading.settings["n"] = n
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
     # An episode shorter than n is a case of its own, and may be long in coming.
-    reading.settled &= not n or min(map(len, returns.episodes)) < max(n, 3) or len(trail.steps) > MOST_STEPS
+    reading.settled &= not n or min(map(len, returns.episodes)) < max(n, 3)
     if n and (short := _short_and_unlearned(trail, n)):
         cause = f"An episode of fewer than {n} steps ends with no update: the last steps must be learned at its end."
         reading.blame_unlearned(short, cause, trail.edits[fit.edits[0]].write.place)
@@ -250,7 +250,14 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
     trail, theory = reading.trail, fit.theory
     differing = (edit for edit, each in reading.worked.items() if not np.isclose(each.new, trail.new[edit], 1e-5, 0))
     edit = next(differing, fit.edits[0])
-    if theory.formula is not RIGHT:
+    sums = np.allclose(trail.new[fit.edits], trail.old[fit.edits] + fit.targets) and theory.formula is not RIGHT
+    if sums and not (theory.n or returns.variables.declared("alpha")):
+        cause = "Its table holds the sums of the returns. Dividing them by the visits is not checked."
+        if trail.layout.width:
+            reading.doubts.append(trail.finding_at(edit, "sums of returns", cause))
+        else:
+            reading.remarks.append(cause)
+    elif theory.formula is not RIGHT:
         reading.blame(edit, theory.formula.kind, theory.formula.cause)
     elif theory.miscount:
         reading.blame(edit, "the wrong return", theory.miscount.cause)
@@ -263,6 +270,8 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
             "Those returns leave out every loop, so their mean is biased."
         )
         reading.mistakes.append(trail.finding_at(_first_repeat(trail, fit.edits), "last visit for first", cause))
+    elif len(fit.unlearned) > 1 and not theory.n and _only_openings(trail, fit):
+        reading.remarks.append("It leaves out each episode's first step, and learns that entry from its later visits.")
     elif len(fit.unlearned) > 1:
         which = "the last steps of an episode" if theory.n else "some steps"
         cause = f"No update is made for {which}: {len(fit.unlearned):,} were left out."
@@ -272,6 +281,12 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
         check_declared(reading, variables, fit.edits, fit.rates.alpha, np.full(len(fit.edits), theory.gamma))
     if theory.n is None and not reading.mistakes:
         reading.remarks.append(f"It learns from {theory.visits}.")
+
+
+def _only_openings(trail: Trail, fit: Fit) -> bool:
+    """Whether all that is left out is one visit an episode to a fixed start, whose other returns are as good."""
+    entry, once = trail.entry[fit.unlearned[0]], len(set(trail.episode[fit.unlearned])) == len(fit.unlearned)
+    return once and set(trail.entry[[*fit.unlearned, trail.start[-1]]]) == {entry} and entry in trail.edit_entry
 
 
 def _first_repeat(trail: Trail, edits: Ints) -> int:

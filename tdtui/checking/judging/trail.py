@@ -131,6 +131,9 @@ class Trail:
         self.moment = np.searchsorted(self.edit_step, np.arange(len(self.steps)))
         """When each step was taken."""
         self.writers = {edit.write.place for edit in self.edits if edit.write.place} or self.record.updates
+        if self.layout.twins:
+            # One table's branch may so far have changed nothing where the other's has.
+            self.writers = self.writers | self.record.updates & self.record.ran
         runs = {lines: not self.writers.isdisjoint(lines) for lines in {step.lines for step in self.steps}}
         self.updated = np.array([runs[step.lines] for step in self.steps])
         """Whether a line that updates the table ran after each step, even if it changed nothing."""

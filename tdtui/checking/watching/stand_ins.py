@@ -147,6 +147,12 @@ def _picking(pick: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments, **keywords: _single(pick(*arguments, **keywords))
 
 
+def _print_to_files(*parts: Any, _print: Callable[..., None] = print, **keywords: Any) -> None:
+    """Nobody sees the rest, and formatting a table at every step takes longer than all else."""
+    if keywords.get("file"):
+        _print(*parts, **keywords)
+
+
 def _no_input(*_: Any) -> str:
     raise EOFError("it waits for someone to type something")
 
@@ -198,6 +204,7 @@ def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
             (time, "sleep", Nothing()),
             (os, "system", lambda _: 0),
             (builtins, "input", _no_input),
+            (builtins, "print", _print_to_files),
             (builtins, "display", Nothing()),
             (builtins, "get_ipython", Nothing()),
         ):

@@ -244,7 +244,9 @@ class Tracer:
 
         def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:
             self._episode += starts
-            moved = state, action, reward, next_state, terminal, truncated
+            # Some resets return a reward and a flag too, as a step does.
+            start = state[: len(next_state)] if starts and state and len(state) > len(next_state) + 1 else state
+            moved = start, action, reward, next_state, terminal, truncated
             self.record.steps.append(Step(*moved, self._episode, place, variables, mask, next_mask))
             self._positions[id(env)] = next_state, next_mask
             self._stepping, self._looked = env, False

@@ -20,6 +20,9 @@ class Generator(np.random.Generator):
     def randn(self, *shape: int) -> Any:
         return self.standard_normal(shape or None)
 
+    def seed(self, seed: int | None = None) -> None:
+        self.bit_generator.state = np.random.PCG64(seed).state
+
     randint = np.random.Generator.integers
     random_sample = np.random.Generator.random
 
@@ -130,6 +133,8 @@ class Made(Env):
         core = getattr(layers[-1], "core", layers[-1])
         vars(self).update(inner=inner, dialect=dialect, _timers=timers, _max_episode_steps=limit, _core=core)
         vars(self).update(spec=inner.spec, observation_space=inner.observation_space, action_space=inner.action_space)
+        for owner in (inner.unwrapped, inner.action_space):
+            owner._np_random = Generator(owner.np_random.bit_generator)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "_core":
@@ -152,6 +157,7 @@ class Made(Env):
         return Made(self.inner, self.dialect, limited=False)
 
     env = unwrapped
+    np_random = property(lambda self: self._core.np_random)
 
     def seed(self, seed: int | None = None) -> list[Any]:
         if hasattr(self._core, "seed"):
