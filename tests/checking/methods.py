@@ -554,6 +554,11 @@ WRONG = {
         NO_ENVIRONMENT,
         [("np.max(Q[down, across])", "np.max(Q[r, c])")],
     ),
+    "own row with no next state": (
+        "next value from the wrong state",
+        ROOMS,
+        [("Q[door].max()", "Q[room].max()"), ("door", "action")],
+    ),
     "a sign among scattered steps": ("a wrong sign", ROOMS, [("+ gamma", "- gamma")]),
     "never advanced with no environment": (
         "state never advanced",

@@ -19,6 +19,8 @@ _NEXT_STATE = re.compile(
     r"(next|new|nxt)\w*(state|pos|loc|obs)\w*|(next|new|n)_?s|(state|s)_?(_|2|1|p|prime|next|new|dash)", re.I
 )
 _DONE = re.compile(r"(is_?)?(done|terminal|terminated|game_?over|end(ed)?|finished)", re.I)
+UNTOLD = ("end",)
+"""The next state of a step until another step follows it."""
 
 
 class Moved(NamedTuple):
@@ -55,6 +57,8 @@ class Update:
         rated = any(suggests(name_of(node), role) for node in sources for role in ("alpha", "gamma"))
         told = any(_NEXT_STATE.fullmatch(name_of(node)) for node in around)
         self._bootstraps = bool(self._reads or self._advances) or told
+        rows = (parts for other, parts in map(indexed, _maximised(sources)) if name_of(other) == table)
+        self._reads_own_row = not self._of_states and any(len(parts) == len(self._entry) - 1 > 0 for parts in rows)
         signs = rated, bool(reads(sources) or self._advances), bool(self._rewards)
         self.learns = sum(signs) >= 2 and not suggests(table, "tally")
 
@@ -69,7 +73,8 @@ class Update:
         width = len(address_of(self._entry[:-1], frame)) or len(entry) - 1
         state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:width], entry[width:])
         ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
-        if not (entry and self._bootstraps) or (next_state := next(ahead, None)) is None:
+        next_state = next(ahead, None) if self._bootstraps else UNTOLD if self._reads_own_row else None
+        if not entry or next_state is None:
             return None
         rewards = (value_of(node, frame) for node in self._rewards)
         reward = next((each for each in rewards if isinstance(each, Real)), 0.0)
@@ -85,6 +90,12 @@ class Update:
         for _, variables in in_sight(frame):
             named = (value for name, value in variables.items() if _NEXT_STATE.fullmatch(str(name)))
             yield from (key_of(value) for value in named if not callable(value))
+
+
+def _maximised(nodes: list[ast.expr]) -> Iterator[ast.expr]:
+    for node in nodes:
+        if isinstance(node, ast.Call) and name_of(node) in ("max", "amax"):
+            yield node.args[0] if node.args else getattr(node.func, "value", node)
 
 
 def _is_like(one: Key, other: Key) -> bool:

@@ -8,11 +8,9 @@ from types import FrameType
 
 from tdtui.checking.record import key_of, suggests
 from tdtui.checking.watching.expressions import name_of, statements_in, value_of
-from tdtui.checking.watching.inline import Moved
+from tdtui.checking.watching.inline import UNTOLD, Moved
 
 _TOTAL = re.compile(r"tot|sum|cum|ep|all|av|mean|s$", re.I)
-UNTOLD = ("end",)
-"""The next state of a step until another step follows it."""
 
 
 class Log:

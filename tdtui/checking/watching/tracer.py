@@ -7,8 +7,8 @@ from typing import Any
 
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
 from tdtui.checking.watching.expressions import calls_step
-from tdtui.checking.watching.inline import Update, update_at
-from tdtui.checking.watching.logs import UNTOLD, Log, logs_in
+from tdtui.checking.watching.inline import UNTOLD, Update, update_at
+from tdtui.checking.watching.logs import Log, logs_in
 from tdtui.checking.watching.loops import episode_loop
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.checking.watching.scopes import (
@@ -174,7 +174,7 @@ class Tracer:
         if repeats:
             return
         reached = self._positions.get(id(None), (None,))[0]
-        if reached == UNTOLD and is_log and steps and not moved.first:
+        if reached == UNTOLD and steps and not moved.first:
             reached = steps[-1].next_state = moved.state
         self._episode_over, self.record.inline = self._episode_over or moved.state != reached, True
         if add := self._begin_step(frame, None, moved.state, moved.action, None):
