@@ -71,6 +71,13 @@ class Place(NamedTuple):
     def code(self) -> str:
         return linecache.getline(self.file, self.line).strip()
 
+    @property
+    def statement(self) -> str:
+        """On one line, even if it is written on several."""
+        assignments = (node for node in ast.walk(syntax_of(self.file)) if isinstance(node, ast.Assign | ast.AugAssign))
+        spread = (node for node in assignments if node.lineno == self.line != node.end_lineno)
+        return next(map(ast.unparse, spread), self.code)
+
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.code.partition("#")[0], re.I) is not None
 

@@ -87,3 +87,9 @@ def test_a_program_with_no_environment_is_drawn_as_its_map(tmp_path):
         assert run.world.grid.rows == ("S...", "....", "....", "...G")
         run.advance(1)
         assert "0 + 0.2 × [-1 + 0.9 × 0 − 0] = -0.2: the same" in said(run)
+        assert run.stream.reels[0].lines[0].endswith("alpha * (prize[down, across] + gamma * best - Q[r, c, a])")
+
+
+def test_states_that_are_numbered_in_rows_are_drawn_as_a_map(tmp_path):
+    with watched(tmp_path, methods.variant(methods.PLAIN, [])) as run:
+        assert (run.world.grid.rows, run.world.actions[:2]) == (("S...", "....", "....", "...G"), ("up", "right"))

@@ -72,7 +72,7 @@ class Numbering:
             "steps": [step for step, training in zip(steps, trail.training, strict=True) if training],
             "edits": [(*edit, *_rule_numbers(reading, at)) for at, edit in enumerate(edits)],
             "settings": self._settings(trail, width, first),
-            "lines": [f"{place.line}: {place.code}" for place in lines],
+            "lines": [f"{place.line}: {place.statement}" for place in lines],
         }
 
     def _settings(self, trail: Trail, width: int, first: bool) -> list[tuple[int, int, float]]:

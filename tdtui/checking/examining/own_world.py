@@ -9,11 +9,9 @@ import numpy as np
 from tdtui.checking.examining.score import env_name
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Key
-from tdtui.worlds.gridmap import GOAL, HOLE, GridMap, Tile
+from tdtui.worlds.gridmap import DIRECTIONS, GOAL, HOLE, MOVES, GridMap, Tile
 from tdtui.worlds.source import Stepped
 from tdtui.worlds.world import World, names_of
-
-_DIRECTIONS: dict[Key, str] = {(-1, 0): "up", (0, 1): "right", (1, 0): "down", (0, -1): "left"}
 
 
 def _name(key: Key) -> str:
@@ -24,7 +22,7 @@ def own_world(trail: Trail, rows: list[Key], moves: list[Key]) -> tuple[World, d
     """The world, and the number of each row in it. `moves` are the program's names for its actions."""
     title = env_name(trail.record.env)
     # After its number, a name such as "up" is not drawn as an arrow that may point another way than is meant.
-    actions = names_of(f"{at}:{each[0]}" if isinstance(each[0], str) else _name(each) for at, each in enumerate(moves))
+    actions = names_of(name if name[:1].isdigit() else f"{at}:{name}" for at, name in enumerate(map(_name, moves)))
     world = World(f"your {title}", title, len(rows) + 1, actions, "none", Stepped(None))
     if len(set(map(len, rows))) == 1 and all(isinstance(part, int) for row in rows for part in row):
         low = np.min(rows, 0)
@@ -32,38 +30,41 @@ def own_world(trail: Trail, rows: list[Key], moves: list[Key]) -> tuple[World, d
         if math.prod(sizes) <= max(10 * len(rows), 1_000):
             states = {tuple((low + at).tolist()): state for state, at in enumerate(np.ndindex(*sizes))}
             world = replace(world, n_states=len(states), parts=tuple(zip(map(int, low), sizes, strict=True)))
-            if len(sizes) > 1:
-                world = _as_grid(world, trail, moves, states) or replace(world, picture="parts")
-            return world, states
+            world = replace(world, picture="parts" if len(sizes) > 1 else "none")
+            return _as_grid(world, trail, moves, states) or world, states
     names = names_of([*map(_name, rows), "others"])
     return replace(world, state_names=names), {row: at for at, row in enumerate(rows)}
 
 
 def _as_grid(world: World, trail: Trail, moves: list[Key], states: dict[Key, int]) -> World | None:
-    """Where states are a row and a column from 0, and each action mostly moves one cell in a way of its own."""
-    if [first for first, _ in world.parts] != [0, 0] or trail.layout.rows is not None:
+    """Where states are cells, by row and column or numbered in rows, and each action has a direction of its own."""
+    if [first for first, _ in world.parts] not in ([0], [0, 0]) or trail.layout.rows is not None:
         return None
-    shifts: dict[Key, Counter[Key]] = {move: Counter() for move in moves}
+    jumps: dict[Key, Counter[int]] = {move: Counter() for move in moves}
     cells, pays = ["."] * world.n_states, {}
     usual = float(np.median(trail.reward))
     for step, start, final in zip(trail.steps, trail.start == np.arange(len(trail.steps)), trail.terminal, strict=True):
         if step.state not in states or step.next_state not in states:
             continue
-        if step.state != step.next_state:
-            shift = tuple(np.subtract(step.next_state, step.state).tolist())
-            shifts[trail.layout.column(step.action) or step.action][shift] += 1
+        if jump := states[step.next_state] - states[step.state]:
+            jumps[trail.layout.column(step.action) or step.action][jump] += 1
         if start:
             cells[states[step.state]] = "S"
         elif final:
             cells[states[step.next_state]] = letter = GOAL if step.reward >= usual else HOLE
             pays[letter] = Tile(step.reward, True)
-    names = [_DIRECTIONS.get(each.most_common(1)[0][0], "") if each else "" for each in shifts.values()]
-    if sorted(names) != sorted(_DIRECTIONS.values()) or "S" not in cells:
+    commonest = [each.most_common(1)[0][0] if each else 0 for each in jumps.values()]
+    width = world.parts[1][1] if len(world.parts) > 1 else max(1, *commonest)
+    by_shift = {shift: name for name, shift in DIRECTIONS.items()}
+    by_jump = {down * width + across: name for (down, across), name in reversed(by_shift.items())}
+    names = [by_shift.get(move) or by_jump.get(jump, "") for move, jump in zip(moves, commonest, strict=True)]
+    if len(names) < 4 or sorted(names) != sorted(MOVES.get(len(names), ())) or "S" not in cells or len(cells) % width:
         return None
     if any(
         isinstance(move[0], str) and move[0][:1].lower() != name[0] for move, name in zip(moves, names, strict=True)
     ):
         return None
-    width = world.parts[1][1]
     rows = tuple("".join(cells[at : at + width]) for at in range(0, len(cells), width))
-    return replace(world, picture="grid", actions=tuple(names), grid=GridMap(rows, step=usual, declared=pays))
+    return replace(
+        world, picture="grid", actions=tuple(names), grid=GridMap(rows, moves=len(names), step=usual, declared=pays)
+    )

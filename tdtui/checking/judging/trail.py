@@ -226,7 +226,7 @@ class Trail:
     def finding(self, kind: str, cause: str, numbers: str, step: int | None, place: Place | None) -> Finding:
         number = None if step is None else self.first_step + int(step) + 1
         place = place or self.steps[step or 0].place
-        return Finding(kind, cause, numbers, number, place.line, place.file, place.code)
+        return Finding(kind, cause, numbers, number, place.line, place.file, place.statement)
 
     def finding_at(self, edit: int, kind: str, cause: str, numbers: str = "") -> Finding:
         return self.finding(kind, cause, numbers, self.edit_step[edit], self.edits[edit].write.place)
