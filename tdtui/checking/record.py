@@ -21,9 +21,10 @@ _ROLES = {
     "alpha": re.compile(r"(.*_)?(alpha|alfa|α|lr|eta|(learn(ing)?|l)_?(rate|factor)|step_?size)(_.*|\d)?|rate", re.I),
     "gamma": re.compile(r".*(gamm?a|γ|discount(?!ed)).*", re.I),
     "epsilon": re.compile(r".*(epsi|ε|explor).*|(.*_)?eps(_.*)?|e", re.I),
-    "action": re.compile(r"a|a_.*|.*act.*|move.*|dir.*", re.I),
+    "action": re.compile(r"a|a_.*|.*((?<![fx])(?<!tr)(?<!fr)act|akt|acci|azion|a[cç][aã]o).*|move.*|dir.*", re.I),
     "reward": re.compile(r".*(rew|rwd|pay|cost|shap|[eéi]compens|belohn).*|r\d?|r_.*", re.I),
     "tally": re.compile(r".*(sum|total|count|return|visit|trace|elig|rew|hist|track|error|delta|stat(s|i)).*", re.I),
+    "sums": re.compile(r".*((sum|total)_?(of_)?ret|returns?_?(sum|total)).*", re.I),
     "table": re.compile(r"_*[qv](\d|[ab]|_.*|s?a?)|.*(q_?(tab|val|mat|fun|dict)|table|value).*|.*_[qv]\d?", re.I),
 }
 

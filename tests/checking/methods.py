@@ -349,6 +349,52 @@ RIGHT = {
         PLAIN,
         [("return 0\n", "return 0, 0, False\n"), ("s, done = env.reset(), False", "s, r, done = env.reset()")],
     ),
+    "an end in a function of its own": (
+        "sarsa",
+        CUT_SHORT,
+        [
+            ("for episode", "def finish(s, a, reward):\n    Q[s, a] += alpha * (reward - Q[s, a])\nfor episode"),
+            (
+                "        next_action =",
+                "        if next_state == 4: finish(state, action, 3); break\n        next_action =",
+            ),
+        ],
+    ),
+    "walls that are NaN": (
+        "q-learning",
+        OWN_MASK,
+        [("for episode", "Q[:4, 0] = np.nan\nfor episode"), ("Q[s2, moves(s2)].max()", "np.nanmax(Q[s2, moves(s2)])")],
+    ),
+    "a greedy chance that rises": (
+        "q-learning",
+        PLAIN,
+        [
+            ("random.random() < eps", "random.random() > eps"),
+            ("    while", "    epsilon = min(0.9, episode / 40)\n    while"),
+        ],
+    ),
+    "a table three objects deep": (
+        "q-learning",
+        PLAIN,
+        [
+            ("Q[", "lab.agent.brain.Q["),
+            (
+                START,
+                "lab = Yard()\nlab.agent = Yard()\nlab.agent.brain = Yard()\nlab.agent.brain.Q, N = np.zeros((16, 4)),",
+            ),
+        ],
+    ),
+    "sums of returns, divided at the end": (
+        "mc-prediction",
+        MONTE_CARLO,
+        [
+            ("Q, returns = defaultdict(lambda: np.zeros(4)),", "total_return, returns = defaultdict(float),"),
+            ("choose(Q[s])", "random.randrange(4)"),
+            (FIRST_VISIT, "if True:"),
+            (MEAN, "total_return[s] += G"),
+            ("alpha, gamma, epsilon = 0.2,", "gamma, epsilon ="),
+        ],
+    ),
     "dict.get": ("q-learning", BLACKJACK, []),
     "optimistic dict.get": ("q-learning", BLACKJACK, [("0.0)", "1.0)")]),
     "mask": ("q-learning", MASKED, []),
@@ -422,6 +468,11 @@ RIGHT = {
     "a walk in the loop": ("td0", WALK, []),
     "a prize held by the final state": ("td0", WALK, [("6: 0.0", "6: 1.0"), ("(there == 6) +", "0 +")]),
     "states that are objects": ("q-learning", CELLS, []),
+    "states 1 and 2": (
+        "q-learning",
+        CELLS,
+        [("next_state", "state2"), ("self, state, action", "self, state1, action"), ("[state]", "[state1]")],
+    ),
     "episodes noted in a list": ("monte-carlo", NOTED, []),
     "steps also noted in a list": (
         "q-learning",
@@ -540,6 +591,28 @@ WRONG = {
         "epsilon against the wrong draw",
         PLAIN,
         [("def choose(row):", "def choose(row):\n    u = np.random.randn()"), ("random.random() < eps", "u < eps")],
+    ),
+    "chances that fall short of 1": (
+        "the wrong expectation",
+        PLAIN,
+        [("max(Q[s2])", "(epsilon / 4 * (Q[s2].sum() - max(Q[s2])) + (1 - epsilon) * max(Q[s2]))")],
+    ),
+    "ties that each get the greedy chance": (
+        "the wrong expectation",
+        PLAIN,
+        [
+            ("max(Q[s2])", "Q[s2] @ (epsilon / 4 + (1 - epsilon) * (Q[s2] == max(Q[s2])))"),
+            (START, "Q, N = np.ones((16, 4)),"),
+            BRIEF,
+        ],
+    ),
+    "advanced too soon": (
+        "next value from the wrong state",
+        CUT_SHORT,
+        [
+            ("Q[next_state, next_action] - ", "max(Q[next_state]) - "),
+            ("        next_action =", "        state = next_state\n        next_action ="),
+        ],
     ),
     "a step thrown away": ("the wrong entry", PLAIN, [("    while", "    env.step(1)\n    while")]),
     "made anew": ("table made anew", MASKED, [("    while", "    Q = np.zeros((500, 6))\n    while")]),

@@ -159,7 +159,8 @@ def _reversed(choices: Choices) -> bool:
     epsilon = choices.declared[0]
     if not choices.keeps_to(1 - epsilon.values) or not (choices.explored.any() or choices.trail.said(COIN)):
         return False
-    if epsilon.first >= 0.5 and epsilon.values[choices.own_steps][-1] >= epsilon.first:
+    last = epsilon.values[choices.own_steps][-1]
+    if last > epsilon.first or last == epsilon.first >= 0.5:
         choices.reading.remarks.append(f"Its {epsilon.name} is the chance of the greedy action, not of a random one.")
         return False
     if choices.exploits < STRONG:

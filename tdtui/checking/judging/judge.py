@@ -41,11 +41,21 @@ def _weigh_scattered(reading: Reading) -> None:
         reading.mistakes = [trail.finding("state never advanced", cause, "", 1, None)]
         reading.settled = True
         return
+    explained = _is_sound(reading) and len(reading.worked) > 0.9 * len(trail.edits) and not reading.remarks
+    if explained and np.ptp(trail.row) and (trail.next_row == trail.row).all():
+        cause = "In every update the state is the next state too. Are the two one list, or is one set too soon?"
+        reading.mistakes = [trail.finding_at(0, "next value from the wrong state", cause)]
+        reading.settled = True
+        return
     sure = {MISREADINGS[0].kind, *(each.kind for each in FORMULAS)}
     reading.doubts += [
         replace(each, cause=f"{each.cause} {MISREAD}") for each in reading.mistakes if each.kind not in sure
     ]
     reading.mistakes = [each for each in reading.mistakes if each.kind in sure]
+
+
+def _is_sound(reading: Reading) -> bool:
+    return not any(each.kind in ("fits no rule", "too few updates") for each in reading.doubts)
 
 
 def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
@@ -65,9 +75,7 @@ def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
 
 def _is_acted_on(reading: Reading) -> bool:
     """Its choices can be judged even if its updates follow no rule that is known."""
-    return _is_named(reading.trail.table) and any(
-        each.kind in ("fits no rule", "too few updates") for each in reading.doubts
-    )
+    return _is_named(reading.trail.table) and not _is_sound(reading)
 
 
 def _is_blank(trail: Trail) -> bool:
@@ -106,6 +114,8 @@ def _counts(table: Table) -> bool:
 def _candidates(tables: list[Table]) -> list[tuple[Table, ...]]:
     """The likeliest first."""
     written = [table for table in tables if table.writes and not _counts(table)]
+    # Sums of returns are the table only where nothing is worked out from them until the end.
+    written = [table for table in written if not suggests(table.name, "sums")] or written
     written.sort(key=lambda table: (not _is_named(table), table.since, -len(table.writes)))
     unchanged = [table for table in tables if _is_named(table) and not table.writes]
     singles: list[tuple[Table, ...]] = [

@@ -9,7 +9,15 @@ import numpy as np
 
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.rates import Clues, Rates, close, commonest, fit_rates, tidy
-from tdtui.checking.judging.slips import FORMULAS, MISREADINGS, RIGHT, TWIN_MISREADINGS, Formula, Misreading
+from tdtui.checking.judging.slips import (
+    FORMULAS,
+    MISREADINGS,
+    MISWEIGHINGS,
+    RIGHT,
+    TWIN_MISREADINGS,
+    Formula,
+    Misreading,
+)
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.variables import Variables
 from tdtui.checking.record import suggests
@@ -93,7 +101,7 @@ class Updates:
         if ahead.misreading is not None:
             columns = self.trail.column[self.steps[at]], self.trail.next_column[self.steps[at]]
             here = self.here[at] if self.other is None or ahead.misreading in MISREADINGS else self.other[at]
-            return ahead.misreading.read(self.next[at], here, columns)
+            return ahead.misreading.read(self.next[at], here, columns if ahead.epsilon is None else ahead.epsilon[at])
         if ahead.epsilon is None:
             return self._ask(ahead.method, ahead.masked, 0.0)[at]
         greedy, uniform = (self._ask(ahead.method, ahead.masked, epsilon)[at] for epsilon in (0.0, 1.0))
@@ -188,7 +196,8 @@ class Updates:
         yield [Theory(RIGHT, *each) for each in product(methods, gammas, rewards)]
         misreadings = MISREADINGS if self.other is None else (*MISREADINGS, *TWIN_MISREADINGS)
         misread = [plain[0]._replace(misreading=each) for each in misreadings]
-        yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(misread, gammas)]
+        misweighed = [ahead._replace(misreading=each) for ahead, each in product(methods[len(plain) :], MISWEIGHINGS)]
+        yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(misread + misweighed, gammas)]
         yield [Theory(*each) for each in product(FORMULAS, methods, gammas[:4])]
         yield [Theory(*each) for each in product(FORMULAS, plain, gammas[4:])]
         yield [Theory(*each) for each in product(FORMULAS, misread[:1], gammas[:4])]

@@ -127,6 +127,32 @@ MISREADINGS = (
     ),
 )
 
+
+def _misweighed(cause: str, weights: Callable[[Floats, Floats, int], Floats]) -> Misreading:
+    """`weights` is given which actions are best, epsilon, and the number of actions."""
+
+    def read(ahead: Floats, here: Floats, epsilon: Floats) -> Floats:
+        return (ahead * weights(ahead == ahead.max(1, keepdims=True), epsilon[:, None], ahead.shape[1])).sum(1)
+
+    return Misreading("the wrong expectation", f"You expected {{used}}, where {{right}} belongs: {cause}", read)
+
+
+def _first(best: Floats) -> Floats:
+    return best * (np.cumsum(best, 1) == 1)
+
+
+MISWEIGHINGS = (
+    _misweighed(
+        "the best action's chance is 1 - ε + ε/n, since exploring may pick it too.",
+        lambda best, epsilon, n: np.where(_first(best), 1 - epsilon, epsilon / n),
+    ),
+    _misweighed(
+        "each of several tied actions gets the whole greedy chance, which they should share.",
+        lambda best, epsilon, n: epsilon / n + best * (1 - epsilon),
+    ),
+)
+"""These are given epsilon in place of the columns."""
+
 TWIN_MISREADINGS = tuple(
     Misreading(
         "one table picks and judges",

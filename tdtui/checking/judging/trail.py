@@ -166,7 +166,8 @@ class Trail:
             # A dict that is filled in beforehand lists only the actions that a state has.
             return first.get(address, -np.inf if len(first) > len(self.columns) and not self._grows else self.blank)
         try:
-            return float(first[address])
+            # Some programs mark the actions that a state lacks with NaN.
+            return float(np.fmax(first[address], -np.inf))
         except (IndexError, TypeError):
             return np.nan
 

@@ -21,6 +21,7 @@ _NEXT_STATE = re.compile(
 _DONE = re.compile(r"(is_?)?(done|terminal|terminated|game_?over|end(ed)?|finished)", re.I)
 UNTOLD = ("end",)
 """The next state of a step until another step follows it."""
+ENDED = ("ended",)
 
 
 class Moved(NamedTuple):
@@ -66,20 +67,23 @@ class Update:
         state = self._entry if self._of_states else self._entry[:-1] or self._entry
         return all(ast.dump(one) == ast.dump(other) for one, other in zip(state, parts, strict=False))
 
-    def step(self, frame: FrameType) -> Moved | None:
-        """What it is about to learn from, if that can be told."""
+    def step(self, frame: FrameType, goes_on: bool = False) -> Moved | None:
+        """What it is about to learn from, if that can be told.
+
+        `goes_on` says that the last step was read from an update too. One with no next state then ends the episode.
+        """
         entry = address_of(self._entry, frame)
         # An action may be a pair of numbers too.
         width = len(address_of(self._entry[:-1], frame)) or len(entry) - 1
         state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:width], entry[width:])
         ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
         next_state = next(ahead, None) if self._bootstraps else UNTOLD if self._reads_own_row else None
-        if not entry or next_state is None:
+        if not entry or (next_state is None and not (goes_on and self._rewards)):
             return None
         rewards = (value_of(node, frame) for node in self._rewards)
         reward = next((each for each in rewards if isinstance(each, Real)), 0.0)
         done = any(isinstance(flag := value_of(node, frame), bool | np.bool_) and flag for node in self._ends)
-        return Moved(state, action, float(reward), next_state, done)
+        return Moved(state, action, float(reward), next_state or ENDED, done or next_state is None)
 
     def _next_states(self, frame: FrameType) -> Iterator[Key]:
         if self._advances:
@@ -88,8 +92,10 @@ class Update:
         for parts in self._reads:
             yield address_of(parts, frame)
         for _, variables in in_sight(frame):
-            named = (value for name, value in variables.items() if _NEXT_STATE.fullmatch(str(name)))
-            yield from (key_of(value) for value in named if not callable(value))
+            named = [str(name) for name in variables if _NEXT_STATE.fullmatch(str(name))]
+            # s1 is the next state after s0, but not beside s2.
+            later = (variables[name] for name in named if name[-1] != "1" or f"{name[:-1]}2" not in named)
+            yield from (key_of(value) for value in later if not callable(value))
 
 
 def _maximised(nodes: list[ast.expr]) -> Iterator[ast.expr]:
@@ -111,8 +117,8 @@ def _advances(assignment: Assignment) -> dict[str, ast.expr]:
     for each in getattr(assignment.scope, "body", []):
         if isinstance(each, ast.Assign) and each.lineno > assignment.statement.lineno:
             targets, values = (getattr(side, "elts", [side]) for side in (each.targets[0], each.value))
-            if len(targets) == len(values) and all(isinstance(node, ast.Name) for node in (*targets, *values)):
-                found |= {target.id: value for target, value in zip(targets, values, strict=True)}
+            if len(targets) == len(values) and all(isinstance(node, ast.Name | ast.Subscript) for node in values):
+                found |= dict(zip(map(ast.unparse, targets), values, strict=True))
     return found if names & found.keys() else {}
 
 

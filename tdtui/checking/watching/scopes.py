@@ -22,7 +22,7 @@ _LIBRARIES = (
     site.getusersitepackages(),
 )
 Namespaces = list[tuple[str, Mapping[str, Any]]]
-DEEPEST = 2
+DEEPEST = 3
 """How many attributes deep a variable is looked for."""
 LARGEST_SETTINGS = 40
 

@@ -87,7 +87,7 @@ class Tables:
 
     def _wanted(self, name: str) -> bool:
         if self._named is None:
-            return not suggests(name, "tally")
+            return not suggests(name, "tally") or suggests(name, "sums")
         return name in re.findall(r"(\w+)\s*(?:,|$)", self._named)
 
 

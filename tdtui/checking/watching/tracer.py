@@ -167,7 +167,10 @@ class Tracer:
                 steps[-1].noted_as, steps[-1].noted_reward = moved and moved.state, reader.reward(frame)
             return
         env_to_come = self._calls_step and all(code.co_name != "step" for code in self._not_envs)
-        if env_to_come or reader is None or (moved := reader.step(frame)) is None:
+        if env_to_come or reader is None:
+            return
+        moved = reader.step(frame, self._just_updated) if isinstance(reader, Update) else reader.step(frame)
+        if moved is None:
             return
         # A program that learns at each step may also note each down.
         repeats, self._just_updated, self._updating[frame] = is_log and self._just_updated, not is_log, reader
@@ -245,7 +248,8 @@ class Tracer:
         def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:
             self._episode += starts
             # Some resets return a reward and a flag too, as a step does.
-            start = state[: len(next_state)] if starts and state and len(state) > len(next_state) + 1 else state
+            padded = starts and not terminal and len(state or ()) > len(next_state) + 1
+            start = state[: len(next_state)] if state and padded else state
             moved = start, action, reward, next_state, terminal, truncated
             self.record.steps.append(Step(*moved, self._episode, place, variables, mask, next_mask))
             self._positions[id(env)] = next_state, next_mask
