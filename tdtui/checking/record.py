@@ -18,8 +18,10 @@ Scopes = dict[str, dict[str, float]]
 
 _BOUNDS = re.compile(r"decay|min|max|start|init|end|final|anneal|dec$|steps|delta|drop|greed(?!y_?eps)|exploit", re.I)
 _ROLES = {
-    "alpha": re.compile(r"(.*_)?(alpha|alfa|α|lr|eta|(learn(ing)?|l)_?(rate|factor)|step_?size)(_.*|\d)?|rate", re.I),
-    "gamma": re.compile(r".*(gamm?a|γ|discount(?!ed)).*", re.I),
+    "alpha": re.compile(
+        r"(.*_)?(alpha|alfa|α|lr|eta|(learn(ing)?|l)_?(rate|factor)|step_?size)(_.*|\d)?|rate|.*aprendiza.*", re.I
+    ),
+    "gamma": re.compile(r".*(gamm?a|γ|discount(?!ed)|desc(ue|o)nto).*", re.I),
     "epsilon": re.compile(r".*(epsi|ε|explor).*|(.*_)?eps(_.*)?|e", re.I),
     "action": re.compile(r"a|a_.*|.*((?<![fx])(?<!tr)(?<!fr)act|akt|acci|azion|a[cç][aã]o).*|move.*|dir.*", re.I),
     "reward": re.compile(r".*(rew|rwd|pay|cost|shap|[eéi]compens|belohn).*|r\d?|r_.*", re.I),

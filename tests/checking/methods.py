@@ -311,6 +311,7 @@ RENAMED = [("steps.append((s, a, r))", "steps.append((f'cell {s}', a, r))"), ("c
 MINIMISED = [("np.argmax", "np.argmin"), ("max(Q[s2])", "min(Q[s2])")]
 START, FIRST_VISIT = "Q, N = np.zeros((16, 4)),", "if (s, a) not in [step[:2] for step in steps[:t]]:"
 NEAR_START = ("0, 0\n        return 0", "3, random.randrange(3)\n        return 12 + self.column")
+CORRIDOR = "s2 = max(0, states[t] + (-1, 0, 0, 1)[actions[t]]); r, done = -1 - s2 % 2, s2 == 5"
 BRIEF = ("while not done:", "for t in range(50):")
 MEAN = "Q[s][a] = np.mean(returns[s, a])"
 
@@ -473,6 +474,17 @@ RIGHT = {
         CELLS,
         [("next_state", "state2"), ("self, state, action", "self, state1, action"), ("[state]", "[state1]")],
     ),
+    "a fixed reward, noted": ("monte-carlo", NOTED, [("action, reward))", "action, -1))")]),
+    "n steps noted in three lists": (
+        "n-step-sarsa",
+        N_STEP,
+        [("env.reset()", "0"), ("s2, r, done = env.step(actions[t])", CORRIDOR)],
+    ),
+    "optimistic dict.get and greedy": (
+        "q-learning",
+        BLACKJACK,
+        [("0.0)", "5.0)"), ("= choose(", "= np.argmax("), (", epsilon = 0.2, 0.9, 0.2", " = 0.2, 0.9")],
+    ),
     "episodes noted in a list": ("monte-carlo", NOTED, []),
     "steps also noted in a list": (
         "q-learning",
@@ -537,6 +549,7 @@ WRONG = {
     "n-step power": ("wrong power of gamma", N_STEP, [("gamma ** n *", "gamma *")]),
     "n-step tail": ("steps never learned from", N_STEP, [("tau == T - 1", "t == T - 1")]),
     "n-step, short episodes": ("steps never learned from", WINDOW, [NEAR_START, ("done or len", "len")]),
+    "n-step, a reward short": ("the wrong return", N_STEP, [("min(tau + n, T) + 1))", "min(tau + n, T)))")]),
     "n-step by =": ("= for +=", N_STEP, [("]] += alpha", "]] = alpha")]),
     "last visits": ("last visit for first", MONTE_CARLO, [("steps[:t]", "steps[t + 1 :]")]),
     "returns without gamma": ("gamma never used", MONTE_CARLO, [("gamma * G", "G")]),
@@ -655,6 +668,20 @@ WRONG = {
         "bootstrap past the end",
         BINNED,
         [(" * (not ended)", ""), ("np.zeros((8, 8, 2))", "np.random.rand(8, 8, 2)")],
+    ),
+    "stale in bins": (
+        "state stale after reset",
+        BINNED,
+        [
+            ("for episode", "s, epsilon = (3, 3), 0.8\nfor episode"),
+            ("s, done = binned(env.reset()[0]), False", "env.reset(); done = False"),
+        ],
+    ),
+    "a prize both paid and held": ("bootstrap past the end", WALK, [("6: 0.0", "6: 1.0")]),
+    "integers with no names": (
+        "an integer table",
+        PLAIN,
+        [(START, "Q, N = np.full((16, 4), 0),"), BRIEF, ("alpha", "k"), ("gamma", "g")],
     ),
     "never advanced in bins": ("state never advanced", BINNED, [("        s = s2\n", ""), ("range(40)", "range(90)")]),
     "gamma's bracket with rare rewards": (

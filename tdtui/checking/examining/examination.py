@@ -29,6 +29,8 @@ NUDGE_AFTER = 6_000
 MOST_STEPS = 150_000
 MOST_TABLES = 20
 """A program of many short runs is given up on once so many have told nothing."""
+MOST_REPEATS = 3
+"""And it is moved on once so many were learned by lines that have been judged."""
 AFTERWARDS = ("hangs", "cannot be run here")
 """Once it has trained, these are of its windows and its playback, and do not change the verdict."""
 STEP_SECONDS = 1.0
@@ -48,7 +50,7 @@ class Examination:
         """Whether the time is being spent by the judge, and not by the program."""
         self.set_alarm: Callable[[float], object] | None = None
         """Has `out_of_time` called in so many seconds, whatever the program is doing."""
-        self._running_on, self._cut_short, self._closed = False, False, 0
+        self._running_on, self._cut_short, self._closed, self._repeats = False, False, 0, 0
         self._starved = False
         """Whether little had been learned at the last look. Once a rare reward is met, the next is not put off."""
         self._undecided: Reading | None = None
@@ -190,7 +192,7 @@ class Examination:
             self._nudge(reading)
             return False
         if any(trail.writers <= each.trail.writers for each in self.readings) or (self.readings and not trail.edits):
-            pass
+            self._repeats += 1
         elif decided or reading.settled:
             self.readings.append(reading)
         else:
@@ -218,12 +220,11 @@ class Examination:
         return not (self.job.whole or self.job.streams)
 
     def _move_on(self) -> None:
-        if self._closed >= MOST_TABLES:
+        if self._closed >= MOST_TABLES or any(each.mistakes for each in self.readings):
             self.enough()
-        if not self.readings or self._writes:
+        if not self.readings or (self._writes and self._repeats < MOST_REPEATS):
             return
-        waiting = self.record.updates - self.record.ran and not any(each.mistakes for each in self.readings)
-        if waiting and not self.job.streams:
+        if self.record.updates - self.record.ran and not self.job.streams:
             self._rest(self._deadline if self.job.whole else min(self._deadline, time.monotonic() + REST_SECONDS))
         else:
             self.enough()

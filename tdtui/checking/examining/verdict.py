@@ -14,7 +14,7 @@ from tdtui.checking.record import Record
 from tdtui.checking.report import Finding, Report
 from tdtui.learning.methods import find_method
 
-_LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns|\] *\+=)"
+_LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns)|\] *[-+]="
 
 
 def report_of(job: Job, record: Record, readings: list[Reading], failure: Finding | None) -> Report:
@@ -36,8 +36,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             "so the rest were watched with another epsilon."
         )
     if main.also:
-        names = " and ".join(find_method(each).title for each in (main.method, *main.also))
-        report.remarks.append(f"{names} would have made the very same updates.")
+        *names, last = (find_method(each).title for each in (main.method, *main.also))
+        report.remarks.append(f"{', '.join(names)} and {last} would have made the very same updates.")
     for other in readings:
         if other is not main and other.method:
             report.remarks.append(f"It also trains {other.trail.table.name} by {find_method(other.method).title}.")

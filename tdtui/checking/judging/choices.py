@@ -115,7 +115,8 @@ def _by_argmin(choices: Choices) -> bool:
 def _minimises(reading: Reading) -> bool:
     """Whether it may mean to: the smallest values are the best where they are costs."""
     costs = bool(reading.trail.said("cost"))
-    if not (costs or any(each.kind == "min for max" for each in reading.mistakes + reading.doubts)):
+    kinds = {each.kind for each in reading.mistakes + reading.doubts}
+    if not (costs or "min for max" in kinds or ("fits no rule" in kinds and len(reading.trail.said(r"min\(")) > 1)):
         return False
     for findings in (reading.mistakes, reading.doubts):
         findings[:] = [
@@ -210,7 +211,9 @@ def _is_optimistic(choices: Choices) -> bool:
     """
     trail = choices.trail
     firsts = np.unique(trail.edit_entry, return_index=True)[1]
-    old, new = trail.old[firsts], trail.new[firsts]
+    # What a dict's `get` gave is not known, but the first value written is near it.
+    new = trail.new[firsts]
+    old = np.where(np.isnan(trail.old[firsts]), new, trail.old[firsts])
     meant = bool(old.any()) or not choices.declared
     return len(firsts) > 0 and meant and bool(np.median(old) > 0 or np.mean(new < old) > 0.6)
 

@@ -1,5 +1,6 @@
 """Judges which entries a program changes and when, and hands the edits to the judge of their arithmetic."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -7,20 +8,21 @@ import numpy as np
 
 from tdtui.base.text import number
 from tdtui.checking.judging.one_step import judge_steps
-from tdtui.checking.judging.reading import PLENTY, Reading
+from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading
 from tdtui.checking.judging.returns import judge_returns
 from tdtui.checking.judging.trail import UNKNOWN, Trail
 from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Flags, Ints
 
 LONGEST_WINDOW = 64
+_STALE = "The episode's first update goes to the state where the last one ended: what reset returns is not kept."
 _SETS_THE_WORLD = r"(env[\w.]*\.\w+|\.s|\.\w*(state|pos|player)\w*)(\[.*\])? *=[^=]|\.set_?\w*(state|pos|start)"
 """Code that may put the agent somewhere else after a reset."""
 
 
 def judge_updates(reading: Reading) -> None:
     trail = reading.trail
-    if _unfit_table(reading) or _made_anew(reading) or _stays_in_one_row(reading):
+    if _unfit_table(reading) or _made_anew(reading) or _stays_in_one_row(reading) or _stale_in_bins(reading):
         return
     if not trail.edits:
         _never_changed(reading)
@@ -90,8 +92,7 @@ def _mix_ups(trail: Trail, edits: Ints) -> Iterator[tuple[str, str, Flags]]:
     steps, row, column = trail.edit_step[edits], trail.edit_row[edits], trail.edit_column[edits]
     start, same_row, same_column = trail.start[steps], row == trail.row[steps], column == trail.column[steps]
     left_over = (row == trail.next_row[start - 1]) | (row == trail.row[start - 1])
-    cause = "The episode's first update goes to the state where the last one ended: what reset returns is not kept."
-    yield "state stale after reset", cause, (steps == start) & same_column & (left_over | (start == 0))
+    yield "state stale after reset", _STALE, (steps == start) & same_column & (left_over | (start == 0))
     if trail.record.tells_cuts and not any(place.says(_SETS_THE_WORLD) for place in trail.record.ran):
         cause = "The episode's first update goes to a state that is not the one that reset returned."
         yield "state stale after reset", cause, (steps == start) & same_column
@@ -139,11 +140,18 @@ def _unfit_table(reading: Reading) -> bool:
         numbers = f"One update changed {len(trail.edits[0].write.changes):,} entries."
         reading.mistakes.append(trail.finding_at(0, "rows that are one list", cause, numbers))
         return True
-    fractions = [each for role in ("alpha", "gamma") for each in trail.variables.declared(role) if 0 < each.first < 1]
+    words = {word for place in trail.writers for word in re.findall(r"\w+", place.code)}
+    rates = [
+        *trail.variables.declared("alpha"),
+        *trail.variables.declared("gamma"),
+        *trail.variables.where(words.__contains__),
+    ]
+    fractions = [each for each in rates if 0 < each.first < 1]
     paid = np.flatnonzero(trail.updated & (trail.reward != 0))
     if trail.table.dtype.kind in "iu" and fractions and len(paid) and trail.writers:
-        step, alpha = paid[0], fractions[0].first
-        kept = trail.values(trail.row[paid[:1]], np.searchsorted(trail.edit_step, step, "right"))[0, trail.column[step]]
+        alpha = fractions[0].first
+        step = paid[np.argmax(alpha * trail.reward[paid] % 1 != 0)]
+        kept = trail.values(trail.row[[step]], np.searchsorted(trail.edit_step, step, "right"))[0, trail.column[step]]
         cause = f"{name} holds integers ({trail.table.dtype}), so every update loses its fraction. Make it of floats."
         given = f"a reward of {number(trail.reward[step])}, with {fractions[0].name} {number(alpha)}"
         numbers = f"After {given}, {trail.taken(step)} is {number(kept)}."
@@ -191,6 +199,24 @@ def _stays_in_one_row(reading: Reading) -> bool:
         "or every observation falls in one bin."
     )
     reading.mistakes.append(trail.finding_at(within[1], "state never advanced", cause))
+    return True
+
+
+def _stale_in_bins(reading: Reading) -> bool:
+    """Whether episodes begin in the bin where the last one ended, though that is now one and now another."""
+    trail = reading.trail
+    starts = np.flatnonzero(trail.last[:-1] & trail.updated[1:]) + 1
+    rows = trail.row[starts]
+    stale = (rows >= 0) & ((rows == trail.row[starts - 1]) | (rows == trail.next_row[starts - 1]))
+    if (
+        not (trail.layout.groups and trail.record.tells_cuts)
+        or len(set(rows[stale])) < 4
+        or stale.mean() < 0.6
+        or stale.sum() < FEWEST
+    ):
+        return False
+    edit = int(np.searchsorted(trail.edit_step, starts[stale][0]))
+    reading.mistakes.append(trail.finding_at(min(edit, len(trail.edits) - 1), "state stale after reset", _STALE))
     return True
 
 

@@ -140,7 +140,7 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         # Such an environment may call its time limit the end. A true end is one every time that it is reached.
         moves = trail.entry * len(trail.rows) + trail.next_row
         again = moves[earlier_equals(moves) > 1]
-        sure = np.isin(moves, again) & ~np.isin(moves, moves[~trail.terminal])
+        sure = np.isin(moves, again) & ~np.isin(moves, moves[:-1][~trail.terminal[:-1]])
         reading.settled &= bool(sure[updates.steps[past_end]].any()) or not len(past_end)
         past_end = past_end[sure[updates.steps[past_end]]]
     if len(past_end) and not trail.record.tells_ends and _finals_are_set(trail):
@@ -153,10 +153,11 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 
 def _finals_are_set(trail: Trail) -> bool:
-    """Whether they are never learned, every other state starts at one value, and none of them does unless it is 0."""
-    if np.isin(trail.next_row[trail.terminal], trail.row).any():
+    """Whether they hold a prize that is not paid as well: they are never learned, and start apart from the others."""
+    rows, paid = trail.next_row[trail.terminal], trail.reward[trail.terminal]
+    if np.isin(rows, trail.row).any() or ((trail.values(rows, 0)[:, 0] == paid) & (paid != 0)).any():
         return False
-    others, finals = (trail.values(np.unique(rows), 0) for rows in (trail.row, trail.next_row[trail.terminal]))
+    others, finals = (trail.values(np.unique(each), 0) for each in (trail.row, rows))
     return bool(np.ptp(others) == 0 and ((finals != others.flat[0]) | (finals == 0)).all())
 
 

@@ -38,6 +38,8 @@ class Theory(NamedTuple):
     power: int | None = None
     """The power of gamma on the value ahead, where it is not n."""
     miscount: Miscount | None = None
+    short: bool = False
+    """Whether the last reward of each n-step return is left out."""
 
     @property
     def corrected(self) -> "Theory":
@@ -94,6 +96,10 @@ class Returns:
             if theory.n and not trail.terminal[episode[-1]]:
                 found[-theory.n :] = np.nan
             self._targets[key] = found
+        if theory.short and theory.n:
+            steps = np.array(episode)
+            lasts = np.minimum(steps + theory.n, episode.stop) - 1
+            return self._targets[key] - theory.gamma ** (lasts - steps) * self.rewards[lasts]
         if theory.power is None or bare or theory.n is None:
             return self._targets[key]
         earned = self.targets(theory, episode, bare=True)
@@ -151,6 +157,7 @@ class Returns:
         likely = [Theory(methods[0], gamma, n) for gamma in gammas[:3]]
         if n:
             yield [each._replace(power=power) for each, power in product(likely, (0, 1, n - 1, n + 1))]
+            yield [each._replace(short=True) for each in likely]
         else:
             yield [each._replace(visits=order, miscount=way) for each, way, order in product(likely, MISCOUNTS, orders)]
         slips = product(likely, orders[:3], _OWN_VALUE_SLIPS)
@@ -199,7 +206,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         return
     reading.method = theory.method
     reading.note_rates(fit.rates, gamma, fit.edits)
-    aimed = theory._replace(power=None, miscount=None)
+    aimed = theory._replace(power=None, miscount=None, short=False)
     right = fit if theory == aimed else returns.fit(aimed, MOST_STEPS)
     alphas = dict(zip(fit.edits.tolist(), fit.rates.alpha.tolist(), strict=True))
     for edit, target in zip(right.edits.tolist(), right.targets.tolist(), strict=True):
@@ -208,8 +215,6 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if n:
         reading.settings["n"] = n
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
-    # An episode shorter than n is a case of its own, and may be long in coming.
-    reading.settled &= not n or min(map(len, returns.episodes)) < max(n, 3)
     if n and (short := _short_and_unlearned(trail, n)):
         cause = f"An episode of fewer than {n} steps ends with no update: the last steps must be learned at its end."
         reading.blame_unlearned(short, cause, trail.edits[fit.edits[0]].write.place)
@@ -219,6 +224,9 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         note(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", NO_RULE.format(fit.misfits, len(fit.edits)))
     else:
         _judge_fit(reading, returns, fit)
+    if n and n > 2 and not reading.mistakes:
+        # An episode shorter than n is a case of its own, and may be long in coming.
+        reading.settled &= min(map(len, returns.episodes)) < n
 
 
 def _short_and_unlearned(trail: Trail, n: int) -> int:
@@ -261,6 +269,8 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
         reading.blame(edit, theory.formula.kind, theory.formula.cause)
     elif theory.miscount:
         reading.blame(edit, "the wrong return", theory.miscount.cause)
+    elif theory.short:
+        reading.blame(edit, "the wrong return", "The sum stops one reward short. A range leaves out its upper bound.")
     elif theory.power is not None:
         cause = f"The value {theory.n} steps ahead is discounted by γ^{theory.power}; it should be by γ^{theory.n}."
         reading.blame(edit, "wrong power of gamma", cause)

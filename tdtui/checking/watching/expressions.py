@@ -50,6 +50,14 @@ def assignment_at(place: Place) -> Assignment | None:
     return None
 
 
+def pairs_in(statement: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
+    """Each target with its value, also in `s, a = s2, a2`."""
+    match statement.targets[0], statement.value:
+        case ast.Tuple(targets), ast.Tuple(values) if len(targets) == len(values):
+            return list(zip(targets, values, strict=True))
+    return [(statement.targets[0], statement.value)]
+
+
 def indexed(node: Any) -> tuple[Any, list[ast.expr]]:
     """`Q[s][a]`, `Q[s, a]`, `Q[s + (a,)]`, `Q.loc[s, a]` and `Q.get((s, a))` all give Q and [s, a]."""
     if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("get", "setdefault") and node.args:

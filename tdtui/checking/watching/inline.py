@@ -11,7 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.checking.record import Key, Place, key_of, suggests
-from tdtui.checking.watching.expressions import Assignment, address_of, assignment_at, indexed, name_of, value_of
+from tdtui.checking.watching.expressions import (
+    Assignment,
+    address_of,
+    assignment_at,
+    indexed,
+    name_of,
+    pairs_in,
+    value_of,
+)
 from tdtui.checking.watching.scopes import in_sight
 
 _OF_STATES = re.compile(r"_*[vu](\d|_.*|s|al.*)?|.*_v|.*state_?val(ue)?s?|.*utilit.*", re.I)
@@ -60,6 +68,8 @@ class Update:
         self._bootstraps = bool(self._reads or self._advances) or told
         rows = (parts for other, parts in map(indexed, _maximised(sources)) if name_of(other) == table)
         self._reads_own_row = not self._of_states and any(len(parts) == len(self._entry) - 1 > 0 for parts in rows)
+        self.is_late = any(isinstance(node, ast.Subscript) and name_of(node).lower() == "rewards" for node in sources)
+        """Whether it may take its rewards from a list of the steps so far."""
         signs = rated, bool(reads(sources) or self._advances), bool(self._rewards)
         self.learns = sum(signs) >= 2 and not suggests(table, "tally")
 
@@ -116,9 +126,8 @@ def _advances(assignment: Assignment) -> dict[str, ast.expr]:
     found: dict[str, ast.expr] = {}
     for each in getattr(assignment.scope, "body", []):
         if isinstance(each, ast.Assign) and each.lineno > assignment.statement.lineno:
-            targets, values = (getattr(side, "elts", [side]) for side in (each.targets[0], each.value))
-            if len(targets) == len(values) and all(isinstance(node, ast.Name | ast.Subscript) for node in values):
-                found |= dict(zip(map(ast.unparse, targets), values, strict=True))
+            plain = (pair for pair in pairs_in(each) if isinstance(pair[1], ast.Name | ast.Subscript))
+            found |= {ast.unparse(target): value for target, value in plain}
     return found if names & found.keys() else {}
 
 

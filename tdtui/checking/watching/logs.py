@@ -1,4 +1,4 @@
-"""Reads a program's steps from the list in which it notes an episode down, to learn from at its end."""
+"""Reads a program's steps from the lists in which it notes an episode down, to learn from later."""
 
 import ast
 import re
@@ -7,7 +7,7 @@ from numbers import Real
 from types import FrameType
 
 from tdtui.checking.record import key_of, suggests
-from tdtui.checking.watching.expressions import name_of, statements_in, value_of
+from tdtui.checking.watching.expressions import name_of, pairs_in, statements_in, value_of
 from tdtui.checking.watching.inline import UNTOLD, Moved
 
 _TOTAL = re.compile(r"tot|sum|cum|ep|all|av|mean|s$", re.I)
@@ -16,16 +16,28 @@ _TOTAL = re.compile(r"tot|sum|cum|ep|all|av|mean|s$", re.I)
 class Log:
     """A statement such as `episode.append((state, action, reward))` or `rewards.append(reward)`."""
 
-    def __init__(self, call: ast.Call, parts: list[ast.expr], reward: ast.expr, loop: ast.AST) -> None:
+    def __init__(self, call: ast.Call, reward: ast.expr, loop: ast.AST, file: str) -> None:
         self.lines = range(call.lineno, (call.end_lineno or 0) + 1)
-        self._list, self._state, self._reward = getattr(call.func, "value", call), parts[0], reward
-        actions = [each for each in parts[1:] if suggests(name_of(each), "action")][:1]
-        self._action = ast.Tuple(actions or [ast.Constant(0)])
+        self._list, self._reward, parts = _list_of(call), reward, _parts(call)
+        self.keeps = name_of(self._list).lower()
+        self._before = _first_length(self._list, call.lineno, file)
+        state, actions = parts[0], [each for each in parts[1:] if suggests(name_of(each), "action")][:1]
         stores = [node for node in ast.walk(loop) if isinstance(getattr(node, "ctx", None), ast.Store)]
         set_at = {name_of(node): line for node in stores if (line := getattr(node, "lineno", 0)) < call.lineno}
         # Some programs note a reward beside the state that it was paid on reaching.
         paid_at = set_at.get(name_of(reward), 0)
-        self.is_whole = all(set_at.get(name_of(each), 0) < paid_at for each in (self._state, *actions))
+        fixed = not isinstance(reward, ast.Call | ast.Subscript) and name_of(reward) not in map(name_of, stores)
+        self.is_whole = len(parts) > 1 and (
+            fixed or all(set_at.get(name_of(each), 0) < paid_at for each in (state, *actions))
+        )
+        beside = [_list_of(node) for node in ast.walk(loop) if isinstance(node, ast.Call) and name_of(node) == "append"]
+        if len(parts) == 1 and (states := [each for each in beside if "state" in name_of(each).lower()]):
+            # Each has a list of its own, and the rewards so far tell how far along these the step is.
+            at = ast.parse(f"len({ast.unparse(self._list)}) - {self._before}", mode="eval").body
+            lists = [states[0], *[each for each in beside if suggests(name_of(each), "action")][:1]]
+            items: list[ast.expr] = [ast.Subscript(each, at) for each in lists]
+            state, actions, self.is_whole = items[0], items[1:], True
+        self._state, self._action = state, ast.Tuple(actions or [ast.Constant(0)])
 
     def reward(self, frame: FrameType) -> float | None:
         return float(paid) if isinstance(paid := value_of(self._reward, frame), Real) else None
@@ -34,7 +46,36 @@ class Log:
         if not self.is_whole or (reward := self.reward(frame)) is None:
             return None
         so_far, state, action = (value_of(node, frame) for node in (self._list, self._state, self._action))
-        return Moved(key_of(state), key_of(action), reward, UNTOLD, done=False, first=not so_far)
+        if state is None or action is None:
+            return None
+        return Moved(key_of(state), key_of(action), reward, UNTOLD, done=False, first=len(so_far or ()) == self._before)
+
+
+def _list_of(call: ast.Call) -> ast.expr:
+    return getattr(call.func, "value", call)
+
+
+def _parts(call: ast.Call) -> list[ast.expr]:
+    return getattr(call.args[0], "elts", call.args)
+
+
+def _first_length(noted: ast.expr, line: int, file: str) -> int:
+    """1 after `rewards = [0]`, which stands for the reward before the first step."""
+    made = {
+        (statement.lineno, len(value.elts))
+        for statement, _ in statements_in(file)
+        if isinstance(statement, ast.Assign) and statement.lineno < line
+        for target, value in pairs_in(statement)
+        if name_of(target) == name_of(noted) and isinstance(value, ast.List)
+    }
+    return max(made, default=(0, 0))[1]
+
+
+def _reward_among(parts: list[ast.expr]) -> ast.expr | None:
+    paid = [each for each in parts if suggests(name_of(each), "reward") and not _TOTAL.search(name_of(each))]
+    if not paid and len(parts) > 2 and suggests(name_of(parts[1]), "action"):
+        paid = [each for each in parts[2:3] if isinstance(each, ast.Constant | ast.UnaryOp)]
+    return paid[-1] if paid else None
 
 
 @cache
@@ -43,11 +84,6 @@ def logs_in(file: str) -> dict[int, Log]:
     logs = {}
     for statement, scope in statements_in(file):
         match statement:
-            case ast.Expr(ast.Call(ast.Attribute(attr="append"), [noted]) as call):
-                parts = getattr(noted, "elts", [noted])
-                paid = [
-                    each for each in parts if suggests(name_of(each), "reward") and not _TOTAL.search(name_of(each))
-                ]
-                if paid:
-                    logs[statement.lineno] = Log(call, parts, paid[-1], scope)
+            case ast.Expr(ast.Call(ast.Attribute(attr="append"), [_]) as call) if paid := _reward_among(_parts(call)):
+                logs[statement.lineno] = Log(call, paid, scope, file)
     return logs

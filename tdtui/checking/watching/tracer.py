@@ -48,7 +48,9 @@ class Tracer:
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
         self._heeds_envs, self._env_names = heeds_envs, {"step", "reset"} if heeds_envs else set()
-        self._calls_step = self._has_env = self._in_env = self._looked = self._just_updated = False
+        self._calls_step = self._has_env = self._in_env = self._looked = self._just_updated = self._noted_rewards = (
+            False
+        )
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
         self._episode, self._episode_over = -1, True
@@ -167,13 +169,14 @@ class Tracer:
                 steps[-1].noted_as, steps[-1].noted_reward = moved and moved.state, reader.reward(frame)
             return
         env_to_come = self._calls_step and all(code.co_name != "step" for code in self._not_envs)
-        if env_to_come or reader is None:
+        if env_to_come or reader is None or (isinstance(reader, Update) and reader.is_late and self._noted_rewards):
             return
         moved = reader.step(frame, self._just_updated) if isinstance(reader, Update) else reader.step(frame)
         if moved is None:
             return
         # A program that learns at each step may also note each down.
         repeats, self._just_updated, self._updating[frame] = is_log and self._just_updated, not is_log, reader
+        self._noted_rewards = isinstance(reader, Log) and not repeats and reader.keeps == "rewards"
         if repeats:
             return
         reached = self._positions.get(id(None), (None,))[0]
