@@ -485,6 +485,38 @@ RIGHT = {
         BLACKJACK,
         [("0.0)", "5.0)"), ("= choose(", "= np.argmax("), (", epsilon = 0.2, 0.9, 0.2", " = 0.2, 0.9")],
     ),
+    "a setter with no environment": (
+        "sarsa",
+        CUT_SHORT,
+        [
+            ("for episode", "def put(state, action, value):\n    Q[state, action] = value\nfor episode"),
+            (
+                "Q[state, action] += alpha * (-1",
+                "reward = -1\n        put(state, action, Q[state, action] + alpha * (reward",
+            ),
+            ("- Q[state, action])", "- Q[state, action]))"),
+        ],
+    ),
+    "n steps until nothing changes": (
+        "n-step-sarsa",
+        N_STEP,
+        [("random.random() < 0.1", "False"), ("0.2, 0.9, 0.2", "0.5, 0.9, 0.02"), ("range(12)", "range(300)")],
+    ),
+    "a tolerance called epsilon": (
+        "q-learning",
+        PLAIN,
+        [("choose(Q[s])", "random.randrange(4)"), ("0.9, 0.2", "0.9, 1e-6"), ("range(60)", "range(25)")],
+    ),
+    "rows made with only some actions": (
+        "q-learning",
+        OWN_MASK,
+        [
+            ("Q = np.zeros((16, 4))", "Q = {}\ndef row(s):\n    return Q.setdefault(s, dict.fromkeys(moves(s), 0.0))"),
+            ("Q[s, moves(s)]", "list(row(s).values())"),
+            ("Q[s2, moves(s2)].max()", "max(row(s2).values())"),
+            ("Q[s, a]", "Q[s][a]"),
+        ],
+    ),
     "episodes noted in a list": ("monte-carlo", NOTED, []),
     "steps also noted in a list": (
         "q-learning",

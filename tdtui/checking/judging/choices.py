@@ -279,11 +279,13 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     evidence = surprise(choices.explored, 0.9 * choices.share)
     off_policy = reading.method is not None and find_method(reading.method).converges_to is Aim.OPTIMAL
     could_exploit = any(re.search(GREEDY, line) for line in linecache.getlines(trail.steps[0].place.file))
-    if evidence > STRONG and (off_policy or not could_exploit) and not (choices.related or graded or trail.said(COIN)):
+    # A tiny epsilon that is tossed against nothing is a tolerance.
+    means_to = graded or trail.said(COIN) or any(each.first >= 1e-3 for each in choices.related)
+    if evidence > STRONG and (off_policy or not could_exploit) and not means_to:
         learns = "the best values all the same" if off_policy else "the values of doing so"
         reading.remarks.append(f"It acts at random throughout, and its method learns {learns}.")
         return
-    reading.settled = False
+    reading.settled &= bool(reading.doubts)
     # Epsilon mostly falls by episodes, and the first of those can be very long.
     whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
     stays_at_one = any(each.values.min() >= 1 and choices.keeps_to(each.values) for each in choices.declared[:1])

@@ -130,7 +130,9 @@ class Returns:
                 if np.isnan(target) or entry < 0:
                     waiting.pop(entry, None)
                 elif abs(theory.formula(0.5, 0, now[entry], target, 0) - now[entry]) <= 1e-10 * abs(now[entry]):
-                    continue
+                    # An entry that has all but converged may still creep.
+                    if waiting[entry] and abs(trail.new[waiting[entry][0]] - now[entry]) <= 1e-9 * abs(now[entry]):
+                        waiting[entry].popleft()
                 elif waiting[entry]:
                     pairs.append((edit := waiting[entry].popleft(), target, counts[entry], all_counts[entry]))
                     now[entry] = trail.new[edit]

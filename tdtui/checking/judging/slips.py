@@ -117,7 +117,7 @@ MISREADINGS = (
     Misreading(
         "min for max",
         "You took the smallest next value, {used}, where the largest, {right}, belongs.",
-        lambda ahead, here, columns: ahead.min(1),
+        lambda ahead, here, columns: ahead.min(1, where=ahead > -np.inf, initial=np.inf),
         excuse="argmin|cost",
     ),
     Misreading(

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from numbers import Real
 from types import FrameType
 from typing import Any, NamedTuple
@@ -47,12 +48,12 @@ class Update:
     def __init__(self, assignment: Assignment) -> None:
         statement, self._entry, table = assignment.statement, assignment.parts, name_of(assignment.table)
         self.lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
-        first, last = (name_of(self._entry[at]) for at in (0, -1))
-        in_parts = len(self._entry) > 1 and first == last and "q" not in table.lower()
-        self._of_states = (in_parts or bool(_OF_STATES.fullmatch(table))) and not suggests(last, "action")
         around = [node for node in ast.walk(assignment.scope) if isinstance(node, ast.expr | ast.arg)]
         around.sort(key=lambda node: abs(node.lineno - statement.lineno))
         sources = _sources(assignment)
+        rows = (parts for other, parts in map(indexed, _maximised(sources)) if name_of(other) == table)
+        self._reads_a_row = any(len(parts) == len(self._entry) - 1 > 0 for parts in rows)
+        self._of_states = not self._reads_a_row and _is_of_states(table, self._entry)
 
         def reads(nodes: list[Any]) -> list[list[ast.expr]]:
             tables = ((name_of(other), parts) for other, parts in map(indexed, nodes) if parts)
@@ -63,15 +64,13 @@ class Update:
         self._rewards = [*filter(None, map(_reward_in, sources)), *sorted(named, key=lambda node: -len(name_of(node)))]
         given = [name_of(node) for node in around if _is_given(node) and node.lineno < statement.lineno]
         self._ends = [ast.Name(name) for name in given if _DONE.fullmatch(name)]
-        rated = any(suggests(name_of(node), role) for node in sources for role in ("alpha", "gamma"))
         told = any(_NEXT_STATE.fullmatch(name_of(node)) for node in around)
-        self._bootstraps = bool(self._reads or self._advances) or told
-        rows = (parts for other, parts in map(indexed, _maximised(sources)) if name_of(other) == table)
-        self._reads_own_row = not self._of_states and any(len(parts) == len(self._entry) - 1 > 0 for parts in rows)
+        self._is_setter = _is_setter(assignment)
+        self._bootstraps = bool(self._reads or self._advances) or told or self._is_setter
         self.is_late = any(isinstance(node, ast.Subscript) and name_of(node).lower() == "rewards" for node in sources)
         """Whether it may take its rewards from a list of the steps so far."""
-        signs = rated, bool(reads(sources) or self._advances), bool(self._rewards)
-        self.learns = sum(signs) >= 2 and not suggests(table, "tally")
+        signs = _is_rated(assignment, sources), bool(reads(sources) or self._advances), bool(self._rewards)
+        self.learns = (sum(signs) >= 2 or self._is_setter) and not suggests(table, "tally")
 
     def _is_own(self, parts: list[ast.expr]) -> bool:
         state = self._entry if self._of_states else self._entry[:-1] or self._entry
@@ -87,10 +86,11 @@ class Update:
         width = len(address_of(self._entry[:-1], frame)) or len(entry) - 1
         state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:width], entry[width:])
         ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
-        next_state = next(ahead, None) if self._bootstraps else UNTOLD if self._reads_own_row else None
+        next_state = next(ahead, None) if self._bootstraps else UNTOLD if self._reads_a_row else None
         if not entry or (next_state is None and not (goes_on and self._rewards)):
             return None
-        rewards = (value_of(node, frame) for node in self._rewards)
+        callers = in_sight(frame) if self._is_setter else ()
+        rewards = chain((value_of(node, frame) for node in self._rewards), (each.get("reward") for _, each in callers))
         reward = next((each for each in rewards if isinstance(each, Real)), 0.0)
         done = any(isinstance(flag := value_of(node, frame), bool | np.bool_) and flag for node in self._ends)
         return Moved(state, action, float(reward), next_state or ENDED, done or next_state is None)
@@ -106,6 +106,29 @@ class Update:
             # s1 is the next state after s0, but not beside s2.
             later = (variables[name] for name in named if name[-1] != "1" or f"{name[:-1]}2" not in named)
             yield from (key_of(value) for value in later if not callable(value))
+
+
+def _is_of_states(table: str, entry: list[ast.expr]) -> bool:
+    """Whether it holds V, also where a state is given in parts, as in `grid[s[0]][s[1]]`."""
+    first, last = name_of(entry[0]), name_of(entry[-1])
+    in_parts = len(entry) > 1 and first == last and "q" not in table.lower()
+    return (in_parts or bool(_OF_STATES.fullmatch(table))) and not suggests(last, "action")
+
+
+def _is_rated(assignment: Assignment, sources: list[ast.expr]) -> bool:
+    """Whether it names a step size or a discount, or takes the entry's own value from something."""
+    own = ast.unparse(getattr(assignment.statement, "target", assignment.table))
+    errors = (node for node in sources if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub))
+    named = any(suggests(name_of(node), role) for node in sources for role in ("alpha", "gamma"))
+    return named or any(ast.unparse(node.right) == own for node in errors)
+
+
+def _is_setter(assignment: Assignment) -> bool:
+    """As in `def set_q(state, action, value)`, whose caller has the rest of the step."""
+    given = [each.arg for each in getattr(getattr(assignment.scope, "args", None), "args", []) if each.arg != "self"]
+    entry = [name_of(part) for part in assignment.parts]
+    is_pair = len(entry) == 2 and suggests(entry[1], "action") and suggests(name_of(assignment.table), "table")
+    return is_pair and given[:2] == entry and len(given) > 2
 
 
 def _maximised(nodes: list[ast.expr]) -> Iterator[ast.expr]:

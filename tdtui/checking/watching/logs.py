@@ -56,7 +56,10 @@ def _list_of(call: ast.Call) -> ast.expr:
 
 
 def _parts(call: ast.Call) -> list[ast.expr]:
-    return getattr(call.args[0], "elts", call.args)
+    match call.args[0]:
+        case ast.Tuple(parts) | ast.List(parts) | ast.Dict(_, parts) | ast.Call(_, [_, _, *_] as parts):
+            return parts
+    return call.args
 
 
 def _first_length(noted: ast.expr, line: int, file: str) -> int:
