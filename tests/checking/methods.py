@@ -517,6 +517,22 @@ RIGHT = {
             ("Q[s, a]", "Q[s][a]"),
         ],
     ),
+    "action first with no environment": (
+        "sarsa",
+        CUT_SHORT,
+        [
+            ("(5, 2)", "(2, 5)"),
+            ("[state, action]", "[action, state]"),
+            ("[next_state, next_action]", "[next_action, next_state]"),
+            ("Q[state]", "Q[:, state]"),
+            ("Q[next_state]", "Q[:, next_state]"),
+        ],
+    ),
+    "a trap with no next value": (
+        "q-learning",
+        PLAIN,
+        [("(not done)", "(not done and s2 != 5)")],
+    ),
     "episodes noted in a list": ("monte-carlo", NOTED, []),
     "steps also noted in a list": (
         "q-learning",
@@ -707,6 +723,14 @@ WRONG = {
         [
             ("for episode", "s, epsilon = (3, 3), 0.8\nfor episode"),
             ("s, done = binned(env.reset()[0]), False", "env.reset(); done = False"),
+        ],
+    ),
+    "a step out of the goal": (
+        "bootstrap past the end",
+        NO_ENVIRONMENT,
+        [
+            ("while (r, c) != (3, 3):", "while True:"),
+            ("        r, c = down", "        if (r, c) == (3, 3): break\n        r, c = down"),
         ],
     ),
     "a prize both paid and held": ("bootstrap past the end", WALK, [("6: 0.0", "6: 1.0")]),

@@ -198,6 +198,14 @@ def test_a_slow_epsilon_is_lowered_to_see_the_greedy_choice(tmp_path, monkeypatc
     assert "Its first 1,500 steps were too random" in report.remarks[-1] and report.steps < 4_000
 
 
+def test_the_draw_that_epsilon_is_compared_with_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
+    tossed = "exploration_threshold = random.random()\n        a = np.argmax(Q[s])\n"
+    tossed += "        if exploration_threshold < epsilon: a = random.randrange(4)"
+    slow = ("    while", "    epsilon = 0.99999**episode\n    while"), ("range(60)", "range(999)")
+    assert checked(tmp_path, methods.variant(methods.PLAIN, [("a = choose(Q[s])", tossed), *slow])).steps < 4_000
+
+
 def test_a_program_that_is_to_be_scored_keeps_its_own_epsilon(tmp_path, monkeypatch):
     monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
     report = checked(tmp_path, program(changes=[*SLOW_DECAY, ("2000", "70")]), whole=True)

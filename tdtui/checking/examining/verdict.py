@@ -14,7 +14,7 @@ from tdtui.checking.record import Record
 from tdtui.checking.report import Finding, Report
 from tdtui.learning.methods import find_method
 
-_LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns)|\] *[-+]="
+_LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns|\bq)|\] *[-+]="
 
 
 def report_of(job: Job, record: Record, readings: list[Reading], failure: Finding | None) -> Report:

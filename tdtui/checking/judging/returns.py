@@ -226,6 +226,9 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         note(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", NO_RULE.format(fit.misfits, len(fit.edits)))
     else:
         _judge_fit(reading, returns, fit)
+    if theory.visits == FIRST and any(each.theory.visits == LAST and not each.misfits for each in nearest):
+        # Only an episode that comes back to an entry, and is then paid, tells first visits from last.
+        reading.settled &= len(set(zip(trail.episode, trail.entry, strict=True))) > 0.99 * len(trail.steps)
     if n and n > 2 and not reading.mistakes:
         # An episode shorter than n is a case of its own, and may be long in coming.
         reading.settled &= min(map(len, returns.episodes)) < n

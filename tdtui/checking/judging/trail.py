@@ -99,20 +99,27 @@ class Trail:
         self.reward = np.array([step.reward for step in steps])
         self.terminal = np.array([step.terminal for step in steps])
         self.episode = np.array([step.episode for step in steps]) - steps[0].episode
+        self.start = np.searchsorted(self.episode, self.episode)
+        """The index of the first step of each step's episode."""
         self.last = np.append(np.diff(self.episode) != 0, True)
         if not self.record.tells_ends:
             # Then a final state is known by never being left.
             self.terminal[:-1] |= (self.last & (self.next_row >= 0) & ~np.isin(self.next_row, self.row))[:-1]
+            self.terminal |= self._always_ends(self.next_row) | self._always_ends(self.row)
         self.cut = ~self.terminal & (self.last | np.array([step.truncated for step in steps]))
         """Whether the episode stopped here without ending. A program may bootstrap there, or not, or not learn."""
         self.scattered = self.record.inline and (self.cut.mean() > 0.5 or self.last.mean() > 0.9)
         """Whether most steps do not go on from the last: each state is drawn afresh, or they have been misread."""
         self.cut &= not self.scattered
         self.next_column = np.where(self.last, UNKNOWN, np.roll(self.column, -1))
-        self.start = np.searchsorted(self.episode, self.episode)
-        """The index of the first step of each step's episode."""
         self.entry = self.row * len(self.columns) + self.column
         self.entry[(self.row == UNKNOWN) | (self.column == UNKNOWN)] = UNKNOWN
+
+    def _always_ends(self, rows: Ints) -> Flags:
+        """The steps whose row has ended every episode in which it came, after so many lengths that no limit did."""
+        ends = np.flatnonzero(self.last & (rows != UNKNOWN) & ~np.isin(rows, rows[~self.last]))
+        lengths = Counter(row for row, _ in set(zip(rows[ends], ends - self.start[ends], strict=True)))
+        return np.isin(rows, [row for row, count in lengths.items() if count >= 5])
 
     def _rows(self, names: Iterable[Key | None]) -> Ints:
         rows = self.rows

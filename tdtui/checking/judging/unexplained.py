@@ -21,6 +21,12 @@ def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
     alpha, gamma, reward = fit.rates.alpha, fit.theory.gamma, updates.rewards(fit.theory)
     used = (_target(updates, alpha) - reward) / gamma
     size = (np.abs(updates.old) + np.abs(updates.new)) / alpha + np.abs(reward)
+    if _takes_as_final(updates, left, used, size):
+        reading.remarks.append("After certain moves its target is the reward alone, as if they ended the episode.")
+        reading.worked |= {
+            edit: reading.worked[edit]._replace(ahead=0.0) for edit in updates.edits[left] if edit in reading.worked
+        }
+        return True
     matches = close(updates.next, used[:, None], size[:, None], SLACK * updates.trail.precision)
     if matches[left].any(1).all() and updates.other is None:
         return _another_action(reading, updates, left, used, size)
@@ -55,6 +61,17 @@ def _ends_are_set(reading: Reading, updates: Updates, left: Flags) -> bool:
     else:
         reading.remarks.append("At the end of an episode it sets the entry outright, with no step size.")
     return True
+
+
+def _takes_as_final(updates: Updates, left: Flags, used: Floats, size: Floats) -> bool:
+    """As where a fall from the cliff has no next value, though the walk goes on. It must be so at every such move."""
+    trail = updates.trail
+    moves = trail.next_row[updates.steps] + 1j * updates.reward
+    bootstrapped = ~left & (np.abs(used) > SLACK * trail.precision * size)
+    bare = close(used, 0 * used, size, SLACK * trail.precision)
+    finals = set(moves[left])
+    few = len(finals) <= 3 and bootstrapped.sum() >= PLENTY
+    return bool(few and bare[left].all()) and finals.isdisjoint(moves[bootstrapped])
 
 
 def _another_action(reading: Reading, updates: Updates, left: Flags, used: Floats, size: Floats) -> bool:

@@ -46,6 +46,9 @@ class Update:
     """The entry that it assigns to names the state and the action. The code that leads up to it names the rest."""
 
     def __init__(self, assignment: Assignment) -> None:
+        first, *_, last = (suggests(name_of(part), "action") for part in (*assignment.parts, assignment.parts[-1]))
+        self._action_first, self._size = first and not last, len(assignment.parts)
+        assignment = assignment._replace(parts=self._in_order(assignment.parts))
         statement, self._entry, table = assignment.statement, assignment.parts, name_of(assignment.table)
         self.lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
         around = [node for node in ast.walk(assignment.scope) if isinstance(node, ast.expr | ast.arg)]
@@ -56,7 +59,7 @@ class Update:
         self._of_states = not self._reads_a_row and _is_of_states(table, self._entry)
 
         def reads(nodes: list[Any]) -> list[list[ast.expr]]:
-            tables = ((name_of(other), parts) for other, parts in map(indexed, nodes) if parts)
+            tables = ((name_of(other), self._in_order(parts)) for other, parts in map(indexed, nodes) if parts)
             return [at for name, at in tables if (name == table or suggests(name, "table")) and not self._is_own(at)]
 
         self._reads, self._advances = reads(sources + around), _advances(assignment)
@@ -71,6 +74,10 @@ class Update:
         """Whether it may take its rewards from a list of the steps so far."""
         signs = _is_rated(assignment, sources), bool(reads(sources) or self._advances), bool(self._rewards)
         self.learns = (sum(signs) >= 2 or self._is_setter) and not suggests(table, "tally")
+
+    def _in_order(self, parts: list[ast.expr]) -> list[ast.expr]:
+        """With the action last. A whole row has none."""
+        return [*parts[1:], parts[0]] if self._action_first and len(parts) == self._size else parts
 
     def _is_own(self, parts: list[ast.expr]) -> bool:
         state = self._entry if self._of_states else self._entry[:-1] or self._entry

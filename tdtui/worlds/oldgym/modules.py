@@ -26,7 +26,14 @@ _NUMPY_ALIASES: dict[str, Any] = {
     "object": object,
     "str": str,
 }
-_NUMPY_ALIASES |= {"Inf": np.inf, "infty": np.inf, "NINF": -np.inf, "NaN": np.nan, "product": np.prod}
+_NUMPY_ALIASES |= {
+    "Inf": np.inf,
+    "Infinity": np.inf,
+    "infty": np.inf,
+    "NINF": -np.inf,
+    "NaN": np.nan,
+    "product": np.prod,
+}
 
 
 @contextmanager
