@@ -31,7 +31,7 @@ def main():
 def stop_each():
     rows = ["S" + "." * (SIDE - 1), *["." * SIDE] * (SIDE - 2), "." * (SIDE - 1) + "G"]
     Path("wide.map").write_text("\n".join(["slip = 0.2", "moves = 8", *rows]))
-    endless = ["--method", "dyna-q", "--planning", 10_000, "--max-steps", 10**6]
+    endless = ["--method", "dyna-q", "--planning", 10_000, "--max-steps", 10**6, "--steps", 10**6]
     cases = {
         "training": ["train", "taxi", "--episodes", 5 * 10**7],
         "an endless episode on a 300x300 map": ["train", "wide.map", *endless],
