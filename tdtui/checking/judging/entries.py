@@ -205,15 +205,13 @@ def _stays_in_one_row(reading: Reading) -> bool:
 def _stale_in_bins(reading: Reading) -> bool:
     """Whether episodes begin in the bin where the last one ended, though that is now one and now another."""
     trail = reading.trail
-    starts = np.flatnonzero(trail.last[:-1] & trail.updated[1:]) + 1
+    if not (trail.layout.groups and trail.record.tells_cuts):
+        return False
+    ends = np.flatnonzero(trail.last[:-1] & trail.updated[1:])
+    starts = ends[[trail.steps[at].next_state != trail.steps[at + 1].state for at in ends]] + 1
     rows = trail.row[starts]
     stale = (rows >= 0) & ((rows == trail.row[starts - 1]) | (rows == trail.next_row[starts - 1]))
-    if (
-        not (trail.layout.groups and trail.record.tells_cuts)
-        or len(set(rows[stale])) < 4
-        or stale.mean() < 0.6
-        or stale.sum() < FEWEST
-    ):
+    if len(set(rows[stale])) < 4 or stale.sum() < max(FEWEST, 0.6 * len(starts)):
         return False
     edit = int(np.searchsorted(trail.edit_step, starts[stale][0]))
     reading.mistakes.append(trail.finding_at(min(edit, len(trail.edits) - 1), "state stale after reset", _STALE))

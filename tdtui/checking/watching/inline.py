@@ -46,7 +46,7 @@ class Update:
     """The entry that it assigns to names the state and the action. The code that leads up to it names the rest."""
 
     def __init__(self, assignment: Assignment) -> None:
-        first, *_, last = (suggests(name_of(part), "action") for part in (*assignment.parts, assignment.parts[-1]))
+        first, last = (suggests(name_of(assignment.parts[at]), "action") for at in (0, -1))
         self._action_first, self._size = first and not last, len(assignment.parts)
         assignment = assignment._replace(parts=self._in_order(assignment.parts))
         statement, self._entry, table = assignment.statement, assignment.parts, name_of(assignment.table)

@@ -48,9 +48,9 @@ class Tracer:
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
         self._heeds_envs, self._env_names = heeds_envs, {"step", "reset"} if heeds_envs else set()
-        self._calls_step = self._has_env = self._in_env = self._looked = self._just_updated = self._noted_rewards = (
-            False
-        )
+        self._calls_step = self._has_env = self._in_env = self._looked = False
+        self._just_updated = self._noted_rewards = False
+        """Where the last step was read from, if there is no environment."""
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
         self._episode, self._episode_over = -1, True
