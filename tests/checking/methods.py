@@ -675,6 +675,16 @@ WRONG = {
             ("        next_action =", "        state = next_state\n        next_action ="),
         ],
     ),
+    "a table under a key with a bracket": (
+        "fits no rule",
+        PLAIN,
+        [
+            ("max(Q[s2])", "np.sin(3 * max(Q[s2]))"),
+            ("Q[", "runs['Q (tuned']["),
+            (START, "runs, N = {'Q (tuned': np.zeros((16, 4))},"),
+            BRIEF,
+        ],
+    ),
     "a step thrown away": ("the wrong entry", PLAIN, [("    while", "    env.step(1)\n    while")]),
     "made anew": ("table made anew", MASKED, [("    while", "    Q = np.zeros((500, 6))\n    while")]),
     "weights reversed": ("alpha and 1 - alpha swapped", PLAIN, [("+= alpha *", "+= (1 - alpha) *")]),

@@ -169,9 +169,8 @@ def _reversed(choices: Choices) -> bool:
     wrong_way = choices.explored if epsilon.first < 0.5 else ~choices.explored
     name = epsilon.name
     cause = f"It explores with chance 1 - {name}, and is greedy with chance {name}: the test is the wrong way round."
-    choices.blame_epsilon(
-        "epsilon the wrong way round", cause, wrong_way, f"^(?=.*({COIN})).*({compared(name)})", compared(name), name
-    )
+    clues = f"^(?=.*({COIN})).*({compared(name)})", compared(name), re.escape(name)
+    choices.blame_epsilon("epsilon the wrong way round", cause, wrong_way, *clues)
     return True
 
 
@@ -245,7 +244,7 @@ def _odd_coin(choices: Choices) -> bool:
     epsilon = choices.declared[0]
     draw = r"(randn|randint|normal)\([^()]*\)"
     held = [place.code.partition("=")[0].strip() for place in choices.trail.said(rf"^\w+ *= *[\w.]*{draw} *$")]
-    clue = rf"\b({'|'.join([draw, *held])})\s*[<>]=?\s*[\w.]*\b{epsilon.name}\b"
+    clue = rf"\b({'|'.join([draw, *held])})\s*[<>]=?\s*[\w.]*\b{re.escape(epsilon.name)}\b"
     if not choices.trail.said(clue):
         return False
     if not _proved(choices, choices.misfit(epsilon.values)):

@@ -173,7 +173,7 @@ def _made_anew(reading: Reading) -> bool:
     if len(lives) < 3 or not all(single) or not suggests(table.name, "table"):
         return False
     between = lives[0][-1].lines
-    place = next((each for each in between if each.says(rf"\b{table.name}\s*=[^=]")), None)
+    place = next((each for each in between if each.says(rf"\b{re.escape(table.name)}\s*=[^=]")), None)
     if place is None or any(each.says(r"\bfor .*(run|seed|trial|repe|exper)") for each in between):
         return False
     cause = f"{table.name} is made anew for each episode, so all that was learned is lost. Make it before the loop."
@@ -236,8 +236,11 @@ def _never_changed(reading: Reading) -> None:
     trail, name = reading.trail, reading.trail.table.name
     paid = np.flatnonzero(trail.reward)
     lines = sorted({place for step in paid[:9] for place in trail.steps[step].lines})
-    rated = (place for each in trail.variables.declared("alpha") for place in lines if place.says(rf"{each.name} *\*"))
-    stored = trail.table.until or any(place.says(rf"\] *[-+*]?=[^=]|\b{name} *[-+]?=[^=]") for place in lines)
+    alphas = [re.escape(each.name) for each in trail.variables.declared("alpha")]
+    rated = (place for alpha in alphas for place in lines if place.says(rf"{alpha} *\*"))
+    stored = trail.table.until or any(
+        place.says(rf"\] *[-+*]?=[^=]|\b{re.escape(name)} *[-+]?=[^=]") for place in lines
+    )
     if _left_out(reading):
         return
     if len(paid) >= PLENTY and not stored and (place := next((each for each in rated if name in each.code), None)):

@@ -20,6 +20,7 @@ ENOUGH_DRAWS = 40
 
 
 def compared(name: str) -> str:
+    name = re.escape(name)
     return rf"[<>].*\b{name}\b|\b{name}\b.*[<>]"
 
 

@@ -1,5 +1,7 @@
 """Updates that no theory explains outright. Every innocent reading is tried before they are called wrong."""
 
+import re
+
 import numpy as np
 
 from tdtui.base.text import number
@@ -159,7 +161,8 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
     rows = updates.next if updates.other is None else np.hstack([updates.next, updates.other])
     used, rate = (_target(updates, alpha) - reward) / gamma, (new - old) / error
     average = (used >= rows.min(1) - 1e-6) & (used <= rows.max(1) + 1e-6)
-    copies = rf"\b{trail.table.name}\.copy\(|copy\([\w.]*\b{trail.table.name}\)|target_?(q|tab)"
+    name = re.escape(trail.table.name)
+    copies = rf"\b{name}\.copy\(|copy\([\w.]*\b{name}\)|target_?(q|tab)"
     excuses = {
         "It may average the next values in a way of its own.": average,
         "It may have a step size of its own, or clip the error.": (rate > 0) & (rate <= 1.0001),
