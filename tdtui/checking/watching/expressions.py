@@ -4,6 +4,7 @@ import ast
 import re
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -103,11 +104,11 @@ def value_of(node: ast.AST, frame: FrameType, changed: dict[str, Any] | None = N
     return None
 
 
+def keys_of(parts: list[ast.expr], frame: FrameType, changed: dict[str, Any] | None = None) -> list[Key]:
+    """As far as they can be worked out: the variable of a comprehension over the actions cannot."""
+    values = (value_of(part, frame, changed) for part in parts)
+    return [key_of(value) for value in takewhile(lambda value: value is not None, values)]
+
+
 def address_of(parts: list[ast.expr], frame: FrameType, changed: dict[str, Any] | None = None) -> Key:
-    """As far as it can be worked out: the variable of a comprehension over the actions cannot."""
-    address: Key = ()
-    for part in parts:
-        if (value := value_of(part, frame, changed)) is None:
-            break
-        address += key_of(value)
-    return address
+    return sum(keys_of(parts, frame, changed), ())

@@ -17,6 +17,7 @@ from tdtui.checking.watching.expressions import (
     address_of,
     assignment_at,
     indexed,
+    keys_of,
     name_of,
     pairs_in,
     value_of,
@@ -88,9 +89,10 @@ class Update:
 
         `goes_on` says that the last step was read from an update too. One with no next state then ends the episode.
         """
-        entry = address_of(self._entry, frame)
+        keys = keys_of(self._entry, frame)
+        entry = sum(keys, ())
         # An action may be a pair of numbers too.
-        width = len(address_of(self._entry[:-1], frame)) or len(entry) - 1
+        width = sum(map(len, keys[: self._size - 1])) or len(entry) - 1
         state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:width], entry[width:])
         ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
         next_state = next(ahead, None) if self._bootstraps else UNTOLD if self._reads_a_row else None

@@ -25,8 +25,6 @@ _NUMPY_ALIASES: dict[str, Any] = {
     "bool8": np.bool_,
     "object": object,
     "str": str,
-}
-_NUMPY_ALIASES |= {
     "Inf": np.inf,
     "Infinity": np.inf,
     "infty": np.inf,
