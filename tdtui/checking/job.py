@@ -35,7 +35,9 @@ class Job:
     streams: bool = False
     """Whether to go on after the verdict, and send every step."""
     heeds_envs: bool = True
-    """If not, its steps are read from its own variables, as where it has no environment."""
+    """If not, its steps are read from the variables of its update alone."""
+    nudge_after: int = 6_000
+    """After so many steps, a start or an epsilon is changed if it hides the rewards, the end or the greedy choice."""
 
 
 def expectation(text: str | None) -> tuple[str | None, dict[str, float]]:

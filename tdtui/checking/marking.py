@@ -17,7 +17,8 @@ from tdtui.base.files import PathLike, csv_text, user_path, write_csv
 from tdtui.base.stopping import tidying
 from tdtui.checking.job import MEGABYTES, SECONDS, WHOLE_SECONDS, Job, expectation
 from tdtui.checking.process import Child
-from tdtui.checking.report import OWN_WORLD, Finding, Report
+from tdtui.checking.report import Finding, Report
+from tdtui.checking.second_opinion import with_second_opinion
 
 SUFFIXES = (".py", ".ipynb")
 SETTINGS = ("alpha", "gamma", "epsilon")
@@ -26,8 +27,6 @@ MOST_PROGRAMS = 5_000
 JUDGING_SECONDS = 10.0
 """How long after its time limit a child may take to judge what it saw."""
 CLASS_RUN_ON = 0.8
-MISREAD = ("fits no rule", "no table", "which table", "table never changed", "too few updates", "repeated actions")
-SECOND_SECONDS = 3.0
 
 
 def check(
@@ -86,19 +85,7 @@ def run_job(job: Job, function: Callable[[], object] | None = None) -> Report:
         with closing(Child(job, function)) as child:
             return Report.read(first_message(child)["report"])
 
-    return _with_second_opinion(job, attempt)
-
-
-def _with_second_opinion(job: Job, attempt: Callable[[Job], Report]) -> Report:
-    """A program may make states and rewards of its own from what its environment gives. Its variables then tell."""
-    report = attempt(job)
-    if report.verdict != "unsure" or report.world == OWN_WORLD or report.findings[0].kind not in MISREAD:
-        return report
-    second = attempt(replace(job, heeds_envs=False, seconds=min(job.seconds, SECOND_SECONDS), whole=False))
-    if second.verdict != "right":
-        return report
-    remark = "Its steps were read from its own variables, since they are not those that its environment gives."
-    return replace(second, world=report.world, remarks=[*second.remarks, remark])
+    return with_second_opinion(job, attempt)
 
 
 def first_message(child: Child) -> dict[str, Any]:
@@ -147,7 +134,7 @@ def run_jobs(jobs: Sequence[Job]) -> Iterator[tuple[int, Report]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with ThreadPoolExecutor(cores) as pool, tidying(halt):
         try:
-            futures = {pool.submit(_with_second_opinion, job, attempt): index for index, job in enumerate(jobs)}
+            futures = {pool.submit(with_second_opinion, job, attempt): index for index, job in enumerate(jobs)}
             for future in as_completed(futures):
                 if halted.is_set():
                     # The process is ending on a signal, and a program that was killed for that gets no row.

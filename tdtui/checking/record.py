@@ -138,9 +138,13 @@ class Table:
     shared_rows: bool
     callers: list[Place]
     """The lines that were running then, outermost first."""
+    is_likely: bool
+    """Whether it is named like a table, or an update assigns to its name."""
     until: int | None = None
     nudged_at: int | None = None
     """The index of the step from which the program's epsilon was not its own."""
+    helped_at: int | None = None
+    """The same for the start of its episodes."""
     writes: list[Write] = field(default_factory=list)
 
 

@@ -190,32 +190,29 @@ SLOW_DECAY = [("0.3, 0.9, 0.2", "0.3, 0.9, 1.0"), ("pass", "epsilon *= 0.999999"
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize(("changes", "kinds"), [([], []), (MISTAKES["argmin"][-1], ["argmin for argmax"])])
-def test_a_slow_epsilon_is_lowered_to_see_the_greedy_choice(tmp_path, monkeypatch, form, changes, kinds):
-    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
-    report = checked(tmp_path, program(form=form, changes=SLOW_DECAY + changes))
+def test_a_slow_epsilon_is_lowered_to_see_the_greedy_choice(tmp_path, form, changes, kinds):
+    report = checked(tmp_path, program(form=form, changes=SLOW_DECAY + changes), nudge_after=1_500)
     assert ([finding.kind for finding in report.findings], report.epsilon) == (kinds, 1)
     assert report.decays["epsilon"].startswith("× 0.999999 each episode, 1 when")
     assert "Its first 1,500 steps were too random" in report.remarks[-1] and report.steps < 4_000
 
 
-def test_the_draw_that_epsilon_is_compared_with_is_left_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
+def test_the_draw_that_epsilon_is_compared_with_is_left_alone(tmp_path):
     tossed = "exploration_threshold = random.random()\n        a = np.argmax(Q[s])\n"
     tossed += "        if exploration_threshold < epsilon: a = random.randrange(4)"
     slow = ("    while", "    epsilon = 0.99999**episode\n    while"), ("range(60)", "range(999)")
-    assert checked(tmp_path, methods.variant(methods.PLAIN, [("a = choose(Q[s])", tossed), *slow])).steps < 4_000
+    text = methods.variant(methods.PLAIN, [("a = choose(Q[s])", tossed), *slow])
+    assert checked(tmp_path, text, nudge_after=1_500).steps < 4_000
 
 
-def test_a_program_that_is_to_be_scored_keeps_its_own_epsilon(tmp_path, monkeypatch):
-    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
-    report = checked(tmp_path, program(changes=[*SLOW_DECAY, ("2000", "70")]), whole=True)
+def test_a_program_that_is_to_be_scored_keeps_its_own_epsilon(tmp_path):
+    report = checked(tmp_path, program(changes=[*SLOW_DECAY, ("2000", "70")]), whole=True, nudge_after=1_500)
     assert (report.findings[0].kind, report.finished) == ("greedy choice not seen", True)
 
 
-def test_a_program_that_meets_no_reward_is_made_to_explore(tmp_path, monkeypatch):
-    monkeypatch.setattr("tdtui.checking.examining.examination.NUDGE_AFTER", 1_500)
+def test_a_program_that_meets_no_reward_is_made_to_explore(tmp_path):
     unpaid = [("else -1.0", "else 0.0"), ("< 0.1:", "< 0:"), ("0.9, 0.2", "0.9, 0.02"), *HABITS["first of ties"][1]]
-    report = checked(tmp_path, program(changes=unpaid))
+    report = checked(tmp_path, program(changes=unpaid), nudge_after=1_500)
     assert (report.verdict, report.method, report.epsilon) == ("right", "q-learning", 0.02)
     assert any(remark.startswith("Its first 1,500 steps") for remark in report.remarks)
 

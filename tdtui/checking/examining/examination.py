@@ -24,8 +24,6 @@ Program = Path | Callable[[], object]
 FIRST_LOOK = 1_500
 PATIENCE = 10_000
 """After this many steps, a verdict is taken without waiting for all that would make it fuller."""
-NUDGE_AFTER = 6_000
-"""After this many steps, an epsilon that hides the greedy choice or every reward is changed."""
 MOST_STEPS = 150_000
 MOST_TABLES = 20
 """A program of many short runs is given up on once so many have told nothing."""
@@ -36,6 +34,14 @@ AFTERWARDS = ("hangs", "cannot be run here")
 STEP_SECONDS = 1.0
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
+
+
+def _needs_head_start(reading: Reading) -> bool:
+    """Not where it drops what `reset` returns, since it would then go on from the usual start."""
+    trail = reading.trail
+    is_lost = not trail.terminal.any() or any(each.kind in ("no reward", "too few updates") for each in reading.doubts)
+    between = {place for at in np.flatnonzero(trail.last)[:9] for place in trail.steps[at].lines}
+    return is_lost and not trail.table.helped_at and any(place.says(r"^(?!_\b).*=.*\.reset\(") for place in between)
 
 
 class Examination:
@@ -54,7 +60,7 @@ class Examination:
         self._starved = False
         """Whether little had been learned at the last look. Once a rare reward is met, the next is not put off."""
         self._undecided: Reading | None = None
-        self._since, self._paced_from, self._next_look = 0, 0, FIRST_LOOK
+        self._since, self._paced_from, self._next_look = 0, 0, min(FIRST_LOOK, job.nudge_after)
         self._began = self._stepped = time.monotonic()
         self._deadline = self._wake_by = self._began + job.seconds
 
@@ -102,6 +108,7 @@ class Examination:
 
     def report(self, failure: Finding | None) -> Report:
         self._judging = True
+        self.tracer.steering.restore()
         self._close_tables(final=True)
         if self._undecided and not self.readings:
             self.readings.append(self._undecided)
@@ -186,6 +193,9 @@ class Examination:
         trail = reading.trail
         if trail.table.until is not None and not final:
             reading = judge(self.record, list(trail.tables), True) or reading
+        if any(each.trail.table.live is trail.table.live for each in self.readings):
+            # A table that has been trained may go on learning while it is tested.
+            reading.mistakes = [each for each in reading.mistakes if each.kind != "never exploring"]
         decided = bool(reading.mistakes) or not reading.doubts
         over = final or trail.table.until is not None
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
@@ -207,12 +217,16 @@ class Examination:
 
     def _nudge(self, reading: Reading) -> None:
         count, wanted, steering = len(self.record.steps), reading.telling_epsilon, self.tracer.steering
-        if count - self._since < NUDGE_AFTER or not self._may_steer or wanted in (None, steering.epsilon):
+        if count - self._since < self.job.nudge_after or not self._may_steer:
             return
+        helps = _needs_head_start(reading) and steering.start_near_goal(self.record.env)
+        nudges = not helps and wanted not in (None, steering.epsilon)
         for table in self.record.tables:
-            table.nudged_at = table.nudged_at or count
-        steering.epsilon, self.record.steered = wanted, True
-        self._paced_from, self._next_look = count, count + FIRST_LOOK // 3
+            table.helped_at = count if helps else table.helped_at
+            table.nudged_at = table.nudged_at or (count if nudges else None)
+        if helps or nudges:
+            steering.epsilon, self.record.steered = wanted if nudges else steering.epsilon, True
+            self._paced_from, self._next_look = count, count + min(FIRST_LOOK // 3, self.job.nudge_after)
 
     @property
     def _may_steer(self) -> bool:

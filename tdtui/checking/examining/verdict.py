@@ -35,6 +35,10 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             f"Its first {own_steps:,} steps were too random or too seldom rewarded to judge, "
             "so the rest were watched with another epsilon."
         )
+    if own_steps := main.trail.table.helped_at:
+        report.remarks.append(
+            f"Its first {own_steps:,} steps too seldom came to the goal, so later episodes were started near it."
+        )
     if main.also:
         *names, last = (find_method(each).title for each in (main.method, *main.also))
         report.remarks.append(f"{', '.join(names)} and {last} would have made the very same updates.")

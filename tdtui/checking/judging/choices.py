@@ -11,7 +11,18 @@ from itertools import product
 import numpy as np
 
 from tdtui.base.text import number
-from tdtui.checking.judging.picks import COIN, DRAW, ENOUGH_DRAWS, GRADED, GREEDY, Choices, compared
+from tdtui.checking.judging.picks import (
+    CHANCE,
+    COIN,
+    DRAW,
+    ENOUGH_DRAWS,
+    GRADED,
+    GREEDY,
+    NOISE,
+    Choices,
+    compared,
+    draws_below,
+)
 from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
@@ -133,18 +144,22 @@ def _minimises(reading: Reading) -> bool:
 
 def _on_wrong_state(choices: Choices) -> bool:
     trail, picks = choices.trail, choices.tried
-    steps = picks.steps
+    steps, actions = picks.steps, np.arange(len(trail.columns))
     rivals = {
         "the state before": trail.row[steps - 1],
         "the episode's first state": trail.row[trail.start[steps]],
         "one fixed state": np.full(len(steps), trail.rows.get((0,), trail.row[0])),
     }
     for (name, rows), back in product(rivals.items(), (1, 0)):
-        theirs = np.arange(len(trail.columns)) == trail.summed(rows, trail.moment[steps - back]).argmax(1)[:, None]
+        theirs = actions == trail.summed(rows, trail.moment[steps - back]).argmax(1)[:, None]
         ahead = picks.among(theirs).sum() > picks.among(picks.best).sum()
         if ahead and _proved(choices, picks.favours(theirs, picks.best)):
             at = int(np.argmax(picks.among(theirs & ~picks.best)))
             cause = f"The greedy choice looks at the values of {name}, not at those of the state that the agent is in."
+            if (theirs == theirs[0]).all():
+                cause = (
+                    f"The greedy choice is always action {trail.action(theirs[0].argmax())}, whatever the values are."
+                )
             choices.blame("greedy on the wrong state", cause, choices.shown(picks, at), steps[at], GREEDY)
             return True
     # Where neighbouring states have the same best action, it takes longer to see which state is looked at.
@@ -164,7 +179,7 @@ def _reversed(choices: Choices) -> bool:
     if last > epsilon.first or last == epsilon.first >= 0.5:
         choices.reading.remarks.append(f"Its {epsilon.name} is the chance of the greedy action, not of a random one.")
         return False
-    if choices.exploits < STRONG:
+    if choices.exploits < STRONG or any(draws_below(place, epsilon.name) for place in choices.trail.said(COIN)):
         return False
     wrong_way = choices.explored if epsilon.first < 0.5 else ~choices.explored
     name = epsilon.name
@@ -176,12 +191,16 @@ def _reversed(choices: Choices) -> bool:
 
 def _never_explores(choices: Choices) -> bool:
     picks, trail, reading = choices.all, choices.trail, choices.reading
+    never = "It never takes a random action"
+    promised = [each for each in choices.declared if np.median(each.values) > 0]
     if choices.explored.any():
-        return False
+        # Exploring starts are a method of their own, unless an epsilon promises more.
+        picks = picks.keep(picks.steps != trail.start[picks.steps])
+        never += " after an episode's first"
+        if not (promised and trail.said(COIN) and picks.among(picks.best).all()):
+            return False
     always_first = bool((picks.chosen == picks.values.argmax(1)).all())
     share = 1 - 1 / picks.open.sum(1) if always_first else 1 - picks.best.sum(1) / picks.open.sum(1)
-    numbers = f"All {len(picks.steps):,} choices were greedy."
-    promised = [each for each in choices.declared if each.values.any()]
     if promised:
         # Epsilon may also be the chance of the greedy action.
         flipped = [1 - each.values for each in promised if each.constant and each.first < 1]
@@ -189,16 +208,19 @@ def _never_explores(choices: Choices) -> bool:
         if not _proved(choices, surprise(np.ones(len(share), np.bool_), 1 - least[picks.steps] * share)):
             reading.settled = False
             return False
-        cause = f"It never takes a random action, though {promised[0].name} is {number(promised[0].first)}."
-    elif len(picks.steps) < 10 * ENOUGH_DRAWS or not (trail.edits or always_first):
+        cause = f"{never}, though {promised[0].name} is {number(promised[0].first)}."
+    elif len(picks.steps) < 10 * ENOUGH_DRAWS or (trail.said(CHANCE) and not (trail.edits or always_first)):
         return False
+    elif always_first and trail.said(NOISE) and (picks.best.sum(1) > 1).sum() >= ENOUGH_DRAWS:
+        cause = "Its noise never even breaks a tie: one number is added to every action. Each needs its own."
     elif trail.said(GRADED):
         return True
-    elif _is_optimistic(choices) or not (always_first or choices.declared):
+    elif trail.edits and (_is_optimistic(choices) or not (always_first or choices.declared)):
         reading.remarks.append("It is always greedy, so only its starting values and its ties make it explore.")
         return True
     else:
-        cause = "It never takes a random action, so it keeps to whatever first looked best."
+        cause = f"{never}, so it keeps to whatever first looked best."
+    numbers = f"All {len(picks.steps):,} choices were greedy."
     choices.blame("never exploring", cause, numbers, picks.steps[0], COIN, GREEDY)
     return True
 
@@ -220,6 +242,8 @@ def _is_optimistic(choices: Choices) -> bool:
 def _undrawn_action(choices: Choices) -> bool:
     """An action that is worth as much as another is drawn at least as often."""
     trail, picks = choices.trail, choices.tried if choices.masked else choices.all
+    if not trail.said(CHANCE):
+        return False
     actions = np.arange(len(trail.columns))
     for greedy in (picks.best, actions == picks.values.argmax(1)[:, None]):
         for action in actions[: getattr(getattr(trail.record.env, "action_space", None), "n", None)]:

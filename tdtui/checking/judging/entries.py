@@ -11,7 +11,6 @@ from tdtui.checking.judging.one_step import judge_steps
 from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading
 from tdtui.checking.judging.returns import judge_returns
 from tdtui.checking.judging.trail import UNKNOWN, Trail
-from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Flags, Ints
 
 LONGEST_WINDOW = 64
@@ -170,7 +169,7 @@ def _made_anew(reading: Reading) -> bool:
         if each.name == table.name and each.until and each.writes and np.array_equal(each.first, table.first)  # type: ignore[arg-type]
     ]
     single = [life[0].episode == life[-1].episode and (life[-1].terminal or life[-1].truncated) for life in lives]
-    if len(lives) < 3 or not all(single) or not suggests(table.name, "table"):
+    if len(lives) < 3 or not all(single) or not table.is_likely:
         return False
     between = lives[0][-1].lines
     place = next((each for each in between if each.says(rf"\b{re.escape(table.name)}\s*=[^=]")), None)

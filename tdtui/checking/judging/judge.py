@@ -66,7 +66,7 @@ def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
             if _is_right(reading):
                 return reading
             readings.append(reading)
-    unnamed = [each for each in readings if each.trail.edits and not _is_named(each.trail.table)]
+    unnamed = [each for each in readings if each.trail.edits and not each.trail.table.is_likely]
     if len(unnamed) > 1 and readings[0] is unnamed[0] and not (unnamed[0].worked and unnamed[0].mistakes):
         names = " or ".join(dict.fromkeys(each.trail.table.name for each in unnamed))
         return Reading(unnamed[0].trail).doubt("which table", f"Its table could be {names}. Name it with --table.")
@@ -75,17 +75,13 @@ def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
 
 def _is_acted_on(reading: Reading) -> bool:
     """Its choices can be judged even if its updates follow no rule that is known."""
-    return _is_named(reading.trail.table) and not _is_sound(reading)
+    return reading.trail.table.is_likely and not _is_sound(reading)
 
 
 def _is_blank(trail: Trail) -> bool:
     """A table that never changes may not be the one that is acted on, unless that makes no difference."""
     values = trail.summed(np.arange(len(trail.rows)), 0)
     return not trail.edits and not (values != values[:, :1]).any()
-
-
-def _is_named(table: Table) -> bool:
-    return suggests(table.name, "table")
 
 
 def _is_right(reading: Reading) -> bool:
@@ -108,7 +104,7 @@ def _read(record: Record, tables: tuple[Table, ...]) -> Reading | None:
 
 def _counts(table: Table) -> bool:
     changes = [change for write in table.writes[:200] for change in write.changes]
-    return all(change.new - (change.old or 0) in (0, 1) for change in changes) and not _is_named(table)
+    return all(change.new - (change.old or 0) in (0, 1) for change in changes) and not table.is_likely
 
 
 def _candidates(tables: list[Table]) -> list[tuple[Table, ...]]:
@@ -116,10 +112,10 @@ def _candidates(tables: list[Table]) -> list[tuple[Table, ...]]:
     written = [table for table in tables if table.writes and not _counts(table)]
     # Sums of returns are the table only where nothing is worked out from them until the end.
     written = [table for table in written if not suggests(table.name, "sums")] or written
-    written.sort(key=lambda table: (not _is_named(table), table.since, -len(table.writes)))
-    unchanged = [table for table in tables if _is_named(table) and not table.writes]
+    written.sort(key=lambda table: (not table.is_likely, table.since, -len(table.writes)))
+    unchanged = [table for table in tables if table.is_likely and not table.writes]
     singles: list[tuple[Table, ...]] = [
-        (table,) for table in written + ([] if any(map(_is_named, written)) else unchanged)
+        (table,) for table in written + ([] if any(table.is_likely for table in written) else unchanged)
     ]
     for pair in combinations(written[:MOST_TRIED], 2):
         if turns := _turns(*pair):

@@ -10,7 +10,6 @@ from tdtui.checking.judging.search import SAMPLE, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
-from tdtui.checking.record import suggests
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -104,7 +103,7 @@ def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 
 def _has_idle_twin(trail: Trail) -> bool:
-    idle = (table for table in trail.record.tables if not table.writes and suggests(table.name, "table"))
+    idle = (table for table in trail.record.tables if not table.writes and table.is_likely)
     return bool(trail.record.updates - trail.record.ran) and any(table.since == trail.table.since for table in idle)
 
 
@@ -208,6 +207,8 @@ def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
         # With a step size of 1 an entry may reach its target at once. An update that then leaves it there tells too.
         steps, old, errors = _unchanged(updates, fit)
         telling += int((updates.trail.updated[steps] & (old != 0) & (np.abs(errors).min(1) < 1e-9)).sum())
+    if updates.trail.terminal.all():
+        telling = int((updates.old != 0).sum())
     if telling < FEWEST and not reading.mistakes:
         reading.doubt(
             "too few updates", "Too few of its updates had both an old value and a next value to tell the rule."

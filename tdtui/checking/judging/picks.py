@@ -1,5 +1,6 @@
 """A program's choices of action, each with the values that it was made from."""
 
+import ast
 import re
 from typing import NamedTuple
 
@@ -8,20 +9,35 @@ import numpy as np
 from tdtui.base.text import number, percent
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.surprise import STRONG, surprise
-from tdtui.checking.record import declares, suggests
+from tdtui.checking.record import Place, declares, suggests, syntax_of
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 # Code that a finding points at, or that gives a program the benefit of the doubt.
 COIN = r"(rand|uniform).*[<>]|[<>].*(rand|uniform)|binomial"
 GREEDY = r"arg(max|min)|\bmax\(|\bmin\(|idxmax|amax"
 DRAW = r"randint|randrange|choice|sample|integers"
-GRADED = r"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb|argmax\(.*\+.*rand"
+CHANCE = f"rand|uniform|rng|shuffle|{DRAW}"
+NOISE = r"argmax\(.*\+.*rand"
+GRADED = rf"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb|{NOISE}"
 ENOUGH_DRAWS = 40
 
 
 def compared(name: str) -> str:
     name = re.escape(name)
     return rf"[<>].*\b{name}\b|\b{name}\b.*[<>]"
+
+
+def draws_below(place: Place, name: str) -> bool:
+    """Whether the line plainly explores with that chance, as `if random() < name: action = choice(...)` does."""
+    for node in ast.walk(syntax_of(place.file)):
+        match node:
+            case ast.If(ast.Compare(left, [sign], [right])) | ast.IfExp(ast.Compare(left, [sign], [right])):
+                sides = [ast.unparse(each).rpartition(".")[2] == name for each in (left, right)]
+                if node.test.lineno == place.line and any(sides):
+                    below = sides[1] == isinstance(sign, ast.Lt | ast.LtE)
+                    branch = ast.unparse(node.body if below else node.orelse)  # type: ignore[arg-type]
+                    return bool(re.search(DRAW, branch)) and not re.search(f"{GREEDY}|best|greedy", branch)
+    return False
 
 
 class Picks(NamedTuple):

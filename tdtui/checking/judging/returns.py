@@ -12,7 +12,7 @@ from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import ONE_OVER_N, Clues, Rates, fit_rates
 from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, SHAPED, TOO_FEW, Reading, Worked
 from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, RIGHT, Formula, Miscount
-from tdtui.checking.judging.trail import Trail
+from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.variables import Variables
 from tdtui.worlds.dynamics import Floats, Ints
 
@@ -139,11 +139,12 @@ class Returns:
                 elif not abs(target - now[entry]) <= 10 * trail.precision * abs(target):
                     unlearned.append(step)
             unexpected += sum(map(len, waiting.values()))
-            if most_steps <= 0:
+            if most_steps <= 0 and len(pairs) + unexpected >= 3 * FEWEST:
                 break
         table = np.array(sorted(pairs)).reshape(-1, 4)
         edits, targets, old = table[:, 0].astype(np.int64), table[:, 1], trail.old[table[:, 0].astype(np.int64)]
         variables, visits = [each[edits] for each in self.changing], [table[:, 2], table[:, 3]]
+        visits.append(earlier_equals(trail.edit_entry[edits]) + 1)
         clues = Clues(variables, visits, trail.edit_entry[edits], trail.precision)
         base, full = (theory.formula(alpha, 0, old, targets, 0 * old) for alpha in (0.0, 1.0))
         rates = fit_rates(base, full - base, old, trail.new[edits], clues)

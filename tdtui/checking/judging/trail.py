@@ -206,7 +206,7 @@ class Trail:
         """Whether its code, or the rows that it makes, suggest that it rules out some actions."""
         widths = Counter(self.layout.split(address)[:2] for address in self._made).values()
         partial = sum(1 < width < len(self.columns) for width in widths) > len(widths) / 2
-        return partial or bool(self.said("mask|legal|valid|allow|avail|possible"))
+        return partial or bool(self.said(r"mask|legal|valid|allow|avail|possible|\bcontinue\b"))
 
     @cached_property
     def blur(self) -> float:

@@ -65,7 +65,7 @@ class Update:
 
         self._reads, self._advances = reads(sources + around), _advances(assignment)
         named = [node for node in sources if suggests(name_of(node), "reward") and name_of(node) != table]
-        self._rewards = [*filter(None, map(_reward_in, sources)), *sorted(named, key=lambda node: -len(name_of(node)))]
+        self.rewards = [*filter(None, map(_reward_in, sources)), *sorted(named, key=lambda node: -len(name_of(node)))]
         given = [name_of(node) for node in around if _is_given(node) and node.lineno < statement.lineno]
         self._ends = [ast.Name(name) for name in given if _DONE.fullmatch(name)]
         told = any(_NEXT_STATE.fullmatch(name_of(node)) for node in around)
@@ -73,8 +73,12 @@ class Update:
         self._bootstraps = bool(self._reads or self._advances) or told or self._is_setter
         self.is_late = any(isinstance(node, ast.Subscript) and name_of(node).lower() == "rewards" for node in sources)
         """Whether it may take its rewards from a list of the steps so far."""
-        signs = _is_rated(assignment, sources), bool(reads(sources) or self._advances), bool(self._rewards)
-        self.learns = (sum(signs) >= 2 or self._is_setter) and not suggests(table, "tally")
+        signs = _is_rated(assignment, sources), bool(reads(sources) or self._advances), bool(self.rewards)
+        # A running return has every sign too, but no step size.
+        is_stepped = suggests(table, "table") or any(suggests(name_of(node), "alpha") for node in sources)
+        is_tally = suggests(table, "tally") and not (all(signs) and is_stepped)
+        self.learns = (sum(signs) >= 2 or self._is_setter) and not is_tally
+        self.table = table
 
     def _in_order(self, parts: list[ast.expr]) -> list[ast.expr]:
         """With the action last. A whole row has none."""
@@ -96,10 +100,10 @@ class Update:
         state, action = (entry, (0,)) if self._of_states or len(entry) == 1 else (entry[:width], entry[width:])
         ahead = (key[: len(state)] for key in self._next_states(frame) if _is_like(key[: len(state)], state))
         next_state = next(ahead, None) if self._bootstraps else UNTOLD if self._reads_a_row else None
-        if not entry or (next_state is None and not (goes_on and self._rewards)):
+        if not entry or (next_state is None and not (goes_on and self.rewards)):
             return None
         callers = in_sight(frame) if self._is_setter else ()
-        rewards = chain((value_of(node, frame) for node in self._rewards), (each.get("reward") for _, each in callers))
+        rewards = chain((value_of(node, frame) for node in self.rewards), (each.get("reward") for _, each in callers))
         reward = next((each for each in rewards if isinstance(each, Real)), 0.0)
         done = any(isinstance(flag := value_of(node, frame), bool | np.bool_) and flag for node in self._ends)
         return Moved(state, action, float(reward), next_state or ENDED, done or next_state is None)
@@ -198,5 +202,15 @@ def _is_given(node: ast.AST) -> bool:
 
 @cache
 def update_at(place: Place) -> Update | None:
+    """One that only sets a reward counts too, as the last step's may, beside another of the same entry."""
     assignment = assignment_at(place)
-    return update if assignment and (update := Update(assignment)).learns else None
+    if assignment is None or (update := Update(assignment)).learns:
+        return assignment and update
+    lines = {getattr(node, "lineno", 0) for node in ast.walk(assignment.scope)}
+    others = (assignment_at(place._replace(line=line)) for line in lines if update.rewards)
+    alike = (each for each in others if each and _target(each) == _target(assignment))
+    return update if any(Update(each).learns for each in alike) else None
+
+
+def _target(assignment: Assignment) -> list[str]:
+    return [ast.unparse(node) for node in (assignment.table, *assignment.parts)]

@@ -10,11 +10,11 @@ import os
 import random
 import sys
 import time
+import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.machinery import ModuleSpec
-from itertools import count
 from types import FunctionType, ModuleType
 from typing import Any
 from unittest.mock import patch
@@ -163,14 +163,12 @@ def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
 
     It also seeds what the program leaves unseeded, so that checking it again gives the same report.
     """
-    finder, make, seeds = _Finder(), gymnasium.make, count(1000 * seed + 1)
+    finder, make = _Finder(), gymnasium.make
 
     def make_quietly(id: Any, *more: Any, **keywords: Any) -> Any:
         if keywords.get("render_mode") != "ansi":
             keywords.pop("render_mode", None)
         env = make((isinstance(id, str) and current_id(id)) or id, *more, **keywords | {"disable_env_checker": True})
-        env.unwrapped.np_random = np.random.default_rng(next(seeds))
-        env.action_space.seed(next(seeds))
         env.render = lambda *_, **__: ""  # type: ignore[method-assign]
         return env
 
@@ -201,7 +199,9 @@ def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
             (np.random, "randint", _picking(np.random.randint)),
             (np.random, "choice", _picking(np.random.choice)),
             (np, "where", _picking(np.where)),
+            (np.random.bit_generator, "randbits", random.Random(seed).getrandbits),
             (time, "sleep", Nothing()),
+            (tracemalloc, "start", Nothing()),
             (os, "system", lambda _: 0),
             (builtins, "input", _no_input),
             (builtins, "print", _print_to_files),

@@ -1,13 +1,14 @@
-"""The two ways in which a program is ever interfered with, both to bring sooner what there is to see."""
+"""The ways in which a program is ever interfered with, all to bring sooner what there is to see."""
 
 import ast
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from types import FrameType
 from typing import Any
 
 from tdtui.checking.record import Place, declares
 from tdtui.checking.watching.expressions import name_of, pairs_in, statements_in
+from tdtui.checking.watching.head_start import head_start
 from tdtui.checking.watching.loops import episode_loop
 from tdtui.checking.watching.scopes import in_sight
 from tdtui.checking.watching.shadow import NUMBERS
@@ -23,7 +24,7 @@ def _drawn_in(file: str) -> set[str]:
 
 
 class Steering:
-    """Only a trace hook can do these: Python carries what it does to `f_locals` and `f_lineno` into the function."""
+    """It works from a trace hook: Python carries what that does to `f_locals` and `f_lineno` into the function."""
 
     def __init__(self) -> None:
         self.epsilon: float | None = None
@@ -32,6 +33,7 @@ class Steering:
         """The heads of loops that are left after one turn, each with the line to go on from."""
         self._own: dict[tuple[int, str], tuple[Any, float]] = {}
         self._turned: set[FrameType] = set()
+        self._starts = ExitStack()
 
     def set_epsilon(self, frame: FrameType) -> None:
         drawn = _drawn_in(frame.f_code.co_filename)
@@ -42,7 +44,14 @@ class Steering:
                         variables[name] = self.epsilon  # type: ignore[index]
                         self._own.setdefault((id(variables), name), (variables, old))
 
-    def restore_epsilon(self) -> None:
+    def start_near_goal(self, env: Any) -> bool:
+        """Returns whether it can."""
+        if change := head_start(env):
+            self._starts.enter_context(change)
+        return change is not None
+
+    def restore(self) -> None:
+        self._starts.close()
         for (_, name), (variables, old) in self._own.items():
             variables[name] = old
         self.epsilon, self._own = None, {}

@@ -10,6 +10,7 @@ import numpy as np
 
 from tdtui.checking.record import Change, Place, Record, Scopes, Table, Write, suggests
 from tdtui.checking.watching.expressions import address_of, assignment_at, value_of
+from tdtui.checking.watching.inline import update_at
 from tdtui.checking.watching.scopes import Namespaces, callers_of
 from tdtui.checking.watching.shadow import Shadow, children, dtype_of, holds_numbers, is_container, shares_rows
 
@@ -61,7 +62,10 @@ class Tables:
             self._retire(table)
 
     def find(self, frame: FrameType, namespaces: Namespaces) -> None:
-        visible = {id(value): (name, value) for name, value in _containers(namespaces) if self._wanted(name)}
+        learned = {update.table for place in self._record.updates if (update := update_at(place))}
+        found = sorted(_containers(namespaces), key=lambda each: (suggests(each[0], "table"), each[0] in learned))
+        # Where one has several names, the last is the one most like a table's.
+        visible = {id(value): (name, value) for name, value in found if self._wanted(name, learned)}
         for table, shadow in list(self._following.items()):
             if id(shadow.live) not in visible:
                 (self._retire if table.writes else self.forget)(table)
@@ -70,7 +74,7 @@ class Tables:
         for name, value in new:
             self._known[id(value)] = value
             self._bindings[name] += 1
-            named = suggests(name, "table") or self._named is not None
+            named = suggests(name, "table") or name in learned or self._named is not None
             if not holds_numbers(value) or (self._bindings[name] > MOST_REBINDINGS and not named):
                 continue
             too_large = isinstance(value, np.ndarray) and value.size > (LARGEST_TABLE if named else LARGEST_UNNAMED)
@@ -81,13 +85,13 @@ class Tables:
             except _NO_TABLE:
                 continue
             since, callers = len(self._record.steps), callers_of(frame)
-            table = Table(name, value, since, shadow.first, dtype_of(value), shares_rows(value), callers)
+            table = Table(name, value, since, shadow.first, dtype_of(value), shares_rows(value), callers, named)
             self._record.tables.append(table)
             self._following[table] = shadow
 
-    def _wanted(self, name: str) -> bool:
+    def _wanted(self, name: str, learned: set[str]) -> bool:
         if self._named is None:
-            return not suggests(name, "tally") or suggests(name, "sums")
+            return name in learned or not suggests(name, "tally") or suggests(name, "sums")
         return name in re.findall(r"(\w+)\s*(?:,|$)", self._named)
 
 
@@ -106,14 +110,12 @@ def _aimed_changes(shadow: Shadow, frame: FrameType | None, place: Place | None)
 
 
 def _containers(namespaces: Namespaces) -> list[tuple[str, Any]]:
-    """Where one has several names, the last is the one most like a table's."""
-    found = [
+    return [
         (name, value)
         for _, variables in namespaces
         for name, value in variables.items()
         if is_container(value) and isinstance(name, str) and not name.startswith("__")
     ]
-    return sorted(found, key=lambda each: suggests(each[0], "table"))
 
 
 def _is_part(value: Any, other: Any) -> bool:

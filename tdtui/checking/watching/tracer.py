@@ -103,7 +103,7 @@ class Tracer:
     def rest(self) -> None:
         self.resting, self._episode_over = True, True
         self._positions.clear()
-        self.steering.restore_epsilon()
+        self.steering.restore()
         self.tables.retire_all()
 
     def _on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
@@ -126,7 +126,7 @@ class Tracer:
         stores, _, _, coins, epsilons = outline(code)
         places = {line: Place(code.co_filename, line) for _, _, line in code.co_lines() if line is not None}
         storing, updating, recent, unseen = self._storing, self._updating, self._recent, set(places)
-        steering, logs = self.steering, logs_in(code.co_filename)
+        steering, logs = self.steering, logs_in(code.co_filename) if self._heeds_envs else {}
 
         def on_line(frame: FrameType, event: str, arg: Any) -> Hook:
             line = frame.f_lineno

@@ -1,0 +1,31 @@
+"""Runs a program again, in another way, where the first run left the verdict open."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from tdtui.checking.job import Job
+from tdtui.checking.report import Report
+
+TOO_SOON = ("no reward", "too few updates", "greedy choice not seen")
+MISREAD = ("fits no rule", "no table", "which table", "table never changed", "too few updates", "repeated actions")
+SECONDS = 3.0
+FEWEST_OWN_STEPS = 20
+REREAD = "Its steps were read from the variables of its update, since it does not learn from them as they are taken."
+
+
+def with_second_opinion(job: Job, attempt: Callable[[Job], Report]) -> Report:
+    report = attempt(job)
+    if report.verdict != "unsure":
+        return report
+    kind, again = report.findings[0].kind, replace(job, seconds=min(job.seconds, SECONDS), whole=False)
+    if kind in TOO_SOON and report.finished:
+        # It was over before it could be hurried along. Its score is that of the run that was left alone.
+        second = attempt(replace(again, nudge_after=max(FEWEST_OWN_STEPS, min(report.steps, job.nudge_after) // 10)))
+        if second.verdict in ("right", "wrong"):
+            return replace(second, finished=True, greedy_return=report.greedy_return)
+    if kind in MISREAD:
+        # It may make states and rewards of its own from what its environment gives, or keep them for later.
+        second = attempt(replace(again, heeds_envs=False))
+        if second.verdict in ("right", "wrong"):
+            return replace(second, world=report.world, remarks=[*second.remarks, REREAD])
+    return report
