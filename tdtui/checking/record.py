@@ -141,10 +141,6 @@ class Table:
     is_likely: bool
     """Whether it is named like a table, or an update assigns to its name."""
     until: int | None = None
-    nudged_at: int | None = None
-    """The index of the step from which the program's epsilon was not its own."""
-    helped_at: int | None = None
-    """The same for the start of its episodes."""
     writes: list[Write] = field(default_factory=list)
 
 
@@ -166,6 +162,10 @@ class Record:
     """The same for lines that set an epsilon."""
     steered: bool = False
     """Whether it was interfered with, so that how it ends is not its own doing."""
+    nudged_at: int | None = None
+    """The index of the step since which its epsilon has not been its own."""
+    helped_at: int | None = None
+    """The same for the start of its episodes."""
     finished: bool = False
     """Whether the program has run to its end."""
     literals: set[float] = field(default_factory=set)

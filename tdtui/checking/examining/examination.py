@@ -41,7 +41,7 @@ def _needs_head_start(reading: Reading) -> bool:
     trail = reading.trail
     is_lost = not trail.terminal.any() or any(each.kind in ("no reward", "too few updates") for each in reading.doubts)
     between = {place for at in np.flatnonzero(trail.last)[:9] for place in trail.steps[at].lines}
-    return is_lost and not trail.table.helped_at and any(place.says(r"^(?!_\b).*=.*\.reset\(") for place in between)
+    return is_lost and any(place.says(r"^(?!_\b).*=.*\.reset\(") for place in between)
 
 
 class Examination:
@@ -219,14 +219,14 @@ class Examination:
         count, wanted, steering = len(self.record.steps), reading.telling_epsilon, self.tracer.steering
         if count - self._since < self.job.nudge_after or not self._may_steer:
             return
-        helps = _needs_head_start(reading) and steering.start_near_goal(self.record.env)
-        nudges = not helps and wanted not in (None, steering.epsilon)
-        for table in self.record.tables:
-            table.helped_at = count if helps else table.helped_at
-            table.nudged_at = table.nudged_at or (count if nudges else None)
-        if helps or nudges:
-            steering.epsilon, self.record.steered = wanted if nudges else steering.epsilon, True
-            self._paced_from, self._next_look = count, count + min(FIRST_LOOK // 3, self.job.nudge_after)
+        if not self.record.helped_at and _needs_head_start(reading) and steering.start_near_goal(self.record.env):
+            self.record.helped_at = count
+        elif wanted not in (None, steering.epsilon):
+            self.record.nudged_at, steering.epsilon = self.record.nudged_at or count, wanted
+        else:
+            return
+        self.record.steered, self._paced_from = True, count
+        self._next_look = count + min(FIRST_LOOK // 3, self.job.nudge_after)
 
     @property
     def _may_steer(self) -> bool:

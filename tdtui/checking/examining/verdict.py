@@ -30,12 +30,12 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
     report.decays, report.table = main.decays, " and ".join(table.name for table in main.trail.tables)
     report.updates = sum(len(each.worked) for each in readings)
     report.remarks = list(dict.fromkeys(remark for each in readings for remark in each.remarks))
-    if own_steps := main.trail.table.nudged_at:
+    if own_steps := main.trail.nudged_at:
         report.remarks.append(
             f"Its first {own_steps:,} steps were too random or too seldom rewarded to judge, "
             "so the rest were watched with another epsilon."
         )
-    if own_steps := main.trail.table.helped_at:
+    if own_steps := main.trail.helped_at:
         report.remarks.append(
             f"Its first {own_steps:,} steps too seldom came to the goal, so later episodes were started near it."
         )

@@ -53,6 +53,7 @@ def judge_choices(reading: Reading, final: bool) -> None:
         _never_exploits(choices, final)
     elif not (reading.mistakes or reading.doubts):
         _strays_from_epsilon(choices)
+        _expects_another_policy(choices)
     reading.settled &= bool(reading.mistakes) or choices.explored.sum() >= ENOUGH_DRAWS
 
 
@@ -65,12 +66,12 @@ def _find_telling_epsilon(choices: Choices) -> None:
         chosen = trail.column[choices.own_steps].clip(0)
         is_chance_of_greedy = own >= 0.5 and np.bincount(chosen).max() > 0.8 * len(chosen)
         reading.telling_epsilon = 0.01 if is_chance_of_greedy else 1.0
-    elif trail.table.nudged_at or (choices.exploits < STRONG and _is_falling(choices)):
+    elif trail.nudged_at or (choices.exploits < STRONG and _is_falling(choices)):
         reading.telling_epsilon = BALANCED
 
 
 def _is_falling(choices: Choices) -> bool:
-    record, nudged = choices.trail.record, bool(choices.trail.table.nudged_at)
+    record, nudged = choices.trail.record, bool(choices.trail.nudged_at)
     falls = any(each.values[-1] < each.first and choices.misfit(each.values) < STRONG for each in choices.related)
     return falls or nudged or (bool(record.decays - record.ran) and not record.finished)
 
@@ -101,7 +102,7 @@ def _note_epsilon(choices: Choices) -> None:
 
 def _adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
     reading, steps = choices.reading, np.flatnonzero(choices.trail.training[choices.own_steps])
-    if epsilon is not None and len(steps):
+    if epsilon is not None and len(steps) and (choices.trail.nudged_at or np.inf) > choices.trail.first_step:
         reading.epsilons, reading.settings["epsilon"] = epsilon.values, float(f"{epsilon.values[steps[0]]:.6g}")
         reading.decays.pop("epsilon", None)
         if decay := decay_of(epsilon.values[steps], choices.trail.episode[steps], steps, 1e-12):
@@ -293,6 +294,16 @@ def _strays_from_epsilon(choices: Choices) -> None:
     choices.blame_epsilon("not greedy enough", cause, choices.explored, GREEDY)
     choices.reading.doubts.append(choices.reading.mistakes.pop())
     choices.reading.settled = False
+
+
+def _expects_another_policy(choices: Choices) -> None:
+    """The plain mean of the next values is what only an agent that acts at random can expect."""
+    reading, epsilons = choices.reading, choices.reading.epsilons
+    if reading.takes_mean is None or not _proved(choices, choices.exploits):
+        return
+    cause = "You took the plain mean of the next values. Each should count by the chance that its action is chosen."
+    numbers = "" if epsilons is None else f"The best is chosen more often, with epsilon {number(epsilons[-1])}."
+    reading.mistakes.append(choices.trail.finding_at(reading.takes_mean, "the wrong expectation", cause, numbers))
 
 
 def _never_exploits(choices: Choices, final: bool) -> None:

@@ -35,9 +35,12 @@ def judge_updates(reading: Reading) -> None:
     own = entries == trail.entry[steps]
     places = [trail.edits[edit].write.place for edit in edits.tolist()]
     again = (np.diff(steps) == 0) & (~(own[1:] & own[:-1]) | np.array([a == b for a, b in pairwise(places)], np.bool_))
-    if _wrong_entry(reading, edits, own, bool(again.any())):
-        return
     early, unknown = ~trail.last[steps], trail.entry[steps] == UNKNOWN
+    # An n-step method catches up with several updates at the end, which say nothing of its other entries.
+    catches_up = again.any() and early.sum() >= PLENTY and not again[early[1:]].any()
+    kept = early if catches_up else np.ones_like(early)
+    if _wrong_entry(reading, edits[kept], own[kept], again.any() and not catches_up):
+        return
     if not again.any() and (own | unknown).all():
         if early.any() or len(edits) < 3 or not _left_out(reading):
             judge_steps(reading, edits[own], 0)

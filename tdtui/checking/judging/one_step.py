@@ -43,6 +43,8 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
     if not fit.misfits:
         reading.also = sorted({each.theory.ahead.method for each in fits} - {fit.theory.ahead.method})
     _note_rivals(reading, updates, fit)
+    if (shares := fit.theory.ahead.epsilon) is not None and (shares == 1).all() and not _has_epsilon_of_one(updates):
+        reading.takes_mean = reading.parts_from.get("q-learning") if not reading.also else None
     _check_reward(reading, updates, fit)
     if trail.blur:
         reading.remarks.append("It rounds its values, so learning stops once the changes are too small to keep.")
@@ -52,6 +54,10 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
         _check_skipped(reading, updates, fit)
     _check_cuts(reading, last[trail.cut[steps]], fit.rates.alpha[-1])
     _weigh_evidence(reading, updates, fit)
+
+
+def _has_epsilon_of_one(updates: Updates) -> bool:
+    return any((each.values == 1).all() for each in updates.variables.declared("epsilon"))
 
 
 def _is_right(theory: Theory) -> bool:

@@ -73,7 +73,7 @@ class Choices:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.trail = trail = reading.trail
-        nudged_at = trail.table.nudged_at
+        nudged_at = trail.nudged_at
         self.own_steps = slice(nudged_at and max(1, nudged_at - trail.first_step))
         """Those taken with the program's own epsilon."""
         steps = np.flatnonzero(trail.training & (trail.entry >= 0))

@@ -54,6 +54,8 @@ class Reading:
     """Other methods that would have made the very same updates."""
     parts_from: dict[str, int] = field(default_factory=dict)
     """For other methods, the first edit that they would have made otherwise."""
+    takes_mean: int | None = None
+    """Where the next values always count alike, the first edit in which they differ."""
     settings: dict[str, float] = field(default_factory=dict)
     decays: dict[str, str] = field(default_factory=dict)
     epsilons: Floats | None = None

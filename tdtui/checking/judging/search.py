@@ -183,6 +183,7 @@ class Updates:
         values = (named or self.clues.variables[:3]) + [np.full(len(self.all), each) for each in self.constants]
         shares = list({each.tobytes(): each for each in values}.values())
         shares += [share for each in shares[:3] for share in (each * width / (width - 1), 1 - each)]
+        shares.append(np.ones(len(self.all)))
         return [Ahead(textbook.AVERAGING, masked, each) for each, masked in product(shares, self._masked)]
 
     def theories(self, at: Ints) -> Iterator[list[Theory]]:

@@ -41,6 +41,10 @@ class Trail:
         self.record, self.tables, self.table = record, tables, tables[0]
         self.first_step = self.table.since
         self.steps = record.steps[self.first_step : self.table.until]
+        end = self.first_step + len(self.steps)
+        self.nudged_at, self.helped_at = (
+            at if at and at < end else None for at in (record.nudged_at, record.helped_at)
+        )
         self.precision = max(1e-6, 8 * float(np.finfo(np.result_type(self.table.dtype, np.float16)).eps))
         self._read_edits(trust_blanks)
         written = [(record.steps[edit.write.step], edit.address) for edit in self.edits if len(edit.write.changes) < 99]

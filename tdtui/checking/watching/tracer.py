@@ -104,6 +104,7 @@ class Tracer:
         self.resting, self._episode_over = True, True
         self._positions.clear()
         self.steering.restore()
+        self.record.nudged_at = self.record.helped_at = None
         self.tables.retire_all()
 
     def _on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
