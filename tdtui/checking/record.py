@@ -26,6 +26,7 @@ _ROLES = {
     "action": re.compile(r"a|a_.*|.*((?<![fx])(?<!tr)(?<!fr)act|akt|acci|azion|a[cç][aã]o).*|move.*|dir.*", re.I),
     "reward": re.compile(r".*(rew|rwd|pay|cost|shap|[eéi]compens|belohn).*|r\d?|r_.*", re.I),
     "tally": re.compile(r".*(sum|total|count|return|visit|trace|elig|rew|hist|track|error|delta|stat(s|i)).*", re.I),
+    "samples": re.compile(r"(\w+_)?(returns?|samples|gains|retornos)(_(s|sa|dict|list|by\w*|per\w*))?", re.I),
     "sums": re.compile(r".*((sum|total)_?(of_)?ret|returns?_?(sum|total)).*", re.I),
     "table": re.compile(r"_*[qv](\d|[ab]|_.*|s?a?)|.*(q_?(tab|val|mat|fun|dict)|table|value).*|.*_[qv]\d?", re.I),
 }
@@ -158,8 +159,12 @@ class Record:
     ran: set[Place] = field(default_factory=set)
     updates: set[Place] = field(default_factory=set)
     """The lines that look like an update, whether or not they ran."""
+    variants: set[Place] = field(default_factory=set)
+    """The same for lines that give one method's target to an update that several share."""
     decays: set[Place] = field(default_factory=set)
     """The same for lines that set an epsilon."""
+    episode_heads: set[Place] = field(default_factory=set)
+    """Where nothing is reset, these lines show a new episode even if it starts where the last one stopped."""
     steered: bool = False
     """Whether it was interfered with, so that how it ends is not its own doing."""
     nudged_at: int | None = None

@@ -120,7 +120,7 @@ def test_a_program_that_makes_its_own_states_is_judged_by_its_variables(tmp_path
     )
     report = tdtui.check(path)
     assert (report.verdict, report.method, report.world) == ("right", "q-learning", "Yard")
-    assert "read from its own variables" in report.remarks[-1]
+    assert "read from the variables of its update" in report.remarks[-1]
 
 
 def test_a_program_may_put_the_agent_somewhere_else_after_a_reset(tmp_path):

@@ -124,6 +124,7 @@ class Examination:
             report.verdict == "right"
             and (other := self._undecided)
             and other.trail.edits
+            and other.trail.table.is_likely
             and other not in self.readings
         ):
             line = min(other.trail.writers).line
@@ -201,9 +202,11 @@ class Examination:
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
             self._nudge(reading)
             return False
-        if any(trail.writers <= each.trail.writers for each in self.readings) or (self.readings and not trail.edits):
+        if any(trail.rule_lines <= each.trail.rule_lines for each in self.readings) or (
+            self.readings and not trail.edits
+        ):
             self._repeats += 1
-        elif decided or reading.settled:
+        elif decided or (reading.settled and (trail.table.is_likely or not self.readings)):
             self.readings.append(reading)
         else:
             self._undecided = self._undecided or reading
@@ -211,6 +214,9 @@ class Examination:
         learned = set((np.flatnonzero(trail.updated) + trail.first_step).tolist())
         for table in list(self.record.tables):
             same_lines = self.readings and table.writes and table.writes[-1].place in self.readings[-1].trail.writers
+            same_lines = same_lines and self.record.variants & self.record.ran <= set().union(
+                *(each.trail.rule_lines for each in self.readings)
+            )
             if table in trail.tables or same_lines or any(write.step in learned for write in table.writes[:99]):
                 self.tracer.tables.forget(table)
         return True
@@ -238,7 +244,7 @@ class Examination:
             self.enough()
         if not self.readings or (self._writes and self._repeats < MOST_REPEATS):
             return
-        if self.record.updates - self.record.ran and not self.job.streams:
+        if (self.record.updates | self.record.variants) - self.record.ran and not self.job.streams:
             self._rest(self._deadline if self.job.whole else min(self._deadline, time.monotonic() + REST_SECONDS))
         else:
             self.enough()

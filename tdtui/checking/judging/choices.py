@@ -66,14 +66,22 @@ def _find_telling_epsilon(choices: Choices) -> None:
         chosen = trail.column[choices.own_steps].clip(0)
         is_chance_of_greedy = own >= 0.5 and np.bincount(chosen).max() > 0.8 * len(chosen)
         reading.telling_epsilon = 0.01 if is_chance_of_greedy else 1.0
-    elif trail.nudged_at or (choices.exploits < STRONG and _is_falling(choices)):
+    elif trail.nudged_at or (choices.exploits < STRONG and _is_changing(choices)):
         reading.telling_epsilon = BALANCED
 
 
-def _is_falling(choices: Choices) -> bool:
-    record, nudged = choices.trail.record, bool(choices.trail.nudged_at)
-    falls = any(each.values[-1] < each.first and choices.misfit(each.values) < STRONG for each in choices.related)
-    return falls or nudged or (bool(record.decays - record.ran) and not record.finished)
+def _is_changing(choices: Choices) -> bool:
+    """Whether its epsilon has changed, or yet may."""
+    record = choices.trail.record
+    moves = any(not each.constant and choices.misfit(each.values) < STRONG for each in choices.related)
+    scheduled = record.decays - record.ran or record.decays & choices.trail.lines_between_steps
+    return moves or bool(choices.trail.nudged_at) or (bool(scheduled) and not record.finished)
+
+
+def _is_fixed(choices: Choices) -> bool:
+    """Whether a coin decides by one constant alone, with no warm-up and no schedule."""
+    is_plain = not any(place.says(r"\bor\b|[<>].*[\[/(]") for place in choices.trail.said(COIN))
+    return is_plain and any(each.constant for each in choices.declared[:1])
 
 
 def _proved(choices: Choices, evidence: float) -> bool:
@@ -112,7 +120,7 @@ def _adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
 def _by_argmin(choices: Choices) -> bool:
     picks = choices.tried
     worst = picks.values == np.where(picks.open, picks.values, np.inf).min(1, keepdims=True)
-    clue = r"argmin|min\(|argmax\(\s*-|sort"
+    clue = r"^(?!.*(\bn\w*\[|count|visit)).*(argmin|min\(|argmax\(\s*-|sort)"
     if not _proved(choices, picks.favours(worst, picks.best)) or not choices.trail.said(clue):
         return False
     if _minimises(choices.reading):
@@ -151,9 +159,12 @@ def _on_wrong_state(choices: Choices) -> bool:
         "the episode's first state": trail.row[trail.start[steps]],
         "one fixed state": np.full(len(steps), trail.rows.get((0,), trail.row[0])),
     }
-    for (name, rows), back in product(rivals.items(), (1, 0)):
+    # A program may act by a policy or a copy that it brings up to date only now and then.
+    earlier = actions == trail.summed(trail.row[steps], trail.moment[trail.start[steps]]).argmax(1)[:, None]
+    explained = max(picks.among(picks.best).sum(), picks.among(earlier).sum())
+    for (name, rows), back in product(rivals.items(), (1, 0)) if choices.looks_up else ():
         theirs = actions == trail.summed(rows, trail.moment[steps - back]).argmax(1)[:, None]
-        ahead = picks.among(theirs).sum() > picks.among(picks.best).sum()
+        ahead = picks.among(theirs).sum() > explained
         if ahead and _proved(choices, picks.favours(theirs, picks.best)):
             at = int(np.argmax(picks.among(theirs & ~picks.best)))
             cause = f"The greedy choice looks at the values of {name}, not at those of the state that the agent is in."
@@ -177,7 +188,8 @@ def _reversed(choices: Choices) -> bool:
     if not choices.keeps_to(1 - epsilon.values) or not (choices.explored.any() or choices.trail.said(COIN)):
         return False
     last = epsilon.values[choices.own_steps][-1]
-    if last > epsilon.first or last == epsilon.first >= 0.5:
+    is_raised = any(place.says(r"\+=|\+ *[\d.]+\W*$|min\(.*\+") for place in choices.trail.record.decays)
+    if last > epsilon.first or (last == epsilon.first and is_raised) or last == epsilon.first >= 0.5:
         choices.reading.remarks.append(f"Its {epsilon.name} is the chance of the greedy action, not of a random one.")
         return False
     if choices.exploits < STRONG or any(draws_below(place, epsilon.name) for place in choices.trail.said(COIN)):
@@ -285,6 +297,8 @@ def _strays_from_epsilon(choices: Choices) -> None:
     trail = choices.trail
     if not choices.declared or choices.masked or trail.said(GRADED) or trail.layout.twins or not trail.said(COIN):
         return
+    if not choices.looks_up:
+        return
     most = np.max([each.values for each in choices.declared], 0)
     for picks in (choices.all, choices.tried):
         late = picks.keep(picks.steps > 0.75 * len(trail.steps))
@@ -312,19 +326,20 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     # The evidence that it is greedy less than one time in ten.
     evidence = surprise(choices.explored, 0.9 * choices.share)
     off_policy = reading.method is not None and find_method(reading.method).converges_to is Aim.OPTIMAL
-    could_exploit = any(re.search(GREEDY, line) for line in linecache.getlines(trail.steps[0].place.file))
-    # A tiny epsilon that is tossed against nothing is a tolerance.
-    means_to = graded or trail.said(COIN) or any(each.first >= 1e-3 for each in choices.related)
-    if evidence > STRONG and (off_policy or not could_exploit) and not means_to:
+    # A coin may be the world's, and an epsilon a tolerance.
+    code = "".join(linecache.getlines(trail.steps[0].place.file))
+    tossed = any(re.search(rf"(?=.*(rand|uniform|\bp\b)).*({compared(each.name)})", code) for each in choices.named)
+    means_to = graded or tossed or (trail.said(COIN) and (choices.named or not trail.record.inline))
+    if not means_to and (evidence > STRONG or not choices.looks_up):
         learns = "the best values all the same" if off_policy else "the values of doing so"
-        reading.remarks.append(f"It acts at random throughout, and its method learns {learns}.")
+        reading.remarks.append(f"It acts without regard to its values, and its method learns {learns}.")
         return
     reading.settled &= bool(reading.doubts)
     # Epsilon mostly falls by episodes, and the first of those can be very long.
-    whole = trail.record.finished or trail.table.until is not None or trail.episode[-1] >= MANY_EPISODES
+    whole = trail.record.finished or trail.table.until or (trail.episode[-1] >= MANY_EPISODES and _is_fixed(choices))
     stays_at_one = any(each.values.min() >= 1 and choices.keeps_to(each.values) for each in choices.declared[:1])
     proved = evidence > PROOF or (stays_at_one and choices.explored.sum() >= ENOUGH_DRAWS // 4)
-    if final and whole and proved and not (reading.doubts or _is_falling(choices) or graded or choices.masked):
+    if final and whole and proved and not (reading.doubts or _is_changing(choices) or graded or choices.masked):
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."

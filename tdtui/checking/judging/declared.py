@@ -5,6 +5,7 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.variables import Variable, Variables
+from tdtui.checking.watching.expressions import name_of
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -22,14 +23,17 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         _blame(reading, edits, "alpha and gamma swapped", f"{cause} They are the wrong way round.", gamma, alpha)
         return
     others = [*alphas, *gammas, *variables.declared("epsilon")]
-    if gammas and not _equal(gammas, gamma):
+    # A variable of another name that the update holds may be the setting for this run.
+    held = variables.where({name_of(node) for node in reading.trail.terms}.__contains__)
+    held = [each for each in held if not any(each.name == other.name for other in others)]
+    if gammas and not _equal(gammas + held, gamma):
         meant = gammas[0]
         said = f"{meant.name} is {number(meant.first)}, but the update discounts by {used_gamma}"
         if (gamma == 1).all() or _equal(others, gamma):
             _blame(reading, edits, "gamma never used", f"{said}: it never uses {meant.name}.", alpha, meant.values)
         else:
             reading.remarks.append(f"{said}.")
-    if alphas and not _equal(alphas, alpha) and "alpha" not in reading.decays:
+    if alphas and not _equal(alphas + held, alpha) and "alpha" not in reading.decays:
         meant = alphas[0]
         said = f"{meant.name} is {number(meant.first)}, but the step size is {used_alpha}"
         if (alpha == 1).all() or _equal(gammas, alpha):

@@ -9,11 +9,12 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.one_step import judge_steps
 from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading
+from tdtui.checking.judging.return_search import LONGEST_WINDOW
 from tdtui.checking.judging.returns import judge_returns
 from tdtui.checking.judging.trail import UNKNOWN, Trail
 from tdtui.worlds.dynamics import Flags, Ints
 
-LONGEST_WINDOW = 64
+NEVER_ADVANCED = "Every update goes to the state where the episode began: the state is never set to the next state."
 _STALE = "The episode's first update goes to the state where the last one ended: what reset returns is not kept."
 _SETS_THE_WORLD = r"(env[\w.]*\.\w+|\.s|\.\w*(state|pos|player)\w*)(\[.*\])? *=[^=]|\.set_?\w*(state|pos|start)"
 """Code that may put the agent somewhere else after a reset."""
@@ -36,10 +37,7 @@ def judge_updates(reading: Reading) -> None:
     places = [trail.edits[edit].write.place for edit in edits.tolist()]
     again = (np.diff(steps) == 0) & (~(own[1:] & own[:-1]) | np.array([a == b for a, b in pairwise(places)], np.bool_))
     early, unknown = ~trail.last[steps], trail.entry[steps] == UNKNOWN
-    # An n-step method catches up with several updates at the end, which say nothing of its other entries.
-    catches_up = again.any() and early.sum() >= PLENTY and not again[early[1:]].any()
-    kept = early if catches_up else np.ones_like(early)
-    if _wrong_entry(reading, edits[kept], own[kept], again.any() and not catches_up):
+    if _wrong_entry(reading, edits, own, bool(again.any())):
         return
     if not again.any() and (own | unknown).all():
         if early.any() or len(edits) < 3 or not _left_out(reading):
@@ -54,9 +52,10 @@ def judge_updates(reading: Reading) -> None:
         lags = np.arange(LONGEST_WINDOW)
         hits = entries[early, None] == trail.entry[(steps[early, None] - lags).clip(0)]
         lag = int(hits.mean(0).argmax())
-        if lag and hits[:, lag].mean() > 0.95:
+        if lag and hits[~unknown[early], lag].mean() > 0.95:
             _judge_delayed(reading, edits, lag)
-        else:
+        elif not _wrong_entry(reading, edits[early], own[early], False):
+            # The last steps are left out, since an n-step method catches up there.
             at = edits[np.argmin(own | unknown)]
             cause = f"It changes {trail.edited(at)}, and not the entry of the step, for no reason that is checked."
             reading.doubts.append(trail.finding_at(at, "fits no rule", cause))
@@ -99,9 +98,13 @@ def _mix_ups(trail: Trail, edits: Ints) -> Iterator[tuple[str, str, Flags]]:
         cause = "The episode's first update goes to a state that is not the one that reset returned."
         yield "state stale after reset", cause, (steps == start) & same_column
     cause = "The update goes to the state of the step before: that step's next state was not kept."
-    yield "the wrong entry", cause, same_column & (steps > start) & (row == trail.row[steps - 1])
-    cause = "Every update goes to the state where the episode began: the state is never set to the next state."
-    yield "state never advanced", cause, same_column & ((row == trail.row[start]) | (row == trail.row[0]))
+    # In a table of V, an update that only waits for one more step would look the same.
+    yield (
+        "the wrong entry",
+        cause,
+        same_column & (steps > start) & (row == trail.row[steps - 1]) & bool(trail.layout.width),
+    )
+    yield "state never advanced", NEVER_ADVANCED, same_column & ((row == trail.row[start]) | (row == trail.row[0]))
     reached, follows = row == trail.next_row[steps], (column == trail.next_column[steps]) | trail.last[steps]
     best, best_next = (column == trail.values(rows[steps], edits).argmax(1) for rows in (trail.row, trail.next_row))
     whole = np.array([len(trail.edits[edit].write.changes) > 1 for edit in edits.tolist()])

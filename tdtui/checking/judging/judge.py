@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from tdtui.checking.judging.choices import judge_choices
-from tdtui.checking.judging.entries import judge_updates
+from tdtui.checking.judging.entries import NEVER_ADVANCED, judge_updates
 from tdtui.checking.judging.nearest import note_nearest_rule
+from tdtui.checking.judging.picks import COIN
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.slips import FORMULAS, MISREADINGS
 from tdtui.checking.judging.trail import Trail
@@ -27,20 +28,28 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
             best.settled |= convicted
         if best and best.mistakes and not best.method:
             note_nearest_rule(best)
-        if best and best.trail.scattered:
+        if best and _never_advances(best.trail):
+            best.mistakes = [best.trail.finding("state never advanced", NEVER_ADVANCED, "", 1, None)]
+            best.doubts, best.settled = [], True
+        elif best and best.trail.scattered:
             _weigh_scattered(best)
         return best
+
+
+def _never_advances(trail: Trail) -> bool:
+    """Where the program tells the world its state, each step then seems to be an episode of its own."""
+    heads, steps = trail.record.episode_heads, trail.steps[:-1]
+    goes_on = np.array([heads.isdisjoint(step.lines) for step in steps], np.bool_)
+    moves = (goes_on & (trail.next_row != trail.row)[:-1] & (trail.next_row[:-1] >= 0)).sum()
+    if not heads or moves < 300 or np.diff(trail.row)[goes_on].any() or trail.layout.groups:
+        return False
+    # A sweep over the actions stays in one state too.
+    return bool(trail.said(rf"^while\b.*(state|pos|done|goal|term|True)|^(?=.*({COIN})).*(eps|explor)"))
 
 
 def _weigh_scattered(reading: Reading) -> None:
     """Wrong arithmetic that fits every update is no misreading. The other mistakes may be."""
     trail = reading.trail
-    stuck = len(trail.steps) > 1_000 and np.ptp(trail.row) == 0 and (trail.next_row != trail.row).any()
-    if stuck and trail.said(r"^while\b.*(state|pos|done|goal|term)"):
-        cause = "Every update goes to the state where the episode began: the state is never set to the next state."
-        reading.mistakes = [trail.finding("state never advanced", cause, "", 1, None)]
-        reading.settled = True
-        return
     explained = _is_sound(reading) and len(reading.worked) > 0.9 * len(trail.edits) and not reading.remarks
     if explained and np.ptp(trail.row) and (trail.next_row == trail.row).all():
         cause = "In every update the state is the next state too. Are the two one list, or is one set too soon?"

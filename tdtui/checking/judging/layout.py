@@ -59,7 +59,9 @@ def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: C
     if not written:
         return _of_unchanged(steps, first) or next(iter(_folded(steps, first)), None)
     widths = dict.fromkeys((len(steps[0].action), 1, 0))
-    two = {address[0] for _, address in written} == {0, 1}
+    firsts = [address[0] for _, address in written]
+    # Runs that are kept in one array do not take turns.
+    two = set(firsts) == {0, 1} and (pair or np.count_nonzero(np.diff(firsts)) > 2)
     shapes = [
         Layout(twins, width, ahead)
         for twins, width, ahead in product([True] if pair else (False, True)[: 1 + two], widths, (False, True))

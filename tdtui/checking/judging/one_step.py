@@ -1,5 +1,7 @@
 """Judges updates that each learn from one step."""
 
+from collections import Counter
+
 import numpy as np
 
 from tdtui.base.text import number
@@ -39,6 +41,8 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
         _blame_slip(reading, updates, fit)
         return
     if fit.misfits and not explain_leftovers(reading, updates, fit):
+        if any(each.kind == "fits no rule" for each in reading.doubts + reading.mistakes):
+            _blame_one_line(reading, updates, first[kept])
         return
     if not fit.misfits:
         reading.also = sorted({each.theory.ahead.method for each in fits} - {fit.theory.ahead.method})
@@ -54,6 +58,22 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
         _check_skipped(reading, updates, fit)
     _check_cuts(reading, last[trail.cut[steps]], fit.rates.alpha[-1])
     _weigh_evidence(reading, updates, fit)
+
+
+def _blame_one_line(reading: Reading, updates: Updates, first: Ints) -> None:
+    """Where several lines update, as in Double Q, a slip may be in one of them alone."""
+    places = [updates.trail.edits[edit].write.place for edit in updates.edits.tolist()]
+    for place, count in Counter(places).items():
+        if PLENTY <= count < len(places) and (first == updates.edits).all():
+            own = np.array([each == place for each in places])
+            part = Updates(updates.trail, first[own], updates.edits[own], updates.steps[own])
+            fit = min(part.search(), key=lambda each: each.misfits)
+            # A line with no next value may be for an end that the program alone knows of.
+            if not fit.misfits and not _is_right(fit.theory) and part.valued(fit.theory.ahead, part.all).any():
+                reading.doubts, reading.mistakes = [], []
+                _work(reading, part, fit)
+                _blame_slip(reading, part, fit)
+                return
 
 
 def _has_epsilon_of_one(updates: Updates) -> bool:
@@ -140,7 +160,7 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 
 def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
-    trail, past_end = reading.trail, np.flatnonzero(fit.past_end)
+    trail, past_end = reading.trail, np.flatnonzero(fit.past_end & reading.trail.last[updates.steps])
     if not trail.record.tells_cuts:
         # Such an environment may call its time limit the end. A true end is one every time that it is reached.
         moves = trail.entry * len(trail.rows) + trail.next_row
@@ -148,7 +168,7 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         sure = np.isin(moves, again) & ~np.isin(moves, moves[:-1][~trail.terminal[:-1]])
         reading.settled &= bool(sure[updates.steps[past_end]].any()) or not len(past_end)
         past_end = past_end[sure[updates.steps[past_end]]]
-    if len(past_end) and not trail.record.tells_ends and _finals_are_set(trail):
+    if len(past_end) and _finals_are_set(trail):
         reading.remarks.append("Its final states have values of their own, in place of a last reward.")
     elif len(past_end) and trail.layout.groups and len(past_end) < max(3, updates.terminal.sum() / 4):
         reading.remarks.append("Now and then a final observation shares a bin with others, whose value is then added.")
@@ -173,7 +193,7 @@ def _unchanged(updates: Updates, fit: Fit) -> tuple[Ints, Floats, Floats]:
     """
     trail, unchanged = updates.trail, np.ones(len(updates.trail.steps), np.bool_)
     unchanged[trail.edit_step] = False
-    steps = np.flatnonzero(unchanged & trail.training & ~trail.cut & (trail.entry >= 0))
+    steps = np.flatnonzero(unchanged & trail.chosen & ~trail.cut & (trail.entry >= 0))
     steps = steps[(steps > trail.updated.argmax()) & (steps < np.flatnonzero(trail.updated)[-1])]
     old = trail.values(trail.row[steps], trail.moment[steps])[np.arange(len(steps)), trail.column[steps]]
     ahead = np.where(trail.terminal[steps, None], 0.0, trail.values(trail.next_row[steps], trail.moment[steps]))
@@ -188,6 +208,8 @@ def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
         margin = 100 * trail.precision * (np.abs(old) + trail.blur) / fit.rates.alpha.min()
         learning = np.isin(trail.episode[steps], trail.episode[trail.edit_step])
         skipped |= learning & ~trail.terminal[steps] & ((errors.min(1) > margin) | (errors.max(1) < -margin))
+    if trail.said(r"^if .*abs\(.*[<>]"):
+        skipped &= np.abs(errors).min(1) > 0.1  # It may leave out the errors that it finds too small to matter.
     if skipped.sum() < 2:
         reading.settled &= not skipped.any()
         return

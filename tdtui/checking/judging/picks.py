@@ -18,7 +18,7 @@ GREEDY = r"arg(max|min)|\bmax\(|\bmin\(|idxmax|amax"
 DRAW = r"randint|randrange|choice|sample|integers"
 CHANCE = f"rand|uniform|rng|shuffle|{DRAW}"
 NOISE = r"argmax\(.*\+.*rand"
-GRADED = rf"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb|{NOISE}"
+GRADED = rf"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb|argmax\(.*(where\(|/ *\(?\w+\[)|{NOISE}"
 ENOUGH_DRAWS = 40
 
 
@@ -76,8 +76,9 @@ class Choices:
         nudged_at = trail.nudged_at
         self.own_steps = slice(nudged_at and max(1, nudged_at - trail.first_step))
         """Those taken with the program's own epsilon."""
-        steps = np.flatnonzero(trail.training & (trail.entry >= 0))
-        steps = steps[steps > 0]
+        steps = np.flatnonzero(trail.chosen & (trail.entry >= 0))
+        is_learning = np.all([each.values > 0 for each in trail.variables.declared("alpha") if each.values.any()], 0)
+        steps = steps[(steps > 0) & np.broadcast_to(is_learning, len(trail.steps))[steps]]
         # An action may be chosen before the last update or after it. Only choices that this cannot affect count.
         values, before = (trail.summed(trail.row[steps], trail.moment[steps - back]) for back in (0, 1))
         if trail.masks:
@@ -101,7 +102,10 @@ class Choices:
         # The random number that epsilon is compared with goes up and down.
         steady = (each for each in named if min((np.diff(each.values) * way > 0).mean() for way in (1, -1)) < 0.05)
         self.related = [each._replace(values=each.values.clip(0, 1)) for each in steady]
+        self.named = [each for each in self.related if suggests(each.name, "epsilon")]
         self.declared = [each for each in self.related if declares(f"{each.name}_epsilon", "epsilon")]
+        self.looks_up = any(place not in trail.writers for place in trail.said(rf"{GREEDY}|sort|best|>=? *\w*max"))
+        """Whether it seems to search for the best action as it goes."""
         if trail.said(GRADED):
             # A program that explores by softmax or by noise may have an epsilon left over from before.
             self.declared = [each for each in self.declared if trail.said(compared(each.name))]

@@ -1,190 +1,22 @@
 """Judges updates that learn from several steps at once: n-step methods and Monte Carlo."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
-from itertools import product
-from typing import NamedTuple
-
 import numpy as np
 
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
-from tdtui.checking.judging.rates import ONE_OVER_N, Clues, Rates, fit_rates
+from tdtui.checking.judging.rates import ONE_OVER_N
 from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, SHAPED, TOO_FEW, Reading, Worked
-from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, RIGHT, Formula, Miscount
-from tdtui.checking.judging.trail import Trail, earlier_equals
+from tdtui.checking.judging.return_search import FIRST, LAST, MOST_STEPS, Fit, Returns, bootstraps
+from tdtui.checking.judging.slips import RIGHT
+from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
-from tdtui.worlds.dynamics import Floats, Ints
+from tdtui.worlds.dynamics import Ints
 
-SAMPLE_STEPS = 150
-MOST_STEPS = 3_000
-"""Only so many of the steps in episodes that change the table are judged: each is put to our own method in Python."""
-EVERY, BACKWARDS, FIRST, LAST = "every visit", "every visit, backwards", "first visits", "last visits"
 _OTHER_RETURNS = (
     r"rho|ratio\b|importance|weight|\bw\b|lambd?a_|\blam|tree|sigma|behav|expect|clip|round|bonus|shap(ed|ing)"
     r"|(^|: *)(r|rew\w*) *[-+*/]?= *(?!.*\[)|append.* if "
 )
 """Code that suggests importance sampling, another kind of return, or shaped rewards."""
-_OWN_VALUE_SLIPS = [formula for formula in FORMULAS if "(R + γ * X" in formula.text]
-"""Those that leave the target whole."""
-
-
-class Theory(NamedTuple):
-    method: str
-    gamma: float
-    n: int | None = None
-    visits: str = EVERY
-    formula: Formula = RIGHT
-    power: int | None = None
-    """The power of gamma on the value ahead, where it is not n."""
-    miscount: Miscount | None = None
-    short: bool = False
-    """Whether the last reward of each n-step return is left out."""
-
-    @property
-    def corrected(self) -> "Theory":
-        return Theory(self.method, self.gamma, self.n, self.visits)
-
-
-class Fit(NamedTuple):
-    theory: Theory
-    edits: Ints
-    targets: Floats
-    rates: Rates
-    unlearned: list[int]
-    """The steps that should have changed their entry and did not."""
-    unexpected: int
-
-    @property
-    def misfits(self) -> int:
-        return int((~self.rates.fits).sum()) + self.unexpected
-
-
-class Returns:
-    def __init__(self, trail: Trail, rewards: Floats) -> None:
-        self.trail, self.rewards = trail, rewards
-        self.variables = Variables([edit.write.variables for edit in trail.edits])
-        self.changing = self.variables.changing()
-        bounds = [*np.unique(trail.start).tolist(), len(trail.steps)]
-        whole = len(bounds) - (1 if trail.terminal[-1] else 2)
-        joined_late = trail.steps[0].state is None and trail.first_step > 0
-        self.episodes = [range(*bounds[at : at + 2]) for at in range(joined_late, whole) if trail.training[bounds[at]]]
-        self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old))
-        if trail.layout.rows is not None or (trail.row < 0).any():
-            # A row that no state is known to have cannot be judged.
-            self.real = self.real[np.isin(trail.edit_row[self.real], trail.row)]
-        self._targets: dict[tuple[object, ...], Floats] = {}
-
-    def targets(self, theory: Theory, episode: range, bare: bool = False) -> Floats:
-        """NaN where a program is free to do as it likes. `bare` leaves out the value ahead."""
-        trail, key = self.trail, (theory.method, theory.gamma, episode, bare)
-        if theory.miscount:
-            return theory.miscount.added_up(
-                lambda rewards: textbook.episode_targets(theory.method, rewards, 0 * rewards, theory.gamma, None),
-                self.rewards[episode.start : episode.stop],
-                theory.gamma,
-            )
-        if key not in self._targets:
-            steps, ahead = np.array(episode), np.zeros(len(episode))
-            if theory.n and not bare:
-                rows = trail.values(trail.next_row[steps], trail.moment[steps])
-                actions = trail.next_column[steps] if textbook.needs_next_action(theory.method) else rows.argmax(1)
-                ahead = np.nan_to_num(rows[np.arange(len(steps)), actions])
-            found = np.zeros(len(steps))
-            if self.rewards[steps].any() or ahead.any():
-                found = textbook.episode_targets(theory.method, self.rewards[steps], ahead, theory.gamma, theory.n)
-            if theory.n and not trail.terminal[episode[-1]]:
-                found[-theory.n :] = np.nan
-            self._targets[key] = found
-        if theory.short and theory.n:
-            steps = np.array(episode)
-            lasts = np.minimum(steps + theory.n, episode.stop) - 1
-            return self._targets[key] - theory.gamma ** (lasts - steps) * self.rewards[lasts]
-        if theory.power is None or bare or theory.n is None:
-            return self._targets[key]
-        earned = self.targets(theory, episode, bare=True)
-        return earned + (self._targets[key] - earned) * theory.gamma ** (theory.power - theory.n)
-
-    def fit(self, theory: Theory, most_steps: int) -> Fit:
-        """Pairs each visit that should change an entry with that entry's next edit."""
-        trail, entries = self.trail, self.trail.entry.tolist()
-        pairs: list[tuple[int, float, int, int]] = []
-        unlearned: list[int] = []
-        counts: Counter[int] = Counter()
-        all_counts: Counter[int] = Counter()
-        unexpected = 0
-        for episode in self.episodes:
-            span = np.searchsorted(trail.edit_step[self.real], (episode.start, episode.stop))
-            waiting: dict[int, deque[int]] = defaultdict(deque)
-            for edit in self.real[slice(*span)].tolist():
-                waiting[trail.edit_entry[edit]].append(edit)
-            most_steps -= len(episode) if waiting else 0
-            all_counts.update(entries[episode.start : episode.stop])
-            steps = np.array(episode)
-            before = trail.values(trail.row[steps], trail.moment[episode.start])[steps - steps[0], trail.column[steps]]
-            now = dict(zip(entries[episode.start : episode.stop], before.tolist(), strict=True))
-            targets = self.targets(theory, episode)
-            for step in _in_order(episode, entries, theory):
-                entry, target = entries[step], targets[step - episode.start]
-                counts[entry] += 1
-                if np.isnan(target) or entry < 0:
-                    waiting.pop(entry, None)
-                elif abs(theory.formula(0.5, 0, now[entry], target, 0) - now[entry]) <= 1e-10 * abs(now[entry]):
-                    # An entry that has all but converged may still creep.
-                    if waiting[entry] and abs(trail.new[waiting[entry][0]] - now[entry]) <= 1e-9 * abs(now[entry]):
-                        waiting[entry].popleft()
-                elif waiting[entry]:
-                    pairs.append((edit := waiting[entry].popleft(), target, counts[entry], all_counts[entry]))
-                    now[entry] = trail.new[edit]
-                elif not abs(target - now[entry]) <= 10 * trail.precision * abs(target):
-                    unlearned.append(step)
-            unexpected += sum(map(len, waiting.values()))
-            if most_steps <= 0 and len(pairs) + unexpected >= 3 * FEWEST:
-                break
-        table = np.array(sorted(pairs)).reshape(-1, 4)
-        edits, targets, old = table[:, 0].astype(np.int64), table[:, 1], trail.old[table[:, 0].astype(np.int64)]
-        variables, visits = [each[edits] for each in self.changing], [table[:, 2], table[:, 3]]
-        visits.append(earlier_equals(trail.edit_entry[edits]) + 1)
-        clues = Clues(variables, visits, trail.edit_entry[edits], trail.precision)
-        base, full = (theory.formula(alpha, 0, old, targets, 0 * old) for alpha in (0.0, 1.0))
-        rates = fit_rates(base, full - base, old, trail.new[edits], clues)
-        return Fit(theory, edits, targets, rates, unlearned, unexpected)
-
-    def theories(self, n: int | None) -> Iterator[list[Theory]]:
-        numbers = self.variables.constants()[:5] + sorted(self.trail.record.literals)[-3:]
-        gammas = list(dict.fromkeys([*numbers[:1], 1.0, *numbers]))
-        methods = textbook.return_methods(bool(self.trail.layout.width), n is not None)
-        orders = (EVERY, BACKWARDS) if n else (FIRST, EVERY, BACKWARDS, LAST)
-        for gamma in gammas:
-            yield [Theory(method, gamma, n, order) for method, order in product(methods, orders)]
-        likely = [Theory(methods[0], gamma, n) for gamma in gammas[:3]]
-        if n:
-            yield [each._replace(power=power) for each, power in product(likely, (0, 1, n - 1, n + 1))]
-            yield [each._replace(short=True) for each in likely]
-        else:
-            yield [each._replace(visits=order, miscount=way) for each, way, order in product(likely, MISCOUNTS, orders)]
-        slips = product(likely, orders[:3], _OWN_VALUE_SLIPS)
-        yield [each._replace(visits=order, formula=slip) for each, order, slip in slips]
-
-    def search(self, n: int | None) -> tuple[Fit, list[Fit]]:
-        """The best fit, and all that were tried."""
-        tried: list[Fit] = []
-        for theories in self.theories(n):
-            fits = [self.fit(theory, SAMPLE_STEPS) for theory in theories]
-            fits = [fit if fit.misfits else self.fit(fit.theory, MOST_STEPS) for fit in fits]
-            tried += fits
-            if any(not fit.misfits and len(fit.edits) for fit in fits):
-                break
-        return min(tried, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned))), tried
-
-
-def _in_order(episode: range, entries: list[int], theory: Theory) -> list[int]:
-    if theory.visits in (FIRST, LAST):
-        steps = reversed(episode) if theory.visits == FIRST else episode
-        return list({entries[step]: step for step in steps}.values())
-    # Only those that are learned together, at the end, can be taken backwards.
-    turn = -(theory.n or len(episode)) if theory.visits == BACKWARDS else len(episode)
-    return [*episode[:turn], *reversed(episode[turn:])]
 
 
 def judge_returns(reading: Reading, n: int | None) -> None:
@@ -207,7 +39,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         reading.suspect(edit, "fits no rule", cause)
         reading.settled = len(trail.edits) > 5 * PLENTY
         return
-    reading.method = theory.method
+    reading.method = textbook.ONE_STEP[theory.method] if theory.n == 1 else theory.method
     reading.note_rates(fit.rates, gamma, fit.edits)
     aimed = theory._replace(power=None, miscount=None, short=False)
     right = fit if theory == aimed else returns.fit(aimed, MOST_STEPS)
@@ -215,8 +47,10 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     for edit, target in zip(right.edits.tolist(), right.targets.tolist(), strict=True):
         if edit in alphas:
             reading.worked[edit] = Worked(trail.old[edit], alphas[edit], target, theory.gamma, None)
-    if n:
-        reading.settings["n"] = n
+    if (theory.n or 1) > 1:
+        reading.settings["n"] = theory.n or 1
+    if theory.late:
+        reading.remarks.append("It makes its updates once the episode is over.")
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
     if n and (short := _short_and_unlearned(trail, n)):
         cause = f"An episode of fewer than {n} steps ends with no update: the last steps must be learned at its end."
@@ -247,6 +81,8 @@ def _only_some_stray(returns: Returns, fit: Fit) -> bool:
     """Most updates are exactly the rule's, and nothing in the program gives a reason why the others are not."""
     trail, strays = returns.trail, fit.edits[~fit.rates.fits]
     if trail.record.inline or trail.said(_OTHER_RETURNS) or not all(step.state for step in trail.steps):
+        return False
+    if fit.theory.late or (not fit.theory.n and bootstraps(trail)):
         return False
     ended = trail.terminal[trail.last][trail.episode[trail.edit_step[strays]]]
     constant = np.ptp(fit.rates.alpha) == 0 and bool(returns.variables.declared("alpha"))

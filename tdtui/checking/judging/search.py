@@ -194,6 +194,7 @@ class Updates:
         methods = plain + self.averaging_methods[:2]
         named = self.variables.where(lambda name: suggests(name, "reward"), -np.inf, np.inf)
         rewards = [each.values for each in named if not np.array_equal(each.values, self.reward)]
+        rewards += [-self.reward] if self.trail.said("cost|penalt|loss|dist") else []
         yield [Theory(RIGHT, *each) for each in product(methods, gammas, rewards)]
         misreadings = MISREADINGS if self.other is None else (*MISREADINGS, *TWIN_MISREADINGS)
         misread = [plain[0]._replace(misreading=each) for each in misreadings]

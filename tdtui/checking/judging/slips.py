@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ _BY_KIND = {
         "Q + α * (R + γ * (X - Q))": "Gamma multiplies the old value too; it should discount only the next one.",
         "α * (R + γ * X)": "The old value is subtracted outside alpha's bracket, or left out, so it is lost.",
         "α * R + γ * X": "Alpha multiplies only the reward; it should multiply the whole error.",
+        "Q + (R + γ * X) - α * Q": "Alpha multiplies only the old value; it should multiply the whole error.",
         "(1 - α) * Q + α * R + γ * X": "The next value is outside alpha's bracket.",
         "Q + α * R + γ * (X - Q)": "Alpha multiplies only the reward, and gamma the old value too.",
         "Q + R + α * (γ * X - Q)": "The reward is outside alpha's bracket.",
@@ -143,6 +145,10 @@ def _first(best: Floats) -> Floats:
 
 MISWEIGHINGS = (
     _misweighed(
+        "the values, each times its chance, should be added up and not averaged.",
+        lambda best, epsilon, n: (epsilon / n + _first(best) * (1 - epsilon)) / n,
+    ),
+    _misweighed(
         "the best action's chance is 1 - ε + ε/n, since exploring may pick it too.",
         lambda best, epsilon, n: np.where(_first(best), 1 - epsilon, epsilon / n),
     ),
@@ -153,13 +159,14 @@ MISWEIGHINGS = (
 )
 """These are given epsilon in place of the columns."""
 
-TWIN_MISREADINGS = tuple(
-    Misreading(
-        "one table picks and judges",
-        "You took one table's largest next value, {used}. One should pick the action and the other value it: {right}.",
-        read,
-    )
-    for read in (lambda ahead, other, columns: ahead.max(1), lambda ahead, other, columns: other.max(1))
+_ONE_TABLE = (
+    "one table picks and judges",
+    "You took one table's largest next value, {used}. One should pick the action and the other value it: {right}.",
+)
+TWIN_MISREADINGS = (
+    Misreading(*_ONE_TABLE, lambda ahead, other, columns: ahead.max(1)),
+    Misreading(*_ONE_TABLE, lambda ahead, other, columns: other.max(1)),
+    MISREADINGS[0]._replace(read=lambda ahead, other, columns: other.argmax(1) + 0 * other.max(1)),
 )
 """These are given the other table's next row in place of the state's own."""
 
@@ -200,6 +207,10 @@ MISCOUNTS = (
     Miscount(
         "Each step is given the next step's reward, and the last reward is counted twice.",
         lambda returns, rewards, gamma: returns(np.append(rewards[1:], rewards[-1])),
+    ),
+    Miscount(
+        "The return so far is added to itself at each step: it should be G = R + γ G, with no +=.",
+        lambda returns, rewards, gamma: np.array([*accumulate(rewards[::-1], lambda G, R: G + R + gamma * G)])[::-1],
     ),
     Miscount(
         "Each step learns from its own reward alone; the return should add those that follow.",

@@ -10,6 +10,7 @@ from tdtui.worlds.dynamics import Floats, Ints
 
 HERE, NEXT = 0, 1
 AVERAGING = "expected-sarsa"
+ONE_STEP = {"n-step-sarsa": "sarsa", "n-step-q": "q-learning", "n-step-td": "td0"}
 _TWINS = "double-q"
 
 

@@ -1,5 +1,6 @@
 """One table's life as arrays: the steps in its own rows and columns, its changes, and its values at any moment."""
 
+import ast
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,6 +12,7 @@ from tdtui.checking.judging.layout import Layout, find_layout
 from tdtui.checking.judging.variables import Variables
 from tdtui.checking.record import Change, Key, Place, Record, Table, Write
 from tdtui.checking.report import Finding
+from tdtui.checking.watching.updates import update_at
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 UNKNOWN = -1
@@ -110,14 +112,22 @@ class Trail:
             # Then a final state is known by never being left.
             self.terminal[:-1] |= (self.last & (self.next_row >= 0) & ~np.isin(self.next_row, self.row))[:-1]
             self.terminal |= self._always_ends(self.next_row) | self._always_ends(self.row)
+        elif not self.record.tells_cuts:
+            self.terminal &= ~self._at_time_limit()
         self.cut = ~self.terminal & (self.last | np.array([step.truncated for step in steps]))
         """Whether the episode stopped here without ending. A program may bootstrap there, or not, or not learn."""
-        self.scattered = self.record.inline and (self.cut.mean() > 0.5 or self.last.mean() > 0.9)
+        self.scattered = self.record.inline and (self.cut.mean() > 0.4 or self.last.mean() > 0.9)
         """Whether most steps do not go on from the last: each state is drawn afresh, or they have been misread."""
         self.cut &= not self.scattered
         self.next_column = np.where(self.last, UNKNOWN, np.roll(self.column, -1))
         self.entry = self.row * len(self.columns) + self.column
         self.entry[(self.row == UNKNOWN) | (self.column == UNKNOWN)] = UNKNOWN
+
+    def _at_time_limit(self) -> Flags:
+        """The ends of the longest episodes, if they keep coming at one length and in states that are not final."""
+        lengths = np.arange(len(self.steps)) - self.start + 1
+        longest = self.terminal & (lengths == max(3, lengths.max())) & np.isin(self.next_row, self.row)
+        return longest & (longest.sum() >= 2)
 
     def _always_ends(self, rows: Ints) -> Flags:
         """The steps whose row has ended every episode in which it came, after so many lengths that no limit did."""
@@ -223,6 +233,22 @@ class Trail:
         """The program's variables at each step."""
         return Variables([step.variables for step in self.steps])
 
+    @cached_property
+    def terms(self) -> list[ast.expr]:
+        """All that goes into the arithmetic of its updates, as far as their code shows it."""
+        return [node for place in self.writers if (update := update_at(place)) for node in update.terms]
+
+    @cached_property
+    def chosen(self) -> Flags:
+        """The steps of training, but for those of a line that is never learned from, such as a forced opening."""
+        learned = {self.steps[at].place for at in np.flatnonzero(self.updated).tolist()}
+        return self.training & np.array([step.place in learned for step in self.steps])
+
+    @cached_property
+    def rule_lines(self) -> set[Place]:
+        """Those that make its method what it is."""
+        return self.writers | self.record.variants.intersection(self._training_lines)
+
     def name(self, row: int, column: int, twin: int = 0) -> str:
         address = self.layout.join(twin, self.row_names[row], self.column_names[column])
         table, address = (self.tables[twin], address[1:]) if len(self.tables) > 1 else (self.table, address)
@@ -248,6 +274,10 @@ class Trail:
     def said(self, pattern: str) -> list[Place]:
         """The lines that ran in training and match a pattern."""
         return [place for place in self._training_lines if place.says(pattern)]
+
+    @cached_property
+    def lines_between_steps(self) -> set[Place]:
+        return set().union(*{step.lines for step in self.steps[:-1]})
 
     @cached_property
     def _training_lines(self) -> list[Place]:

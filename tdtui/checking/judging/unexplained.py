@@ -1,5 +1,6 @@
 """Updates that no theory explains outright. Every innocent reading is tried before they are called wrong."""
 
+import ast
 import re
 
 import numpy as np
@@ -9,6 +10,9 @@ from tdtui.checking.judging.rates import close
 from tdtui.checking.judging.reading import NO_RULE, PAST_END, PLENTY, Reading
 from tdtui.checking.judging.search import Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
+from tdtui.checking.record import suggests
+from tdtui.checking.watching.expressions import name_of
+from tdtui.checking.watching.updates import ROLES
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 SLACK = 20
@@ -18,7 +22,9 @@ SLACK = 20
 def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
     """Returns whether the updates turned out to be right."""
     left = ~fit.rates.fits
-    if _ends_are_set(reading, updates, left):
+    if _ends_are_set(reading, updates, left & updates.terminal):
+        left &= ~updates.terminal
+    if not left.any():
         return True
     alpha, gamma, reward = fit.rates.alpha, fit.theory.gamma, updates.rewards(fit.theory)
     used = (_target(updates, alpha) - reward) / gamma
@@ -46,7 +52,7 @@ def _target(updates: Updates, alpha: Floats) -> Floats:
 def _ends_are_set(reading: Reading, updates: Updates, left: Flags) -> bool:
     """As in `if done: Q[s, a] = reward`, which is exact where the action always ends the same way."""
     trail, steps = updates.trail, updates.steps[left]
-    if not updates.terminal[left].all():
+    if not left.any():
         return False
     if not ((updates.new == updates.reward)[left].all() or len(set(updates.new[left].tolist())) == 1 < left.sum()):
         return False
@@ -68,12 +74,11 @@ def _ends_are_set(reading: Reading, updates: Updates, left: Flags) -> bool:
 def _takes_as_final(updates: Updates, left: Flags, used: Floats, size: Floats) -> bool:
     """As where a fall from the cliff has no next value, though the walk goes on. It must be so at every such move."""
     trail = updates.trail
-    moves = trail.next_row[updates.steps] + 1j * updates.reward
     bootstrapped = ~left & (np.abs(used) > SLACK * trail.precision * size)
     bare = close(used, 0 * used, size, SLACK * trail.precision)
-    finals = set(moves[left])
-    few = len(finals) <= 3 and bootstrapped.sum() >= PLENTY
-    return bool(few and bare[left].all()) and finals.isdisjoint(moves[bootstrapped])
+    kinds = updates.reward, trail.next_row[updates.steps] + 1j * updates.reward
+    apart = any(len(set(each[left])) <= 3 and set(each[left]).isdisjoint(each[bootstrapped]) for each in kinds)
+    return bool(apart and bootstrapped.sum() >= PLENTY and bare[left].all())
 
 
 def _another_action(reading: Reading, updates: Updates, left: Flags, used: Floats, size: Floats) -> bool:
@@ -81,7 +86,8 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
     columns = updates.trail.next_column[updates.steps]
     taken = np.where(columns >= 0, updates.next[updates.all, columns], np.nan)
     differs = ~updates.terminal & ~close(taken, used, size, SLACK * updates.trail.precision) & ~np.isnan(taken)
-    if not (differs & (used < taken)).any():
+    is_masked_max = updates.trail.masked and any(name_of(node) in ("max", "amax") for node in updates.trail.terms)
+    if is_masked_max or not (differs & (used < taken)).any():
         reading.method = updates.plain_methods[0].method
         reading.worked = {
             edit: worked._replace(ahead=float(value)) if not ended else worked
@@ -120,7 +126,7 @@ def _settings(updates: Updates, fit: Fit) -> list[tuple[Floats, Floats]]:
     """The likely alphas and gammas, those declared first."""
     alphas = [*(each.values for each in updates.variables.declared("alpha")), fit.rates.alpha]
     gammas = [*(each.values for each in updates.variables.declared("gamma")), fit.theory.gamma]
-    constants = [np.full(len(updates.all), each) for each in updates.constants[:6]]
+    constants = [np.full(len(updates.all), each) for each in dict.fromkeys([*updates.constants[:6], 1.0])]
     return [(alpha, gamma) for alpha in alphas + constants for gamma in gammas + constants]
 
 
@@ -132,8 +138,10 @@ def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
     for ahead in updates.plain_methods + updates.averaging_methods[:2]:
         values = updates.ruled(ahead)
         known = np.flatnonzero(~np.isnan(values))
+        # A multiple of one of the table's own values is no bonus, but a slip.
+        free = [each[known] for each in variables if not _follows(each, updates.old, updates.new, values)]
         # For each update, the first that is like it. Only those whose next value has changed since are evidence.
-        firsts = (np.unique(keys[known], True, True)[1:] for keys in (moves, *updates.clues.visits))
+        firsts = (np.unique(keys[known], True, True)[1:] for keys in (moves, updates.reward, *updates.clues.visits))
         alike = [known[first[group]] for first, group in firsts]
         alike = [each for each in alike if (values[each] != values[known]).sum() >= PLENTY // 3]
         for alpha, gamma in _settings(updates, fit):
@@ -142,10 +150,33 @@ def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
                 target - gamma * values - updates.reward,
                 np.abs(target) + (np.abs(updates.old) + trail.blur) / alpha,
             )
+            paid = updates.reward[known]
             guesses = [bonus[each] for each in alike] + [sign * each[known] for each in variables for sign in (1, -1)]
+            guesses += [each - paid for each in free] + [_scaled(each, bonus[known]) for each in (paid, *free)]
             if any(close(bonus[known], guess, size[known], SLACK * trail.precision).all() for guess in guesses):
                 return Theory(RIGHT, ahead, gamma, updates.reward + np.nan_to_num(bonus))
     return None
+
+
+def _follows(variable: Floats, *others: Floats) -> bool:
+    return any(np.isclose(variable, each).mean() > 0.5 for each in others)
+
+
+def _scaled(values: Floats, to: Floats) -> Floats:
+    """The multiple of them that comes nearest."""
+    return values * (values @ to) / (values @ values)
+
+
+def _has_own_terms(updates: Updates) -> bool:
+    """Whether its arithmetic holds a number, a constant, a power or a quotient that the rule has no place for."""
+    terms, numbers = updates.trail.terms, updates.variables.where(lambda _: True, -np.inf, np.inf)
+    extra = {each.name for each in numbers if each.constant and not any(suggests(each.name, role) for role in ROLES)}
+    return not terms or any(
+        (isinstance(node, ast.Constant) and node.value not in (0, 1))
+        or isinstance(getattr(node, "op", None), ast.Pow | ast.Div)
+        or name_of(node) in extra
+        for node in terms
+    )
 
 
 def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
@@ -167,11 +198,14 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
         "It may average the next values in a way of its own.": average,
         "It may have a step size of its own, or clip the error.": (rate > 0) & (rate <= 1.0001),
         "It may round its values.": np.abs(old + alpha * error - new) <= 0.0051 * (np.round(new, 6) == new),
+        "It may clip its values or its rewards.": bool(trail.said("clip|clamp")),
         "It may shape the last reward.": updates.terminal,
         "It may shape its rewards.": bool(trail.said("bonus|shap(ed|ing)|potential|intrinsic")),
         "It may take its next values from a copy of the table.": any(each.says(copies) for each in trail.record.ran),
         "It groups its observations, so its next state may have been misread.": trail.layout.groups,
         "It has no environment, so its steps may have been misread.": trail.record.inline,
+        "It may rule some actions out.": trail.masked,
+        "Its target has terms of its own, which may be meant.": _has_own_terms(updates),
         "No variable is named as alpha and gamma are.": not all(map(updates.variables.declared, ("alpha", "gamma"))),
         "Too few updates were seen.": off.sum() < PLENTY // 3,
     }

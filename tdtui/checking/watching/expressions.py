@@ -8,6 +8,8 @@ from itertools import takewhile
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tdtui.checking.record import Key, Place, key_of, syntax_of
 
 _HAS_EFFECTS = re.compile(r".*(rand|choice|choose|select|sample|policy|step|reset|move|take|pop|next$|append)", re.I)
@@ -108,6 +110,14 @@ def keys_of(parts: list[ast.expr], frame: FrameType, changed: dict[str, Any] | N
     """As far as they can be worked out: the variable of a comprehension over the actions cannot."""
     values = (value_of(part, frame, changed) for part in parts)
     return [key_of(value) for value in takewhile(lambda value: value is not None, values)]
+
+
+def row_address(table: Any, row: Any) -> Key | None:
+    """Where in a table a row of it is."""
+    if isinstance(table, np.ndarray) and isinstance(row, np.ndarray) and np.may_share_memory(table, row):
+        return key_of(np.unravel_index((row.ctypes.data - table.ctypes.data) // table.itemsize, table.shape)[:-1])
+    rows = table.items() if isinstance(table, dict) else enumerate(table if isinstance(table, list) else ())
+    return next((key_of(key) for key, each in rows if each is row), None)
 
 
 def address_of(parts: list[ast.expr], frame: FrameType, changed: dict[str, Any] | None = None) -> Key:

@@ -22,6 +22,7 @@ _LIBRARIES = (
     site.getusersitepackages(),
 )
 Namespaces = list[tuple[str, Mapping[str, Any]]]
+_NOTES_RETURN = r"(return|sample|gain|retorno)\w*\[.*\]\.append"
 DEEPEST = 3
 """How many attributes deep a variable is looked for."""
 LARGEST_SETTINGS = 40
@@ -36,7 +37,7 @@ class Outline(NamedTuple):
     """What can be told of some code without running it."""
 
     stores: frozenset[int]
-    """The lines that assign to an item."""
+    """The lines that assign to an item, or add a return to its list."""
     updates: frozenset[int]
     """Those of them that also mention a step size or a discount."""
     decays: frozenset[int]
@@ -54,7 +55,9 @@ def outline(code: CodeType) -> Outline:
             continue
         arguments = instruction.argval if isinstance(instruction.argval, tuple) else (instruction.argval,)
         names = [each for each in arguments if isinstance(each, str) and each.isidentifier()]
-        if operation in ("STORE_SUBSCR", "STORE_SLICE"):
+        if operation in ("STORE_SUBSCR", "STORE_SLICE") or (
+            "append" in names and Place(code.co_filename, line).says(_NOTES_RETURN)
+        ):
             stores.add(line)
         elif any(declares(name, "epsilon") for name in names):
             (decays if operation.startswith("STORE") else coins).add(line)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import compress, count, islice
 from operator import is_not, ne
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,22 @@ def _is_frame(value: Any) -> bool:
     return type(value).__name__ == "DataFrame"
 
 
+class Means(NamedTuple):
+    """The table that lists of returns stand for, where a program averages them only at its end."""
+
+    samples: Any
+
+
+def _means(samples: Any) -> Any:
+    if isinstance(samples, dict):
+        return {key: _means(each) for key, each in samples.items()}
+    return sum(samples) / (len(samples) or 1)
+
+
 def _plain(value: Any) -> Any:
     """A table in pandas, as a dict of dicts."""
+    if isinstance(value, Means):
+        return _means(value.samples)
     if not _is_frame(value):
         return value
     columns, rows = value.columns.tolist(), zip(value.index.tolist(), value.to_numpy().tolist(), strict=True)

@@ -15,6 +15,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.machinery import ModuleSpec
+from itertools import count
 from types import FunctionType, ModuleType
 from typing import Any
 from unittest.mock import patch
@@ -22,8 +23,9 @@ from unittest.mock import patch
 import gymnasium
 import numpy as np
 
-from tdtui.checking.record import syntax_of
+from tdtui.checking.record import Place, syntax_of
 from tdtui.checking.watching.pools import InlinePool
+from tdtui.checking.watching.updates import learns_in
 from tdtui.worlds.modern import current_id
 
 DISPLAYS = {
@@ -32,6 +34,7 @@ DISPLAYS = {
 }
 OPTIONAL = {"pandas", "PIL", "colorama", "termcolor", "tabulate", "prettytable"}
 """These are stood in for only where they are not installed: most programs use them for their reports alone."""
+MOST_PANELS = 16
 
 
 class Nothing:
@@ -49,7 +52,10 @@ class Nothing:
         """As many as are being unpacked, as in `figure, (left, right) = plt.subplots(1, 2)`."""
         frame = sys._getframe(1)
         operation, size = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
-        return iter([Nothing() for _ in range(size if dis.opname[operation] == "UNPACK_SEQUENCE" else 0)])
+        if dis.opname[operation] != "UNPACK_SEQUENCE":
+            # Panels are paired with the runs that they are to show.
+            size = MOST_PANELS if Place(frame.f_code.co_filename, frame.f_lineno).says(r"\bzip\(") else 0
+        return iter([Nothing() for _ in range(size)])
 
     def __mro_entries__(self, bases: Any) -> tuple[type]:
         return (Nothing,)
@@ -63,7 +69,9 @@ class Nothing:
     def __bool__(self) -> bool:
         return False
 
-    def _itself(self, *_: Any, **__: Any) -> "Nothing":
+    def _itself(self, *_: Any, **keywords: Any) -> "Nothing":
+        if "valinit" in keywords:  # A slider stays where it starts.
+            self.val = keywords["valinit"]
         return self
 
     __call__ = __getitem__ = __setitem__ = __enter__ = __exit__ = __and__ = __or__ = _itself
@@ -103,7 +111,18 @@ class _Module(ModuleType):
             return (
                 Bar if name.startswith("tqdm") else self if name in ("auto", "notebook") else getattr(Nothing(), name)
             )
-        return getattr(Nothing(), name)
+        return (
+            _animate if name == "FuncAnimation" else _Module(name) if name == "animation" else getattr(Nothing(), name)
+        )
+
+
+def _animate(fig: Any, func: Any, frames: Any = None, init_func: Any = None, fargs: Any = None, **_: Any) -> Nothing:
+    """Its frames are drawn only if they learn."""
+    if learns_in(func):
+        shown = count() if frames is None else range(frames) if isinstance(frames, int) else frames
+        for frame in shown() if callable(shown) else shown:
+            func(frame, *fargs or ())
+    return Nothing()
 
 
 class _Finder:

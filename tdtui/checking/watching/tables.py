@@ -10,9 +10,9 @@ import numpy as np
 
 from tdtui.checking.record import Change, Place, Record, Scopes, Table, Write, suggests
 from tdtui.checking.watching.expressions import address_of, assignment_at, value_of
-from tdtui.checking.watching.inline import update_at
 from tdtui.checking.watching.scopes import Namespaces, callers_of
-from tdtui.checking.watching.shadow import Shadow, children, dtype_of, holds_numbers, is_container, shares_rows
+from tdtui.checking.watching.shadow import Means, Shadow, children, dtype_of, holds_numbers, is_container, shares_rows
+from tdtui.checking.watching.updates import update_at
 
 LARGEST_TABLE = 60_000_000
 LARGEST_UNNAMED = 100_000
@@ -62,25 +62,30 @@ class Tables:
             self._retire(table)
 
     def find(self, frame: FrameType, namespaces: Namespaces) -> None:
-        learned = {update.table for place in self._record.updates if (update := update_at(place))}
+        learned = {update.name for place in self._record.updates if (update := update_at(place))}
         found = sorted(_containers(namespaces), key=lambda each: (suggests(each[0], "table"), each[0] in learned))
         # Where one has several names, the last is the one most like a table's.
         visible = {id(value): (name, value) for name, value in found if self._wanted(name, learned)}
+        if not any(suggests(name, "table") or name in learned for name, _ in visible.values()):
+            samples = ((name, each) for name, each in found if suggests(name, "samples") and isinstance(each, dict))
+            visible |= {id(each): (name, Means(each)) for name, each in samples if self._named in (None, name)}
         for table, shadow in list(self._following.items()):
-            if id(shadow.live) not in visible:
+            if id(getattr(shadow.live, "samples", shadow.live)) not in visible:
                 (self._retire if table.writes else self.forget)(table)
         self._known = {key: value for key, value in self._known.items() if key in visible}
-        new = [(name, value) for key, (name, value) in visible.items() if key not in self._known]
-        for name, value in new:
-            self._known[id(value)] = value
+        new = [(key, *each) for key, each in visible.items() if key not in self._known]
+        for key, name, value in new:
+            self._known[key] = value
             self._bindings[name] += 1
             named = suggests(name, "table") or name in learned or self._named is not None
-            if not holds_numbers(value) or (self._bindings[name] > MOST_REBINDINGS and not named):
+            if self._bindings[name] > MOST_REBINDINGS and not named:
                 continue
             too_large = isinstance(value, np.ndarray) and value.size > (LARGEST_TABLE if named else LARGEST_UNNAMED)
             if too_large or any(_is_part(value, other) for _, other in visible.values()):
                 continue
             try:
+                if not holds_numbers(value):
+                    continue
                 shadow = Shadow(value)
             except _NO_TABLE:
                 continue

@@ -7,7 +7,7 @@ from typing import Any
 
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
 from tdtui.checking.watching.expressions import calls_step
-from tdtui.checking.watching.inline import UNTOLD, Update, update_at
+from tdtui.checking.watching.inline import UNTOLD, step_of
 from tdtui.checking.watching.logs import Log, logs_in
 from tdtui.checking.watching.loops import episode_loop
 from tdtui.checking.watching.outcomes import outcome_of, start_of
@@ -23,6 +23,8 @@ from tdtui.checking.watching.scopes import (
 from tdtui.checking.watching.shadow import NUMBERS
 from tdtui.checking.watching.steering import Steering
 from tdtui.checking.watching.tables import Tables
+from tdtui.checking.watching.updates import Update, update_at
+from tdtui.checking.watching.variants import variants_in
 
 Hook = Callable[[FrameType, str, Any], Any]
 
@@ -54,8 +56,6 @@ class Tracer:
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self._stepping: Any = None
         self._episode, self._episode_over = -1, True
-        self._episode_heads: set[Place] = set()
-        """Where nothing is reset, these lines show a new episode even if it starts where the last one stopped."""
         self._namespaces: dict[Any, Namespaces] = {}
 
     def run_watched(self, program: Callable[[], object]) -> None:
@@ -83,6 +83,7 @@ class Tracer:
             # Where nothing is called `step`, any function of a state and an action may be the world.
             self._env_names.add(code.co_name)
         self.record.updates.update(updates)
+        self.record.variants.update(variants_in(code.co_filename))
         self.record.decays.update(Place(code.co_filename, line) for line in lines.decays)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
@@ -139,7 +140,7 @@ class Tracer:
                 if line in unseen:
                     unseen.remove(line)
                     self.record.ran.add(places[line])
-                    if places[line] in self.record.updates:
+                    if places[line] in self.record.updates or places[line] in self.record.variants:
                         # The loop that was cut short may be this update's too.
                         self.resting, steering.exits = False, {}
                 if (line in stores or line in logs) and frame not in updating:
@@ -163,7 +164,7 @@ class Tracer:
         """From a statement that is about to run, as far as no environment tells it or is still to come."""
         steps, is_log = self.record.steps, isinstance(reader, Log)
         if self._has_env:
-            if steps and steps[-1].terminal and isinstance(reader, Update) and (moved := reader.step(frame)):
+            if steps and steps[-1].terminal and isinstance(reader, Update) and (moved := step_of(reader, frame)):
                 steps[-1].read_ahead = moved.next_state
             elif steps and isinstance(reader, Log) and steps[-1].noted_reward is None:
                 moved = reader.step(frame)
@@ -172,7 +173,7 @@ class Tracer:
         env_to_come = self._calls_step and all(code.co_name != "step" for code in self._not_envs)
         if env_to_come or reader is None or (isinstance(reader, Update) and reader.is_late and self._noted_rewards):
             return
-        moved = reader.step(frame, self._just_updated) if isinstance(reader, Update) else reader.step(frame)
+        moved = step_of(reader, frame, self._just_updated) if isinstance(reader, Update) else reader.step(frame)
         if moved is None:
             return
         # A program that learns at each step may also note each down.
@@ -224,7 +225,7 @@ class Tracer:
             next_state, reward, terminal, truncated, next_mask = outcome
             add(next_state, reward, bool(terminal), bool(truncated), next_mask)
             self.record.tells_ends |= terminal is not None
-            self.record.tells_cuts |= truncated is not None or getattr(owner, "spec", None) is not None
+            self.record.tells_cuts |= bool(truncated and not terminal) or getattr(owner, "spec", None) is not None
             if self.record.env is None:
                 self.record.env = owner
             self._has_env, self._episode_over = True, bool(terminal) and takes_state
@@ -235,7 +236,7 @@ class Tracer:
         self, caller: FrameType, env: Any, state: Key | None, action: Key, mask: bytes | None
     ) -> Callable[[Key, float, bool, bool, bytes | None], None] | None:
         """Gives what records the step once its outcome is known; or nothing, if the tracer is to rest."""
-        self._episode_over |= not self._episode_heads.isdisjoint(self._recent)
+        self._episode_over |= not self.record.episode_heads.isdisjoint(self._recent)
         self._close_step(caller)
         self.between_episodes = starts = self._episode_over or env is not self._stepping
         self._before_step()
@@ -246,7 +247,7 @@ class Tracer:
             self._namespaces = {caller: list(in_sight(caller))}
             self.tables.find(caller, self._namespaces[caller])
             if not hasattr(env, "reset") and (loop := episode_loop(callers_of(caller))):
-                self._episode_heads.add(loop.head)
+                self.record.episode_heads.add(loop.head)
         place, variables = Place(caller.f_code.co_filename, caller.f_lineno), self._variables(caller)
 
         def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:
