@@ -7,7 +7,15 @@ from tdtui.checking.job import Job
 from tdtui.checking.report import Report
 
 TOO_SOON = ("no reward", "too few updates", "greedy choice not seen")
-MISREAD = ("fits no rule", "no table", "which table", "table never changed", "too few updates", "repeated actions")
+MISREAD = (
+    "fits no rule",
+    "no table",
+    "which table",
+    "table never changed",
+    "too few updates",
+    "repeated actions",
+    "moves tried out",
+)
 SECONDS = 3.0
 FEWEST_OWN_STEPS = 20
 REREAD = "Its steps were read from the variables of its update, since it does not learn from them as they are taken."

@@ -49,9 +49,10 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
     doubts = [doubt for each in readings for doubt in each.doubts]
     if main.trail.scattered and not job.heeds_envs:
         doubts.append(Finding("no table", "Its steps do not follow on from each other."))
-    if sweep := sweep_of(main.trail.table):
+    is_extreme = report.epsilon in (0, 1) and "epsilon" not in report.decays
+    if sweep := sweep_of(main.trail.table, is_extreme):
         report.remarks.append(f"Only its first run was checked. Line {sweep.line} may make others: {sweep.code}")
-        if report.epsilon in (0, 1) and "epsilon" not in report.decays:
+        if is_extreme:
             ends = [each for each in mistakes if each.kind in ("never exploring", "never exploiting")]
             mistakes = [each for each in mistakes if each not in ends]
             doubts += [replace(each, cause=f"{each.cause} That may be one end of a sweep.") for each in ends]

@@ -14,6 +14,7 @@ from tdtui.base.text import number
 from tdtui.checking.judging.picks import (
     CHANCE,
     COIN,
+    COUNTS,
     DRAW,
     ENOUGH_DRAWS,
     GRADED,
@@ -120,7 +121,7 @@ def _adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
 def _by_argmin(choices: Choices) -> bool:
     picks = choices.tried
     worst = picks.values == np.where(picks.open, picks.values, np.inf).min(1, keepdims=True)
-    clue = r"^(?!.*(\bn\w*\[|count|visit)).*(argmin|min\(|argmax\(\s*-|sort)"
+    clue = rf"^(?!.*({COUNTS})).*(argmin|min\(|argmax\(\s*-|sort)"
     if not _proved(choices, picks.favours(worst, picks.best)) or not choices.trail.said(clue):
         return False
     if _minimises(choices.reading):
@@ -328,7 +329,11 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     off_policy = reading.method is not None and find_method(reading.method).converges_to is Aim.OPTIMAL
     # A coin may be the world's, and an epsilon a tolerance.
     code = "".join(linecache.getlines(trail.steps[0].place.file))
-    tossed = any(re.search(rf"(?=.*(rand|uniform|\bp\b)).*({compared(each.name)})", code) for each in choices.named)
+    tossed = any(
+        re.search(rf"(?m)^(?=.*(rand|uniform|\bp\b)).*({compared(each.name)})", code)
+        for each in choices.named
+        if each.first >= 1e-3
+    )
     means_to = graded or tossed or (trail.said(COIN) and (choices.named or not trail.record.inline))
     if not means_to and (evidence > STRONG or not choices.looks_up):
         learns = "the best values all the same" if off_policy else "the values of doing so"
@@ -339,7 +344,9 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     whole = trail.record.finished or trail.table.until or (trail.episode[-1] >= MANY_EPISODES and _is_fixed(choices))
     stays_at_one = any(each.values.min() >= 1 and choices.keeps_to(each.values) for each in choices.declared[:1])
     proved = evidence > PROOF or (stays_at_one and choices.explored.sum() >= ENOUGH_DRAWS // 4)
-    if final and whole and proved and not (reading.doubts or _is_changing(choices) or graded or choices.masked):
+    by_policy = trail.said(COIN) and not (choices.looks_up or stays_at_one) and choices.declared
+    excused = reading.doubts or _is_changing(choices) or graded or choices.masked or by_policy
+    if final and whole and proved and not excused:
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."

@@ -16,6 +16,7 @@ from tdtui.worlds.dynamics import Flags, Ints
 
 NEVER_ADVANCED = "Every update goes to the state where the episode began: the state is never set to the next state."
 _STALE = "The episode's first update goes to the state where the last one ended: what reset returns is not kept."
+_WEIGHS = r"^(w|rho|weight|ratio|importance)\w* *([*/]=|= *\1\w* *[*/])"
 _SETS_THE_WORLD = r"(env[\w.]*\.\w+|\.s|\.\w*(state|pos|player)\w*)(\[.*\])? *=[^=]|\.set_?\w*(state|pos|start)"
 """Code that may put the agent somewhere else after a reset."""
 
@@ -27,8 +28,8 @@ def judge_updates(reading: Reading) -> None:
     if not trail.edits:
         _never_changed(reading)
         return
-    if _repeats_actions(trail):
-        reading.doubt("repeated actions", "It takes each action several times, and learns from them as one step.")
+    if unchecked := _unchecked_habit(trail):
+        reading.doubt(*unchecked)
         reading.settled = len(trail.edits) >= PLENTY
         return
     edits = _learning_edits(reading)
@@ -75,13 +76,15 @@ def _judge_delayed(reading: Reading, edits: Ints, lag: int) -> None:
 
 
 def _learning_edits(reading: Reading) -> Ints:
-    """Leaves out the resetting of a whole table, and the setting of a final state's own values."""
+    """Leaves out what resets a whole table, sets a final state's own values, or bars a move."""
     trail = reading.trail
     steps = trail.edit_step
     sizes = np.array([len(edit.write.changes) for edit in trail.edits])
     resets = (sizes > len(trail.columns)) & trail.last[steps] & (trail.new == 0)
     final = trail.terminal[steps] & (trail.edit_row == trail.next_row[steps]) & (trail.edit_row != trail.row[steps])
-    learners = {edit.write.place for edit, ends in zip(trail.edits, final | resets, strict=True) if not ends}
+    fixed = {place for place in trail.writers if place.says(r"\] *= *-?([\d.e]+|[\w.(']*inf\W*) *$")}
+    barred = np.array([edit.write.place in fixed for edit in trail.edits]) & ~trail.terminal[steps] & (trail.new < 0)
+    learners = {edit.write.place for edit, sets in zip(trail.edits, final | resets | barred, strict=True) if not sets}
     apart = np.array([edit.write.place not in learners for edit in trail.edits]) & bool(learners)
     if (final & apart).any():
         reading.remarks.append("It sets the values of final states itself.")
@@ -98,13 +101,10 @@ def _mix_ups(trail: Trail, edits: Ints) -> Iterator[tuple[str, str, Flags]]:
         cause = "The episode's first update goes to a state that is not the one that reset returned."
         yield "state stale after reset", cause, (steps == start) & same_column
     cause = "The update goes to the state of the step before: that step's next state was not kept."
-    # In a table of V, an update that only waits for one more step would look the same.
-    yield (
-        "the wrong entry",
-        cause,
-        same_column & (steps > start) & (row == trail.row[steps - 1]) & bool(trail.layout.width),
-    )
-    yield "state never advanced", NEVER_ADVANCED, same_column & ((row == trail.row[start]) | (row == trail.row[0]))
+    if trail.layout.width:  # In a table of V, an update that only waits for one more step would look the same.
+        yield "the wrong entry", cause, same_column & (steps > start) & (row == trail.row[steps - 1])
+    if not trail.last[steps].all():
+        yield "state never advanced", NEVER_ADVANCED, same_column & ((row == trail.row[start]) | (row == trail.row[0]))
     reached, follows = row == trail.next_row[steps], (column == trail.next_column[steps]) | trail.last[steps]
     best, best_next = (column == trail.values(rows[steps], edits).argmax(1) for rows in (trail.row, trail.next_row))
     whole = np.array([len(trail.edits[edit].write.changes) > 1 for edit in edits.tolist()])
@@ -186,11 +186,18 @@ def _made_anew(reading: Reading) -> bool:
     return True
 
 
-def _repeats_actions(trail: Trail) -> bool:
-    """Whether the steps that it does not learn from are just those whose action it takes again."""
+def _unchecked_habit(trail: Trail) -> tuple[str, str] | None:
     within = trail.training & ~trail.last
     idle, again = within & ~trail.updated, trail.column == trail.next_column
-    return bool(idle.mean() > 0.3 and again[idle].all() and not again[within & ~idle].all())
+    if idle.mean() > 0.3 and again[idle].all() and not again[within & ~idle].all():
+        return "repeated actions", "It takes each action several times, and learns from them as one step."
+    taken_back = (trail.row[1:] == trail.row[:-1]) & (trail.next_row != trail.row)[:-1] & ~trail.updated[:-1]
+    if (taken_back & trail.goes_on[:-1] & (trail.row[:-1] >= 0)).mean() > 0.02:
+        return "moves tried out", "It asks its world about moves that it does not then make."
+    near = (place._replace(line=place.line + below) for place in trail.writers for below in range(-9, 10))
+    if any(place.says(_WEIGHS) for place in near):
+        return "importance sampling", "It weighs its updates by importance sampling, which is not checked."
+    return None
 
 
 def _stays_in_one_row(reading: Reading) -> bool:

@@ -38,10 +38,15 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
 
 def _never_advances(trail: Trail) -> bool:
     """Where the program tells the world its state, each step then seems to be an episode of its own."""
-    heads, steps = trail.record.episode_heads, trail.steps[:-1]
-    goes_on = np.array([heads.isdisjoint(step.lines) for step in steps], np.bool_)
+    heads, goes_on = trail.record.episode_heads, trail.goes_on[:-1]
     moves = (goes_on & (trail.next_row != trail.row)[:-1] & (trail.next_row[:-1] >= 0)).sum()
-    if not heads or moves < 300 or np.diff(trail.row)[goes_on].any() or trail.layout.groups:
+    if (
+        not heads
+        or trail.updated.mean() < 0.9
+        or moves < 300
+        or np.diff(trail.row)[goes_on].any()
+        or trail.layout.groups
+    ):
         return False
     # A sweep over the actions stays in one state too.
     return bool(trail.said(rf"^while\b.*(state|pos|done|goal|term|True)|^(?=.*({COIN})).*(eps|explor)"))

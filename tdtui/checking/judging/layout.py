@@ -88,7 +88,13 @@ def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: C
         rows = set(map(layout.row, states))
         return _share(row in rows and (not layout.width or column in actions) for _, row, column in parts)
 
-    best = max(shapes + folded, key=lambda layout: (known(layout) > 0.9, exact(layout), known(layout)))
+    def visited(layout: Layout) -> float:
+        """Where a grid is as wide as it has actions, every order of the axes is known."""
+        pairs = {(step.episode, layout.row(step.state), layout.column(step.action)) for step in steps}
+        return _share((step.episode, *layout.split(at)[1:]) in pairs for step, at in sample)
+
+    possible = [layout for layout in shapes + folded if known(layout) > 0.9]
+    best = max(possible or shapes, key=lambda layout: (len(possible) > 1 and visited(layout) > 0.9, exact(layout)))
     if known(best) > 0.9:
         return best
     noted = {step.state: step.noted_as for step in steps if step.noted_as}

@@ -160,7 +160,12 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 
 def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
-    trail, past_end = reading.trail, np.flatnonzero(fit.past_end & reading.trail.last[updates.steps])
+    trail = reading.trail
+    stays = trail.goes_on & (np.roll(trail.row, -1) == trail.next_row)
+    # In a matrix of rewards between rooms, a goal that pays for staying in it is no end, though runs stop there.
+    by_room = all(step.action == step.next_state for step in trail.steps)
+    restarts = np.isin(trail.next_row, trail.row[(trail.row == trail.next_row) & (trail.reward > 0) & by_room])
+    past_end = np.flatnonzero(fit.past_end & ~(stays | restarts)[updates.steps])
     if not trail.record.tells_cuts:
         # Such an environment may call its time limit the end. A true end is one every time that it is reached.
         moves = trail.entry * len(trail.rows) + trail.next_row
@@ -210,6 +215,8 @@ def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
         skipped |= learning & ~trail.terminal[steps] & ((errors.min(1) > margin) | (errors.max(1) < -margin))
     if trail.said(r"^if .*abs\(.*[<>]"):
         skipped &= np.abs(errors).min(1) > 0.1  # It may leave out the errors that it finds too small to matter.
+    if (trail.row == trail.next_row)[steps[skipped]].all() and not trail.record.tells_cuts:
+        skipped &= trail.terminal[steps]  # A move into a wall may be drawn again.
     if skipped.sum() < 2:
         reading.settled &= not skipped.any()
         return

@@ -13,12 +13,13 @@ from tdtui.checking.record import Place, declares, suggests, syntax_of
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 # Code that a finding points at, or that gives a program the benefit of the doubt.
-COIN = r"(rand|uniform).*[<>]|[<>].*(rand|uniform)|binomial"
+COIN = r"^(?!def ).*((rand|uniform).*[<>]|[<>].*(rand|uniform)|binomial)"
 GREEDY = r"arg(max|min)|\bmax\(|\bmin\(|idxmax|amax"
 DRAW = r"randint|randrange|choice|sample|integers"
 CHANCE = f"rand|uniform|rng|shuffle|{DRAW}"
 NOISE = r"argmax\(.*\+.*rand"
 GRADED = rf"exp\(|softmax|boltz|randn|normal\(|noise|sqrt|ucb|argmax\(.*(where\(|/ *\(?\w+\[)|{NOISE}"
+COUNTS = r"\bn\w*\[|count|visit"
 ENOUGH_DRAWS = 40
 
 
@@ -77,7 +78,7 @@ class Choices:
         self.own_steps = slice(nudged_at and max(1, nudged_at - trail.first_step))
         """Those taken with the program's own epsilon."""
         steps = np.flatnonzero(trail.chosen & (trail.entry >= 0))
-        is_learning = np.all([each.values > 0 for each in trail.variables.declared("alpha") if each.values.any()], 0)
+        is_learning = np.all([each.values > 0 for each in trail.variables.declared("alpha")], 0)
         steps = steps[(steps > 0) & np.broadcast_to(is_learning, len(trail.steps))[steps]]
         # An action may be chosen before the last update or after it. Only choices that this cannot affect count.
         values, before = (trail.summed(trail.row[steps], trail.moment[steps - back]) for back in (0, 1))
@@ -105,7 +106,8 @@ class Choices:
         self.named = [each for each in self.related if suggests(each.name, "epsilon")]
         self.declared = [each for each in self.related if declares(f"{each.name}_epsilon", "epsilon")]
         self.looks_up = any(place not in trail.writers for place in trail.said(rf"{GREEDY}|sort|best|>=? *\w*max"))
-        """Whether it seems to search for the best action as it goes."""
+        self.looks_up &= not trail.said(rf"argmin\(.*({COUNTS})")
+        """Whether it seems to search for the best action as it goes, and for no other."""
         if trail.said(GRADED):
             # A program that explores by softmax or by noise may have an epsilon left over from before.
             self.declared = [each for each in self.declared if trail.said(compared(each.name))]

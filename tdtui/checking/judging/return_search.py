@@ -21,6 +21,7 @@ LONGEST_WINDOW = 64
 MOST_STEPS = 3_000
 """Only so many of the steps in episodes that change the table are judged: each is put to our own method in Python."""
 EVERY, BACKWARDS, FIRST, LAST = "every visit", "every visit, backwards", "first visits", "last visits"
+TOGETHER, OPENING = "every visit, an episode's all at once", "each episode's first step alone"
 _OWN_VALUE_SLIPS = [formula for formula in FORMULAS if "(R + γ * X" in formula.text]
 """Those that leave the target whole."""
 
@@ -109,7 +110,7 @@ class Returns:
     def fit(self, theory: Theory, most_steps: int) -> Fit:
         """Pairs each visit that should change an entry with that entry's next edit."""
         trail, entries = self.trail, self.trail.entry.tolist()
-        pairs: list[tuple[int, float, int, int]] = []
+        pairs: list[tuple[int, float, int, float]] = []
         unlearned: list[int] = []
         counts: Counter[int] = Counter()
         all_counts: Counter[int] = Counter()
@@ -131,6 +132,8 @@ class Returns:
                 entry, target = entries[step], targets[step - episode.start]
                 if theory.late and theory.n and step + theory.n < episode.stop:
                     target += theory.gamma**theory.n * self._ahead(theory, np.array([step + theory.n - 1]), moment)[0]
+                alike = targets[trail.entry[steps] == entry] if theory.visits == TOGETHER else [target]
+                target = sum(alike) / len(alike)
                 counts[entry] += 1
                 if np.isnan(target) or entry < 0:
                     waiting.pop(entry, None)
@@ -139,7 +142,9 @@ class Returns:
                     if waiting[entry] and abs(trail.new[waiting[entry][0]] - now[entry]) <= 1e-9 * abs(now[entry]):
                         waiting[entry].popleft()
                 elif waiting[entry]:
-                    pairs.append((edit := waiting[entry].popleft(), target, counts[entry], all_counts[entry]))
+                    pairs.append(
+                        (edit := waiting[entry].popleft(), target, counts[entry], all_counts[entry] / len(alike))
+                    )
                     now[entry], moment = trail.new[edit], edit + 1
                 elif not abs(target - now[entry]) <= 10 * trail.precision * abs(target):
                     unlearned.append(step)
@@ -162,6 +167,8 @@ class Returns:
         orders = (EVERY, BACKWARDS) if n else (FIRST, EVERY, BACKWARDS, LAST)
         for gamma in gammas:
             yield [Theory(method, gamma, n, order) for method, order in product(methods, orders)]
+        if not n:
+            yield [Theory(methods[0], gamma, n, order) for gamma, order in product(gammas[:3], (TOGETHER, OPENING))]
         if not n and bootstraps(self.trail):
             counts = [each.first for each in self.variables.where(lambda _: True, 2, LONGEST_WINDOW) if each.constant]
             lengths = [1, *dict.fromkeys(int(each) for each in counts if each.is_integer())]
@@ -196,7 +203,9 @@ def bootstraps(trail: Trail) -> bool:
 
 
 def _in_order(episode: range, entries: list[int], theory: Theory) -> list[int]:
-    if theory.visits in (FIRST, LAST):
+    if theory.visits == OPENING:
+        return [episode[0]]
+    if theory.visits in (FIRST, LAST, TOGETHER):
         steps = reversed(episode) if theory.visits == FIRST else episode
         return list({entries[step]: step for step in steps}.values())
     # Only those that are learned together, at the end, can be taken backwards.

@@ -4,19 +4,12 @@ import numpy as np
 
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
-from tdtui.checking.judging.rates import ONE_OVER_N
 from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, SHAPED, TOO_FEW, Reading, Worked
-from tdtui.checking.judging.return_search import FIRST, LAST, MOST_STEPS, Fit, Returns, bootstraps
+from tdtui.checking.judging.return_search import FIRST, LAST, MOST_STEPS, Fit, Returns
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
 from tdtui.worlds.dynamics import Ints
-
-_OTHER_RETURNS = (
-    r"rho|ratio\b|importance|weight|\bw\b|lambd?a_|\blam|tree|sigma|behav|expect|clip|round|bonus|shap(ed|ing)"
-    r"|(^|: *)(r|rew\w*) *[-+*/]?= *(?!.*\[)|append.* if "
-)
-"""Code that suggests importance sampling, another kind of return, or shaped rewards."""
 
 
 def judge_returns(reading: Reading, n: int | None) -> None:
@@ -57,8 +50,9 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         reading.blame_unlearned(short, cause, trail.edits[fit.edits[0]].write.place)
         reading.settled = True
     elif fit.misfits > (0.03 * len(fit.edits) if theory != theory.corrected and _far_from_right(nearest) else 0):
-        note = reading.blame if _only_some_stray(returns, fit) else reading.suspect
-        note(fit.edits[np.argmin(fit.rates.fits)], "fits no rule", NO_RULE.format(fit.misfits, len(fit.edits)))
+        reading.suspect(
+            fit.edits[np.argmin(fit.rates.fits)], "fits no rule", NO_RULE.format(fit.misfits, len(fit.edits))
+        )
     else:
         _judge_fit(reading, returns, fit)
     if theory.visits == FIRST and any(each.theory.visits == LAST and not each.misfits for each in nearest):
@@ -75,20 +69,6 @@ def _short_and_unlearned(trail: Trail, n: int) -> int:
     places = {trail.steps[step].place for step in trail.edit_step}
     idle = idle[[trail.steps[step].place in places and bool(trail.reward[step]) for step in idle]]
     return int(idle[0]) if len(idle) and (idle - trail.start[idle] + 1 < n).all() else 0
-
-
-def _only_some_stray(returns: Returns, fit: Fit) -> bool:
-    """Most updates are exactly the rule's, and nothing in the program gives a reason why the others are not."""
-    trail, strays = returns.trail, fit.edits[~fit.rates.fits]
-    if trail.record.inline or trail.said(_OTHER_RETURNS) or not all(step.state for step in trail.steps):
-        return False
-    if fit.theory.late or (not fit.theory.n and bootstraps(trail)):
-        return False
-    ended = trail.terminal[trail.last][trail.episode[trail.edit_step[strays]]]
-    constant = np.ptp(fit.rates.alpha) == 0 and bool(returns.variables.declared("alpha"))
-    # However visits are counted, a mean begins with the first return.
-    known_rate = constant or (fit.rates.law == ONE_OVER_N and (fit.rates.alpha[~fit.rates.fits] == 1).sum() >= FEWEST)
-    return known_rate and len(fit.edits) >= PLENTY and ended.sum() >= FEWEST // 2 and fit.theory == fit.theory.corrected
 
 
 def _far_from_right(fits: list[Fit]) -> bool:
@@ -109,6 +89,11 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
             reading.remarks.append(cause)
     elif theory.formula is not RIGHT:
         reading.blame(edit, theory.formula.kind, theory.formula.cause)
+    elif theory.miscount and theory.miscount.shifts and trail.record.inline:
+        # With no environment, a noted reward may be that for reaching the state, as in the book.
+        if not any(place.says(r"\+ *1\]") for place in trail.lines_between_steps):
+            reading.suspect(edit, "the wrong return", f"{theory.miscount.cause} Or it notes each a step late.")
+        reading.worked = {}
     elif theory.miscount:
         reading.blame(edit, "the wrong return", theory.miscount.cause)
     elif theory.short:

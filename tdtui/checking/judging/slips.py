@@ -177,6 +177,8 @@ class Miscount(NamedTuple):
     cause: str
     added_up: Callable[[Callable[[Floats], Floats], Floats, float], Floats]
     """From what gives each step's true return for some rewards, the rewards, and gamma."""
+    shifts: bool = False
+    """Whether it would be right if each reward belonged to the step before."""
 
 
 MISCOUNTS = (
@@ -203,6 +205,7 @@ MISCOUNTS = (
     Miscount(
         "The return leaves out the step's own reward.",
         lambda returns, rewards, gamma: np.append(returns(rewards)[1:], 0),
+        shifts=True,
     ),
     Miscount(
         "Each step is given the next step's reward, and the last reward is counted twice.",

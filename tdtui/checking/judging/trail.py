@@ -239,6 +239,12 @@ class Trail:
         return [node for place in self.writers if (update := update_at(place)) for node in update.terms]
 
     @cached_property
+    def goes_on(self) -> Flags:
+        """Whether the program's own loop went straight on to another step, whatever its world said."""
+        heads = self.record.episode_heads
+        return np.array([heads.isdisjoint(step.lines) for step in self.steps]) if heads else ~self.last
+
+    @cached_property
     def chosen(self) -> Flags:
         """The steps of training, but for those of a line that is never learned from, such as a forced opening."""
         learned = {self.steps[at].place for at in np.flatnonzero(self.updated).tolist()}

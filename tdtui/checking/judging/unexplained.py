@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from tdtui.base.text import number
+from tdtui.checking.judging.picks import CHANCE
 from tdtui.checking.judging.rates import close
 from tdtui.checking.judging.reading import NO_RULE, PAST_END, PLENTY, Reading
 from tdtui.checking.judging.search import Fit, Theory, Updates
@@ -86,8 +87,8 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
     columns = updates.trail.next_column[updates.steps]
     taken = np.where(columns >= 0, updates.next[updates.all, columns], np.nan)
     differs = ~updates.terminal & ~close(taken, used, size, SLACK * updates.trail.precision) & ~np.isnan(taken)
-    is_masked_max = updates.trail.masked and any(name_of(node) in ("max", "amax") for node in updates.trail.terms)
-    if is_masked_max or not (differs & (used < taken)).any():
+    names = " ".join(map(name_of, updates.trail.terms))
+    if (re.search(r"\ba?(max|min)\b", names) and not re.search(CHANCE, names)) or not (differs & (used < taken)).any():
         reading.method = updates.plain_methods[0].method
         reading.worked = {
             edit: worked._replace(ahead=float(value)) if not ended else worked
@@ -98,7 +99,7 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
             reading.doubt(
                 "too few updates", "It may take the best of only some actions, or learn from one it does not take."
             )
-        reading.remarks.append("It takes the largest next value among only some of the actions, as under a mask.")
+        reading.remarks.append("It takes the best next value among only some of the actions, as under a mask.")
         return True
     reading.method = next(each.method for each in reversed(updates.plain_methods))
     for at in np.flatnonzero(~updates.terminal & ~np.isnan(taken)).tolist():

@@ -66,7 +66,9 @@ class Tables:
         found = sorted(_containers(namespaces), key=lambda each: (suggests(each[0], "table"), each[0] in learned))
         # Where one has several names, the last is the one most like a table's.
         visible = {id(value): (name, value) for name, value in found if self._wanted(name, learned)}
-        if not any(suggests(name, "table") or name in learned for name, _ in visible.values()):
+        if not any(
+            suggests(name, "table") or suggests(name, "sums") or name in learned for name, _ in visible.values()
+        ):
             samples = ((name, each) for name, each in found if suggests(name, "samples") and isinstance(each, dict))
             visible |= {id(each): (name, Means(each)) for name, each in samples if self._named in (None, name)}
         for table, shadow in list(self._following.items()):

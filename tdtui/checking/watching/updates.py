@@ -182,14 +182,16 @@ def _is_given(node: ast.AST) -> bool:
 
 @cache
 def update_at(place: Place) -> Update | None:
-    """A plainer assignment to the very entry of an update beside it is taken for that of an episode's last step."""
-    assignment = assignment_at(place)
-    if assignment is None or (update := Update(assignment)).learns:
-        return assignment and update
-    lines = {getattr(node, "lineno", 0) for node in ast.walk(assignment.scope)}
-    others = filter(None, (assignment_at(place._replace(line=line)) for line in lines))
-    if not any(_target(each) == _target(assignment) and Update(each).learns for each in others):
+    """Beside an update, a plainer assignment to the same entry is taken for that of an end, or of a bump."""
+    if (assignment := assignment_at(place)) is None:
         return None
+    update, lines = Update(assignment), {getattr(node, "lineno", 0) for node in ast.walk(assignment.scope)}
+    others = filter(None, (assignment_at(place._replace(line=line)) for line in lines - {place.line}))
+    alike = [Update(each) for each in others if _target(each) == _target(assignment)]
+    if update.reads_a_row and not update.reads_ahead and any(each.reads_ahead for each in alike):
+        update.reads, update.advances = [update.entry], {}
+    if update.learns or not any(each.learns for each in alike):
+        return update if update.learns else None
     if not update.rewards:
         errors = (node for node in _sources(assignment) if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub))
         update.rewards = [node.left for node in errors if name_of(node.right) == update.name]
