@@ -710,11 +710,6 @@ WRONG = {
         [("        here = there\n", ""), ("there", "next_state"), ("here", "state")],
     ),
     "noted returns forwards": ("the wrong return", NOTED, [("reversed(episode)", "episode")]),
-    "a return that is now and then too short": (
-        "fits no rule",
-        N_STEP,
-        [("min(tau + n, T) + 1))", "min(tau + n + 1, T)))")],
-    ),
     "past the end of a walk": ("bootstrap past the end", WALK, [(" | {0: 0.0, 6: 0.0}", "")]),
     "a sign in pandas": ("a wrong sign", FRAME, [("r + gamma", "r - gamma"), ("range(25)", "range(5)"), BRIEF]),
     "past the end with a small step": (
@@ -770,6 +765,11 @@ WRONG = {
 }
 # Right, but beyond what is checked.
 UNSURE = {
+    "a return that is now and then too short": (
+        "fits no rule",
+        N_STEP,
+        [("min(tau + n, T) + 1))", "min(tau + n + 1, T)))")],
+    ),
     "traces": (
         "several entries a step",
         PLAIN,

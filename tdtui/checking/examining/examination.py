@@ -31,6 +31,7 @@ MOST_REPEATS = 3
 """And it is moved on once so many were learned by lines that have been judged."""
 AFTERWARDS = ("hangs", "cannot be run here")
 """Once it has trained, these are of its windows and its playback, and do not change the verdict."""
+UNCHECKED = ("several entries a step", "importance sampling", "moves tried out")
 STEP_SECONDS = 1.0
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
@@ -42,6 +43,11 @@ def _needs_head_start(reading: Reading) -> bool:
     is_lost = not trail.terminal.any() or any(each.kind in ("no reward", "too few updates") for each in reading.doubts)
     between = {place for at in np.flatnonzero(trail.last)[:9] for place in trail.steps[at].lines}
     return is_lost and any(place.says(r"^(?!_\b).*=.*\.reset\(") for place in between)
+
+
+def _tells_nothing(reading: Reading) -> bool:
+    """Beside a method that was judged, such a table earns a note and leaves the verdict alone."""
+    return not reading.trail.table.is_likely or all(each.kind in UNCHECKED for each in reading.doubts)
 
 
 class Examination:
@@ -206,7 +212,7 @@ class Examination:
             self.readings and not trail.edits
         ):
             self._repeats += 1
-        elif decided or (reading.settled and (trail.table.is_likely or not self.readings)):
+        elif decided or (reading.settled and not (self.readings and _tells_nothing(reading))):
             self.readings.append(reading)
         else:
             self._undecided = self._undecided or reading

@@ -328,14 +328,12 @@ def _never_exploits(choices: Choices, final: bool) -> None:
     evidence = surprise(choices.explored, 0.9 * choices.share)
     off_policy = reading.method is not None and find_method(reading.method).converges_to is Aim.OPTIMAL
     # A coin may be the world's, and an epsilon a tolerance.
-    code = "".join(linecache.getlines(trail.steps[0].place.file))
-    tossed = any(
-        re.search(rf"(?m)^(?=.*(rand|uniform|\bp\b)).*({compared(each.name)})", code)
-        for each in choices.named
-        if each.first >= 1e-3
-    )
+    code = linecache.getlines(trail.steps[0].place.file)
+    draws = "".join(line for line in code if re.search(r"rand|uniform|\bp\b", line))
+    tossed = any(re.search(compared(each.name), draws) for each in choices.named if each.first >= 1e-3)
     means_to = graded or tossed or (trail.said(COIN) and (choices.named or not trail.record.inline))
-    if not means_to and (evidence > STRONG or not choices.looks_up):
+    improves = any(place.says(GREEDY) for place in trail.lines_between_steps - trail.writers)
+    if not means_to and (not improves or (off_policy and evidence > STRONG)):
         learns = "the best values all the same" if off_policy else "the values of doing so"
         reading.remarks.append(f"It acts without regard to its values, and its method learns {learns}.")
         return

@@ -28,11 +28,13 @@ def judge_updates(reading: Reading) -> None:
     if not trail.edits:
         _never_changed(reading)
         return
-    if unchecked := _unchecked_habit(trail):
-        reading.doubt(*unchecked)
-        reading.settled = len(trail.edits) >= PLENTY
-        return
-    edits = _learning_edits(reading)
+    _judge_edits(reading)
+    if (reading.mistakes or reading.doubts) and (unchecked := _unchecked_habit(trail)):
+        vars(reading).update(vars(Reading(trail).doubt(*unchecked)), settled=len(trail.edits) >= PLENTY)
+
+
+def _judge_edits(reading: Reading) -> None:
+    trail, edits = reading.trail, _learning_edits(reading)
     steps, entries = trail.edit_step[edits], trail.edit_entry[edits]
     own = entries == trail.entry[steps]
     places = [trail.edits[edit].write.place for edit in edits.tolist()]

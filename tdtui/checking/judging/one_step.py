@@ -161,7 +161,8 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
     trail = reading.trail
-    stays = trail.goes_on & (np.roll(trail.row, -1) == trail.next_row)
+    # A flag from a world of its own may mean something else, such as a bump.
+    stays = trail.goes_on & (np.roll(trail.row, -1) == trail.next_row) & (not getattr(trail.record.env, "spec", None))
     # In a matrix of rewards between rooms, a goal that pays for staying in it is no end, though runs stop there.
     by_room = all(step.action == step.next_state for step in trail.steps)
     restarts = np.isin(trail.next_row, trail.row[(trail.row == trail.next_row) & (trail.reward > 0) & by_room])

@@ -87,8 +87,10 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
     columns = updates.trail.next_column[updates.steps]
     taken = np.where(columns >= 0, updates.next[updates.all, columns], np.nan)
     differs = ~updates.terminal & ~close(taken, used, size, SLACK * updates.trail.precision) & ~np.isnan(taken)
-    names = " ".join(map(name_of, updates.trail.terms))
-    if (re.search(r"\ba?(max|min)\b", names) and not re.search(CHANCE, names)) or not (differs & (used < taken)).any():
+    terms, names = updates.trail.terms, " ".join(map(name_of, updates.trail.terms))
+    among_some = updates.trail.masked or any(isinstance(node, ast.GeneratorExp | ast.ListComp) for node in terms)
+    takes_best = among_some and re.search(r"\ba?(max|min)\b", names) and not re.search(CHANCE, names)
+    if takes_best or not (differs & (used < taken)).any():
         reading.method = updates.plain_methods[0].method
         reading.worked = {
             edit: worked._replace(ahead=float(value)) if not ended else worked
