@@ -103,7 +103,7 @@ class Report:
             scores = f"{number(self.greedy_return)}; the best possible is {number(self.optimal_return)}"
             said.append((2, f"Its final table's greedy return is {scores}."))
         elif self.optimal_return is not None and not self.finished and self.verdict != "failed":
-            said.append((2, "It was stopped before its end. --whole lets it finish, and scores its table."))
+            said.append((2, "It was not left to run its course. --whole lets it, and scores its table."))
         return [(indent, printable(text)) for indent, text in said if text]
 
     def __repr__(self) -> str:

@@ -17,6 +17,7 @@ MISREAD = (
     "moves tried out",
 )
 SECONDS = 3.0
+SHORT = 30_000
 FEWEST_OWN_STEPS = 20
 REREAD = "Its steps were read from the variables of its update, since it does not learn from them as they are taken."
 
@@ -26,11 +27,11 @@ def with_second_opinion(job: Job, attempt: Callable[[Job], Report]) -> Report:
     if report.verdict != "unsure":
         return report
     kind, again = report.findings[0].kind, replace(job, seconds=min(job.seconds, SECONDS), whole=False)
-    if kind in TOO_SOON and report.finished:
-        # It was over before it could be hurried along. Its score is that of the run that was left alone.
+    if kind in TOO_SOON and report.steps < SHORT:
+        # It was over before hurrying it along could help. Any score is that of the first run.
         second = attempt(replace(again, nudge_after=max(FEWEST_OWN_STEPS, min(report.steps, job.nudge_after) // 10)))
         if second.verdict in ("right", "wrong"):
-            return replace(second, finished=True, greedy_return=report.greedy_return)
+            return replace(second, finished=report.finished, greedy_return=report.greedy_return)
     if kind in MISREAD:
         # It may make states and rewards of its own from what its environment gives, or keep them for later.
         second = attempt(replace(again, heeds_envs=False))

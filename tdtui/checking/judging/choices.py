@@ -211,7 +211,8 @@ def _never_explores(choices: Choices) -> bool:
         # Exploring starts are a method of their own, unless an epsilon promises more.
         picks = picks.keep(picks.steps != trail.start[picks.steps])
         never += " after an episode's first"
-        if not (promised and trail.said(COIN) and picks.among(picks.best).all()):
+        tosses = any(place.says(COIN) for place in trail.lines_between_steps)
+        if not (promised and tosses and picks.among(picks.best).all()):
             return False
     always_first = bool((picks.chosen == picks.values.argmax(1)).all())
     share = 1 - 1 / picks.open.sum(1) if always_first else 1 - picks.best.sum(1) / picks.open.sum(1)

@@ -25,7 +25,9 @@ def head_start(env: Any) -> AbstractContextManager[Any] | None:
     ends = [(reward, state, final) for state, chance, final, reward, done in moves if done and chance]
     best, finals = max(ends, default=(0,))[0], {final for _, _, final in ends}
     reached = {final for state, _, final, _, _ in moves if final != state}
-    near = np.isin(list(inner.P), list({state for reward, state, _ in ends if reward == best} & reached - finals))
+    last = {state for reward, state, _ in ends if reward == best} & reached - finals
+    before = {state for state, chance, final, _, _ in moves if chance and final in last} & reached - finals
+    near = np.isin(list(inner.P), list(last | before))
     return patch.object(inner, "initial_state_distrib", near / near.sum()) if near.any() else None
 
 
