@@ -1,5 +1,6 @@
 """Runs a program under the tracer, and judges it now and then until enough has been seen."""
 
+import re
 import time
 import traceback
 from collections.abc import Callable
@@ -11,10 +12,11 @@ from typing import NoReturn
 import numpy as np
 
 from tdtui.checking.examining.failures import at_last_line, failure_of, is_ours
-from tdtui.checking.examining.verdict import report_of
+from tdtui.checking.examining.verdict import EXTREMES, report_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import Reading
+from tdtui.checking.record import Table
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.watching.program import run_file
 from tdtui.checking.watching.stand_ins import standing_in
@@ -32,6 +34,7 @@ MOST_REPEATS = 3
 AFTERWARDS = ("hangs", "cannot be run here")
 """Once it has trained, these are of its windows and its playback, and do not change the verdict."""
 UNCHECKED = ("several entries a step", "importance sampling", "moves tried out")
+_OWN_START = r"^(_\b.*= *)?[\w.]*\.reset\(|^(s|\w*(state|obs|pos)\w*)(, *\w+)* *= *(\d|start|init)"
 STEP_SECONDS = 1.0
 REST_SECONDS = 3.0
 """How long a judged program runs on, in case it comes to another method's update."""
@@ -40,9 +43,16 @@ REST_SECONDS = 3.0
 def _needs_head_start(reading: Reading) -> bool:
     """Not where it drops what `reset` returns, since it would then go on from the usual start."""
     trail = reading.trail
-    is_lost = not trail.terminal.any() or any(each.kind in ("no reward", "too few updates") for each in reading.doubts)
+    is_lost = reading.is_starved or not trail.terminal.any()
     between = {place for at in np.flatnonzero(trail.last)[:9] for place in trail.steps[at].lines}
-    return is_lost and any(place.says(r"^(?!_\b).*=.*\.reset\(") for place in between)
+    return is_lost and bool(between) and not any(place.says(_OWN_START) for place in between)
+
+
+def _is_for_comparison(table: Table, earlier: list[Reading]) -> bool:
+    """A trained table may go on learning while it is tested, and a baseline may be greedy or random on purpose."""
+    names = " ".join([table.name, *(place.code for place in table.callers)])
+    is_baseline = re.search(r"(?<![a-z][_-])greedy|random|baseline", names, re.I)
+    return any(is_baseline or each.trail.table.live is table.live for each in earlier)
 
 
 def _tells_nothing(reading: Reading) -> bool:
@@ -200,9 +210,8 @@ class Examination:
         trail = reading.trail
         if trail.table.until is not None and not final:
             reading = judge(self.record, list(trail.tables), True) or reading
-        if any(each.trail.table.live is trail.table.live for each in self.readings):
-            # A table that has been trained may go on learning while it is tested.
-            reading.mistakes = [each for each in reading.mistakes if each.kind != "never exploring"]
+        if _is_for_comparison(trail.table, self.readings):
+            reading.mistakes = [each for each in reading.mistakes if each.kind not in EXTREMES]
         decided = bool(reading.mistakes) or not reading.doubts
         over = final or trail.table.until is not None
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):

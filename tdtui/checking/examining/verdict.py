@@ -14,6 +14,7 @@ from tdtui.checking.record import Record
 from tdtui.checking.report import Finding, Report
 from tdtui.learning.methods import find_method
 
+EXTREMES = ("never exploring", "never exploiting")
 _LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns|\bq)|\] *[-+]="
 
 
@@ -53,7 +54,7 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
     if sweep := sweep_of(main.trail.table, is_extreme):
         report.remarks.append(f"Only its first run was checked. Line {sweep.line} may make others: {sweep.code}")
         if is_extreme:
-            ends = [each for each in mistakes if each.kind in ("never exploring", "never exploiting")]
+            ends = [each for each in mistakes if each.kind in EXTREMES]
             mistakes = [each for each in mistakes if each not in ends]
             doubts += [replace(each, cause=f"{each.cause} That may be one end of a sweep.") for each in ends]
     if job.method and main.method and not any(each.kind == "fits no rule" for each in mistakes + doubts):

@@ -63,7 +63,7 @@ def _find_telling_epsilon(choices: Choices) -> None:
     trail, reading = choices.trail, choices.reading
     if not choices.declared or not 0 < (own := choices.declared[0].values[choices.own_steps][-1]) <= 1:
         return
-    if not trail.edits or any(each.kind == "too few updates" for each in reading.doubts):
+    if reading.is_starved:
         chosen = trail.column[choices.own_steps].clip(0)
         is_chance_of_greedy = own >= 0.5 and np.bincount(chosen).max() > 0.8 * len(chosen)
         reading.telling_epsilon = 0.01 if is_chance_of_greedy else 1.0
@@ -73,10 +73,13 @@ def _find_telling_epsilon(choices: Choices) -> None:
 
 def _is_changing(choices: Choices) -> bool:
     """Whether its epsilon has changed, or yet may."""
-    record = choices.trail.record
+    trail, record = choices.trail, choices.trail.record
     moves = any(not each.constant and choices.misfit(each.values) < STRONG for each in choices.related)
-    scheduled = record.decays - record.ran or record.decays & choices.trail.lines_between_steps
-    return moves or bool(choices.trail.nudged_at) or (bool(scheduled) and not record.finished)
+    # A line that left it as it was may change it later, but only if something else in that line changes.
+    counters = {each.name for each in trail.variables.where(lambda _: True, -np.inf, np.inf) if not each.constant}
+    idle = record.decays & trail.lines_between_steps
+    scheduled = record.decays - record.ran or any(counters & set(re.findall(r"\w+", place.code)) for place in idle)
+    return moves or bool(trail.nudged_at) or (bool(scheduled) and not record.finished)
 
 
 def _is_fixed(choices: Choices) -> bool:
@@ -189,7 +192,8 @@ def _reversed(choices: Choices) -> bool:
     if not choices.keeps_to(1 - epsilon.values) or not (choices.explored.any() or choices.trail.said(COIN)):
         return False
     last = epsilon.values[choices.own_steps][-1]
-    is_raised = any(place.says(r"\+=|\+ *[\d.]+\W*$|min\(.*\+") for place in choices.trail.record.decays)
+    to_come = choices.trail.record.decays - choices.trail.record.ran
+    is_raised = any(place.says(r"^(?!.*(max\(|-=|decay)).*([+*]|min\()") for place in to_come)
     if last > epsilon.first or (last == epsilon.first and is_raised) or last == epsilon.first >= 0.5:
         choices.reading.remarks.append(f"Its {epsilon.name} is the chance of the greedy action, not of a random one.")
         return False

@@ -6,6 +6,7 @@ from tdtui.base.text import number
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.variables import Variable, Variables
 from tdtui.checking.watching.expressions import name_of
+from tdtui.checking.watching.updates import update_at
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -29,20 +30,29 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
     if gammas and not _equal(gammas + held, gamma):
         meant = gammas[0]
         said = f"{meant.name} is {number(meant.first)}, but the update discounts by {used_gamma}"
-        if (gamma == 1).all() or _equal(others, gamma):
+        is_anothers = not reading.trail.layout.width and _is_used_elsewhere(reading, meant)
+        if ((gamma == 1).all() and not is_anothers) or _equal(others, gamma):
             _blame(reading, edits, "gamma never used", f"{said}: it never uses {meant.name}.", alpha, meant.values)
         else:
             reading.remarks.append(f"{said}.")
     if alphas and not _equal(alphas + held, alpha) and "alpha" not in reading.decays:
         meant = alphas[0]
         said = f"{meant.name} is {number(meant.first)}, but the step size is {used_alpha}"
-        if (alpha == 1).all() or _equal(gammas, alpha):
+        # Some call the discount alpha.
+        is_anothers = _is_used_elsewhere(reading, meant) or (as_gamma and not gammas)
+        if ((alpha == 1).all() and not is_anothers) or _equal(gammas, alpha):
             _blame(reading, edits, "alpha never used", f"{said}: it never uses {meant.name}.", meant.values, gamma)
         elif _equal(alphas, 1 - alpha):
             cause = f"{said}: it weights the old value, and should weight the target."
             _blame(reading, edits, "alpha and 1 - alpha swapped", cause, meant.values, gamma)
         else:
             reading.remarks.append(f"{said}.")
+
+
+def _is_used_elsewhere(reading: Reading, setting: Variable) -> bool:
+    """By the update of another method in the program."""
+    others = filter(None, map(update_at, reading.trail.record.updates - reading.trail.writers))
+    return any(name_of(node) == setting.name for update in others for node in update.terms)
 
 
 def _blame(reading: Reading, edits: Ints, kind: str, cause: str, alpha: Floats, gamma: Floats) -> None:

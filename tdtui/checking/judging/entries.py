@@ -12,6 +12,8 @@ from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading
 from tdtui.checking.judging.return_search import LONGEST_WINDOW
 from tdtui.checking.judging.returns import judge_returns
 from tdtui.checking.judging.trail import UNKNOWN, Trail
+from tdtui.checking.record import Place
+from tdtui.checking.watching.shadow import LARGE_ARRAY
 from tdtui.worlds.dynamics import Flags, Ints
 
 NEVER_ADVANCED = "Every update goes to the state where the episode began: the state is never set to the next state."
@@ -176,7 +178,8 @@ def _made_anew(reading: Reading) -> bool:
         for each in trail.record.tables
         if each.name == table.name and each.until and each.writes and np.array_equal(each.first, table.first)  # type: ignore[arg-type]
     ]
-    single = [life[0].episode == life[-1].episode and (life[-1].terminal or life[-1].truncated) for life in lives]
+    ends = [life[-1].terminal or life[-1].truncated or not trail.record.tells_ends for life in lives]
+    single = [life[0].episode == life[-1].episode and end for life, end in zip(lives, ends, strict=True)]
     if len(lives) < 3 or not all(single) or not table.is_likely:
         return False
     between = lives[0][-1].lines
@@ -208,6 +211,8 @@ def _stays_in_one_row(reading: Reading) -> bool:
     within = np.flatnonzero(np.diff(trail.episode[trail.edit_step]) == 0)
     if not trail.layout.groups or len(within) < 10 * PLENTY or np.diff(trail.edit_row)[within].any():
         return False
+    if not trail.terminal.any():
+        return False  # An agent that has yet to find its way may never have left its first bin.
     cause = (
         "All of an episode's updates go to one state, whatever is observed: the state is never set to the next state, "
         "or every observation falls in one bin."
@@ -259,7 +264,19 @@ def _never_changed(reading: Reading) -> None:
         return
     if len(paid) >= PLENTY and not stored and (place := next((each for each in rated if name in each.code), None)):
         reading.blame_unlearned(paid[0], f"The new value is worked out, but never stored in {name}.", place)
+    elif len(paid) >= PLENTY // 3 and (place := _loses_the_reward(trail, paid)):
+        reading.blame_unlearned(paid[0], f"This line runs after steps that pay, and yet {name} never changes.", place)
     elif any(step.reward for step in trail.record.steps):
         reading.doubt("table never changed", f"{name} never changed, though there were rewards. Is a copy updated?")
     else:
         reading.doubt("no reward", f"It never met a reward, so {name} never changed and there is no update to judge.")
+
+
+def _loses_the_reward(trail: Trail, paid: Ints) -> Place | None:
+    """An update of this very table, with a step size that is not 0."""
+    alphas, first = trail.variables.declared("alpha"), trail.table.first
+    is_small = isinstance(first, np.ndarray) and first.size <= LARGE_ARRAY and not first.any()
+    if trail.table.until or trail.record.inline or not (is_small and alphas and all(each.first for each in alphas)):
+        return None
+    updates = (place for place in trail.steps[paid[0]].lines if place in trail.writers)
+    return next((place for place in updates if place.says(rf"^[\w.]*\b{re.escape(trail.table.name)}\[")), None)

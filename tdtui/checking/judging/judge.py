@@ -8,7 +8,7 @@ import numpy as np
 from tdtui.checking.judging.choices import judge_choices
 from tdtui.checking.judging.entries import NEVER_ADVANCED, judge_updates
 from tdtui.checking.judging.nearest import note_nearest_rule
-from tdtui.checking.judging.picks import COIN
+from tdtui.checking.judging.picks import CHANCE
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.slips import FORMULAS, MISREADINGS
 from tdtui.checking.judging.trail import Trail
@@ -38,18 +38,12 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
 
 def _never_advances(trail: Trail) -> bool:
     """Where the program tells the world its state, each step then seems to be an episode of its own."""
-    heads, goes_on = trail.record.episode_heads, trail.goes_on[:-1]
-    moves = (goes_on & (trail.next_row != trail.row)[:-1] & (trail.next_row[:-1] >= 0)).sum()
-    if (
-        not heads
-        or trail.updated.mean() < 0.9
-        or moves < 300
-        or np.diff(trail.row)[goes_on].any()
-        or trail.layout.groups
-    ):
+    goes_on = trail.goes_on[:-1] & bool(trail.record.episode_heads)
+    moves = np.flatnonzero(goes_on & (trail.next_row != trail.row)[:-1] & (trail.next_row[:-1] >= 0))
+    if len(moves) < 300 or trail.updated.mean() < 0.9 or np.diff(trail.row)[goes_on].any() or trail.layout.groups:
         return False
-    # A sweep over the actions stays in one state too.
-    return bool(trail.said(rf"^while\b.*(state|pos|done|goal|term|True)|^(?=.*({COIN})).*(eps|explor)"))
+    # A sweep over the actions stays in one state too, but draws none of them.
+    return any(place.says(CHANCE) for place in trail.steps[moves[0]].lines)
 
 
 def _weigh_scattered(reading: Reading) -> None:

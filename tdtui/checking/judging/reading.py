@@ -70,6 +70,12 @@ class Reading:
     worked: dict[int, Worked] = field(default_factory=dict)
     """By edit."""
 
+    @property
+    def is_starved(self) -> bool:
+        """Whether too little has been learned to judge by."""
+        few = len(self.trail.edits) < FEWEST and bool(self.doubts)
+        return few or any(each.kind == "too few updates" for each in self.doubts)
+
     def doubt(self, kind: str, cause: str) -> "Reading":
         self.doubts.append(Finding(kind, cause))
         self.settled = False

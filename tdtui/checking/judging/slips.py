@@ -123,6 +123,12 @@ MISREADINGS = (
         excuse="argmin|cost",
     ),
     Misreading(
+        "max from zero",
+        "You took {used} where the largest next value, {right}, belongs: a search for it must start below them all.",
+        lambda ahead, here, columns: ahead.max(1).clip(0),
+        excuse=r"max\(0|, *0(\.0?)?\)\s*$|relu",
+    ),
+    Misreading(
         "sum for max",
         "You took the sum of the next values, {used}, where one value, {right}, belongs.",
         lambda ahead, here, columns: ahead.sum(1),
@@ -144,6 +150,10 @@ def _first(best: Floats) -> Floats:
 
 
 MISWEIGHINGS = (
+    _misweighed(
+        "each of the other actions gets all of ε, which the n actions should share.",
+        lambda best, epsilon, n: np.where(_first(best), 1 - epsilon + epsilon / n, epsilon),
+    ),
     _misweighed(
         "the values, each times its chance, should be added up and not averaged.",
         lambda best, epsilon, n: (epsilon / n + _first(best) * (1 - epsilon)) / n,

@@ -152,9 +152,10 @@ class Trail:
         self.moment = np.searchsorted(self.edit_step, np.arange(len(self.steps)))
         """When each step was taken."""
         self.writers = {edit.write.place for edit in self.edits if edit.write.place} or self.record.updates
-        if self.layout.twins:
-            # One table's branch may so far have changed nothing where the other's has.
-            self.writers = self.writers | self.record.updates & self.record.ran
+        # One branch may so far have changed nothing where another has.
+        names = {place: getattr(update_at(place), "name", "") for place in self.record.updates & self.record.ran}
+        own = {self.table.name, *(names.get(place) for place in self.writers)} - {""}
+        self.writers = self.writers | {place for place, name in names.items() if name in own or self.layout.twins}
         runs = {lines: not self.writers.isdisjoint(lines) for lines in {step.lines for step in self.steps}}
         self.updated = np.array([runs[step.lines] for step in self.steps])
         """Whether a line that updates the table ran after each step, even if it changed nothing."""
@@ -220,7 +221,9 @@ class Trail:
         """Whether its code, or the rows that it makes, suggest that it rules out some actions."""
         widths = Counter(self.layout.split(address)[:2] for address in self._made).values()
         partial = sum(1 < width < len(self.columns) for width in widths) > len(widths) / 2
-        return partial or bool(self.said(r"mask|legal|valid|allow|avail|possible|\bcontinue\b"))
+        return partial or bool(
+            self.said(r"mask|legal|valid|allow|avail|possible|\bcontinue\b|argmax\(.*\[.*(\w *:|: *\w)")
+        )
 
     @cached_property
     def blur(self) -> float:
@@ -248,7 +251,7 @@ class Trail:
     def chosen(self) -> Flags:
         """The steps of training, but for those of a line that is never learned from, such as a forced opening."""
         learned = {self.steps[at].place for at in np.flatnonzero(self.updated).tolist()}
-        return self.training & np.array([step.place in learned for step in self.steps])
+        return self.training & np.array([self.record.inline or step.place in learned for step in self.steps])
 
     @cached_property
     def rule_lines(self) -> set[Place]:

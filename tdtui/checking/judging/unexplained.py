@@ -97,7 +97,7 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
             for edit, value, ended in zip(updates.edits.tolist(), used, updates.terminal, strict=True)
             if (worked := reading.worked.get(edit))
         }
-        if (used < updates.next.max(1) - 1e-4 * size)[~updates.terminal].sum() < PLENTY:
+        if not takes_best and (used < updates.next.max(1) - 1e-4 * size)[~updates.terminal].sum() < PLENTY:
             reading.doubt(
                 "too few updates", "It may take the best of only some actions, or learn from one it does not take."
             )

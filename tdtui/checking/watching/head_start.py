@@ -31,7 +31,7 @@ def head_start(env: Any) -> AbstractContextManager[Any] | None:
     return patch.object(inner, "initial_state_distrib", near / near.sum()) if near.any() else None
 
 
-def reset(car: MountainCarEnv, **keywords: Any) -> Any:
+def reset(car: Any, **keywords: Any) -> Any:
     """On the last slope, and fast enough to get up it. The tracer knows a reset by its name."""
     result = type(car).reset(car, **keywords)
     car.state = two_values(result)[0][:] = car.np_random.uniform((0.3, 0.02), (0.4, 0.035))

@@ -12,8 +12,10 @@ import sys
 import time
 import tracemalloc
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.machinery import ModuleSpec
 from itertools import count
 from types import FunctionType, ModuleType
@@ -46,7 +48,7 @@ class Nothing:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        return Nothing()
+        return {"after": _after, "mainloop": _main_loop}.get(name) or Nothing()
 
     def __iter__(self) -> Iterator[Any]:
         """As many as are being unpacked, as in `figure, (left, right) = plt.subplots(1, 2)`."""
@@ -76,6 +78,20 @@ class Nothing:
 
     __call__ = __getitem__ = __setitem__ = __enter__ = __exit__ = __and__ = __or__ = _itself
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __lt__ = __gt__ = _itself
+
+
+_waiting: deque[Callable[[], object]] = deque()
+
+
+def _after(_: int, function: Any = None, *arguments: Any) -> None:
+    """Of what a window is to do later, only what learns is done."""
+    if learns_in(function):
+        _waiting.append(partial(function, *arguments))
+
+
+def _main_loop(*_: Any) -> None:
+    while _waiting:
+        _waiting.popleft()()
 
 
 class Bar(Nothing):

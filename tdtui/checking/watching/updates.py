@@ -14,6 +14,7 @@ NEXT_STATE = re.compile(
     r"(next|new|nxt)\w*(state|pos|loc|obs)\w*|(next|new|n)_?s|(state|s)_?(_|2|1|p|prime|next|new|dash)", re.I
 )
 _DONE = re.compile(r"(is_?)?(done|terminal|terminated|game_?over|end(ed)?|finished)", re.I)
+_TOTAL = re.compile(r"(tot|sum|cum|ep).*rew|rew.*(tot|sum)", re.I)
 _LOOKS_UP = re.compile(r"(?!a?max$|arg|values$)(.*(?i:max|best|val|row|look|futur).*|(.*_)?q(_.*)?|.*Q.*)")
 ROLES = ("reward", "action", "alpha", "gamma", "epsilon")
 
@@ -50,6 +51,10 @@ class Update:
 
         named = [node for node in sources if suggests(name_of(node), "reward") and name_of(node) != self.name]
         self.rewards = [*filter(None, map(_reward_in, sources)), *sorted(named, key=lambda node: -len(name_of(node)))]
+        if self.rewards and _TOTAL.match(name_of(self.rewards[0])):
+            self.rewards[:0] = [
+                node for node in around if name_of(node) in ("reward", "r") and isinstance(node, ast.Name)
+            ][:1]
         given = [name_of(node) for node in around if _is_given(node) and node.lineno < statement.lineno]
         self.ends = [ast.Name(name) for name in given if _DONE.fullmatch(name)]
         self.is_late = any(isinstance(node, ast.Subscript) and name_of(node).lower() == "rewards" for node in sources)
@@ -188,6 +193,11 @@ def update_at(place: Place) -> Update | None:
     update, lines = Update(assignment), {getattr(node, "lineno", 0) for node in ast.walk(assignment.scope)}
     others = filter(None, (assignment_at(place._replace(line=line)) for line in lines - {place.line}))
     alike = [Update(each) for each in others if _target(each) == _target(assignment)]
+    following = next((each for each in alike if each.lines.start == update.lines.stop and each.learns), None)
+    if following and isinstance(getattr(assignment.statement, "op", None), ast.Mult):
+        # `Q[s, a] *= 1 - alpha` is the first half of the next line's update.
+        following.lines = range(update.lines.start, following.lines.stop)
+        return following
     if update.reads_a_row and not update.reads_ahead and any(each.reads_ahead for each in alike):
         update.reads, update.advances = [update.entry], {}
     if update.learns or not any(each.learns for each in alike):
@@ -204,10 +214,10 @@ def _target(assignment: Assignment) -> list[str]:
 
 
 def learns_in(function: Any) -> bool:
-    """Whether it holds an update, or names a function of its file that does."""
+    """Whether it holds an update, or names a function that does."""
     code = getattr(function, "__code__", None)
     names = {code.co_name, *code.co_names} if code else set()
-    return any(
+    return "learn" in names or any(
         update_at(Place(code.co_filename, line))
         for node in ast.walk(syntax_of(code.co_filename if code else ""))
         if code and isinstance(node, ast.FunctionDef) and node.name in names

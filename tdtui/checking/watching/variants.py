@@ -6,19 +6,22 @@ from functools import cache
 
 from tdtui.checking.record import Place, syntax_of
 
-_METHOD = re.compile(r"(?!.*(plot|print|test|eval|show|run|train)).*(sarsa|expect|q.?learn)", re.I)
+_METHOD = re.compile(r"(?!.*(plot|print|test|eval|show)).*(sarsa|expect|q.?learn)", re.I)
 _VALUES = re.compile(r"\w\[|max\(|sum\(|dot\(|@")
 
 
 @cache
 def variants_in(file: str) -> set[Place]:
-    """The lines that work out a value in a function, a class or a branch that is named after a method."""
+    """In a function, a class or a branch that is named after a method, the lines that make or pass on a target."""
     found = set()
     for node in ast.walk(syntax_of(file)):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.If):
-            title = ast.unparse(node.test) if isinstance(node, ast.If) else node.name
-            inner = list(ast.walk(node)) if _METHOD.match(title) else []
-            if not any(isinstance(each, ast.While) for each in inner):
-                values = (each for each in inner if isinstance(each, ast.Return | ast.Assign) and each.value)
-                found |= {Place(file, each.lineno) for each in values if _VALUES.search(ast.unparse(each.value))}  # type: ignore[arg-type]
+        title = ast.unparse(node.test) if isinstance(node, ast.If) else getattr(node, "name", None)
+        inner = list(ast.walk(node)) if title and _METHOD.match(title) else []
+        loops = any(isinstance(each, ast.While | ast.For) for each in inner)
+        for each in inner:
+            match each:
+                case ast.Expr(ast.Call(ast.Attribute(), [_, _, _, _, *_])):
+                    found.add(Place(file, each.lineno))
+                case ast.Return(ast.expr() as value) | ast.Assign(_, value) if not loops:
+                    found |= {Place(file, each.lineno)} if _VALUES.search(ast.unparse(value)) else set()
     return found
