@@ -7,15 +7,8 @@ from tdtui.checking.job import Job
 from tdtui.checking.report import Report
 
 TOO_SOON = ("no reward", "too few updates", "greedy choice not seen")
-MISREAD = (
-    "fits no rule",
-    "no table",
-    "which table",
-    "table never changed",
-    "too few updates",
-    "repeated actions",
-    "moves tried out",
-)
+UNTIED = ("no table", "table never changed", "moves tried out")
+MISREAD = (*UNTIED, "fits no rule", "which table", "too few updates", "repeated actions")
 SECONDS = 3.0
 SHORT = 30_000
 FEWEST_OWN_STEPS = 20
@@ -35,6 +28,7 @@ def with_second_opinion(job: Job, attempt: Callable[[Job], Report]) -> Report:
     if kind in MISREAD:
         # It may make states and rewards of its own from what its environment gives, or keep them for later.
         second = attempt(replace(again, heeds_envs=False))
-        if second.verdict in ("right", "wrong"):
+        # Where the environment's steps were tied to the table, a mistake that they do not show may be a misreading.
+        if second.verdict == "right" or (second.verdict == "wrong" and kind in UNTIED):
             return replace(second, world=report.world, remarks=[*second.remarks, REREAD])
     return report

@@ -47,7 +47,7 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
     if not fit.misfits:
         reading.also = sorted({each.theory.ahead.method for each in fits} - {fit.theory.ahead.method})
     _note_rivals(reading, updates, fit)
-    if (shares := fit.theory.ahead.epsilon) is not None and (shares == 1).all() and not _has_epsilon_of_one(updates):
+    if (shares := fit.theory.ahead.epsilon) is not None and (shares == 1).all() and not trail.nudged_at:
         reading.takes_mean = reading.parts_from.get("q-learning") if not reading.also else None
     _check_reward(reading, updates, fit)
     if trail.blur:
@@ -74,10 +74,6 @@ def _blame_one_line(reading: Reading, updates: Updates, first: Ints) -> None:
                 _work(reading, part, fit)
                 _blame_slip(reading, part, fit)
                 return
-
-
-def _has_epsilon_of_one(updates: Updates) -> bool:
-    return any((each.values == 1).all() for each in updates.variables.declared("epsilon"))
 
 
 def _is_right(theory: Theory) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.rates import Clues, Rates, fit_rates
 from tdtui.checking.judging.reading import FEWEST
-from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, RIGHT, Formula, Miscount
+from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, MISDISCOUNTS, RIGHT, Formula, Miscount, Misdiscount
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.variables import Variables
 from tdtui.checking.watching.updates import update_at
@@ -35,8 +35,7 @@ class Theory(NamedTuple):
     power: int | None = None
     """The power of gamma on the value ahead, where it is not n."""
     miscount: Miscount | None = None
-    short: bool = False
-    """Whether the last reward of each n-step return is left out."""
+    misdiscount: Misdiscount | None = None
     late: bool = False
     """Whether n-step updates wait for the episode's end, and take the values ahead as they then are."""
 
@@ -65,7 +64,8 @@ class Returns:
         self.variables = Variables([edit.write.variables for edit in trail.edits])
         self.changing = self.variables.changing()
         bounds = [*np.unique(trail.start).tolist(), len(trail.steps)]
-        whole = len(bounds) - (1 if trail.terminal[-1] else 2)
+        # A task that never ends has only the one episode.
+        whole = len(bounds) - (1 if trail.terminal[-1] or len(bounds) == 2 else 2)
         joined_late = trail.steps[0].state is None and trail.first_step > 0
         self.episodes = [range(*bounds[at : at + 2]) for at in range(joined_late, whole) if trail.training[bounds[at]]]
         self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old))
@@ -98,10 +98,11 @@ class Returns:
             if theory.n and not trail.terminal[episode[-1]]:
                 found[-theory.n :] = np.nan
             self._targets[key] = found
-        if theory.short and theory.n:
-            steps = np.array(episode)
-            lasts = np.minimum(steps + theory.n, episode.stop) - 1
-            return self._targets[key] - theory.gamma ** (lasts - steps) * self.rewards[lasts]
+        if (slip := theory.misdiscount) and theory.n:
+            windows = [self.rewards[step : min(step + theory.n, episode.stop)] for step in episode]
+            powers = theory.gamma ** np.arange(theory.n, dtype=float)
+            earned = [each @ slip.weights(powers[: len(each)], theory.gamma) for each in windows]
+            return self._targets[key] - self.targets(theory.corrected, episode, bare=True) + earned
         if theory.power is None or bare or theory.n is None:
             return self._targets[key]
         earned = self.targets(theory, episode, bare=True)
@@ -179,7 +180,7 @@ class Returns:
         likely = [Theory(methods[0], gamma, n) for gamma in gammas[:3]]
         if n:
             yield [each._replace(power=power) for each, power in product(likely, (0, 1, n - 1, n + 1))]
-            yield [each._replace(short=True) for each in likely]
+            yield [each._replace(misdiscount=slip) for each, slip in product(likely, MISDISCOUNTS)]
         else:
             yield [each._replace(visits=order, miscount=way) for each, way, order in product(likely, MISCOUNTS, orders)]
         slips = product(likely, orders[:3], _OWN_VALUE_SLIPS)

@@ -34,7 +34,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         return
     reading.method = textbook.ONE_STEP[theory.method] if theory.n == 1 else theory.method
     reading.note_rates(fit.rates, gamma, fit.edits)
-    aimed = theory._replace(power=None, miscount=None, short=False)
+    aimed = theory._replace(power=None, miscount=None, misdiscount=None)
     right = fit if theory == aimed else returns.fit(aimed, MOST_STEPS)
     alphas = dict(zip(fit.edits.tolist(), fit.rates.alpha.tolist(), strict=True))
     for edit, target in zip(right.edits.tolist(), right.targets.tolist(), strict=True):
@@ -94,10 +94,8 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
         if not any(place.says(r"\+ *1\]") for place in trail.lines_between_steps):
             reading.suspect(edit, "the wrong return", f"{theory.miscount.cause} Or it notes each a step late.")
         reading.worked = {}
-    elif theory.miscount:
-        reading.blame(edit, "the wrong return", theory.miscount.cause)
-    elif theory.short:
-        reading.blame(edit, "the wrong return", "The sum stops one reward short. A range leaves out its upper bound.")
+    elif slip := theory.miscount or theory.misdiscount:
+        reading.blame(edit, "the wrong return", slip.cause)
     elif theory.power is not None:
         cause = f"The value {theory.n} steps ahead is discounted by γ^{theory.power}; it should be by γ^{theory.n}."
         reading.blame(edit, "wrong power of gamma", cause)

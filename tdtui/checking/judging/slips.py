@@ -136,11 +136,12 @@ MISREADINGS = (
 )
 
 
-def _misweighed(cause: str, weights: Callable[[Floats, Floats, int], Floats]) -> Misreading:
+def _misweighed(cause: str, weights: Callable[[Floats, Floats, int], Floats], stale: bool = False) -> Misreading:
     """`weights` is given which actions are best, epsilon, and the number of actions."""
 
     def read(ahead: Floats, here: Floats, epsilon: Floats) -> Floats:
-        return (ahead * weights(ahead == ahead.max(1, keepdims=True), epsilon[:, None], ahead.shape[1])).sum(1)
+        ranked = here if stale else ahead
+        return (ahead * weights(ranked == ranked.max(1, keepdims=True), epsilon[:, None], ahead.shape[1])).sum(1)
 
     return Misreading("the wrong expectation", f"You expected {{used}}, where {{right}} belongs: {cause}", read)
 
@@ -150,6 +151,11 @@ def _first(best: Floats) -> Floats:
 
 
 MISWEIGHINGS = (
+    _misweighed(
+        "the chances are those of the state that was left; they should be the next state's.",
+        lambda best, epsilon, n: epsilon / n + _first(best) * (1 - epsilon),
+        stale=True,
+    ),
     _misweighed(
         "each of the other actions gets all of ε, which the n actions should share.",
         lambda best, epsilon, n: np.where(_first(best), 1 - epsilon + epsilon / n, epsilon),
@@ -222,6 +228,10 @@ MISCOUNTS = (
         lambda returns, rewards, gamma: returns(np.append(rewards[1:], rewards[-1])),
     ),
     Miscount(
+        "The returns are listed backwards, so the first step gets the last step's.",
+        lambda returns, rewards, gamma: returns(rewards)[::-1],
+    ),
+    Miscount(
         "The return so far is added to itself at each step: it should be G = R + γ G, with no +=.",
         lambda returns, rewards, gamma: np.array([*accumulate(rewards[::-1], lambda G, R: G + R + gamma * G)])[::-1],
     ),
@@ -229,4 +239,27 @@ MISCOUNTS = (
         "Each step learns from its own reward alone; the return should add those that follow.",
         lambda returns, rewards, gamma: rewards,
     ),
+)
+
+
+class Misdiscount(NamedTuple):
+    """A wrong way to add up the rewards of n steps."""
+
+    cause: str
+    weights: Callable[[Floats, float], Floats]
+    """From the right powers of gamma, and gamma."""
+
+
+MISDISCOUNTS = (
+    Misdiscount(
+        "The sum stops one reward short. A range leaves out its upper bound.",
+        lambda powers, gamma: np.append(powers[:-1], 0),
+    ),
+    Misdiscount(
+        "Every reward is discounted once too often: the first counts in full.", lambda powers, gamma: gamma * powers
+    ),
+    Misdiscount(
+        "The rewards are discounted in the wrong order: the nearest counts most.", lambda powers, gamma: powers[::-1]
+    ),
+    Misdiscount("The rewards are added up with no discount.", lambda powers, gamma: np.ones(len(powers))),
 )

@@ -153,7 +153,9 @@ class Trail:
         """When each step was taken."""
         self.writers = {edit.write.place for edit in self.edits if edit.write.place} or self.record.updates
         # One branch may so far have changed nothing where another has.
-        names = {place: getattr(update_at(place), "name", "") for place in self.record.updates & self.record.ran}
+        names = {
+            place: getattr(update_at(place), "name", "") for place in self.record.updates & self.lines_between_steps
+        }
         own = {self.table.name, *(names.get(place) for place in self.writers)} - {""}
         self.writers = self.writers | {place for place, name in names.items() if name in own or self.layout.twins}
         runs = {lines: not self.writers.isdisjoint(lines) for lines in {step.lines for step in self.steps}}

@@ -113,7 +113,9 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
         f"You learned from action {learned}, worth {number(used[at])}, and then took action {took}, "
         f"worth {number(taken[at])}. SARSA must take the action that it learned from."
     )
-    reading.blame(updates.edits[at], "learns from one action, takes another", cause)
+    # With no environment, an update that looks several steps ahead would seem to do the same.
+    is_far = updates.trail.record.inline and any(isinstance(getattr(node, "op", None), ast.Pow) for node in terms)
+    (reading.suspect if is_far else reading.blame)(updates.edits[at], "learns from one action, takes another", cause)
     return False
 
 

@@ -304,5 +304,5 @@ def _takes_state(names: list[str]) -> bool:
 
 
 def _alike(state: Key | None, next_state: Key) -> bool:
-    """A function that gives only the next row and column is not giving a state and a reward."""
-    return state is not None and len(state) == len(next_state)
+    """A function that gives only the next row and column is not giving a state and a reward. None may be the end."""
+    return state is not None and (len(state) == len(next_state) or isinstance(next_state[0], str))
