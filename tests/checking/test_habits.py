@@ -253,7 +253,8 @@ RIGHT = {
         [
             (
                 "for episode",
-                "from matplotlib.widgets import Slider\nalpha = float(Slider(0, 'alpha', 0, 1, valinit=0.2).val)\nfor episode",
+                "from matplotlib.widgets import Slider\nalpha = float(Slider(0, 'a', 0, 1, valinit=0.2).val)\n"
+                "for episode",
             )
         ],
     ),
@@ -262,8 +263,77 @@ RIGHT = {
         PLAIN + "from matplotlib import animation\nanimation.FuncAnimation(None, draw, frames=60)",
         [("for episode in range(60):", "def draw(frame):")],
     ),
+    "an episode for each tick of a window": (
+        "q-learning",
+        "import tkinter\nwindow = tkinter.Tk()" + PLAIN + "window.after(1, tick, 0)\nwindow.mainloop()",
+        [("for episode in range(60):", "def tick(done):\n    if done < 60: window.after(1, tick, done + 1)")],
+    ),
+    "an update in two statements, with no environment": (
+        "q-learning",
+        NO_ENVIRONMENT,
+        [
+            (
+                INLINE_UPDATE,
+                "Q[r, c, a] *= 1 - alpha\n        Q[r, c, a] += alpha * (prize[down, across] + gamma * best)",
+            )
+        ],
+    ),
+    "a discount that is called alpha": (
+        "q-learning",
+        ROOMS,
+        [("del alpha, epsilon", "alpha = 0.8\ndel gamma, epsilon"), ("gamma * Q", "alpha * Q")],
+    ),
+    "a branch that has yet to change a value": (
+        "q-learning",
+        LAKE,
+        [
+            (
+                "        Q[s, a] +=",
+                "        if ended: Q[s, a] += alpha * (2 * r - 1 - Q[s, a])\n        else: Q[s, a] +=",
+            ),
+            ("< 0.2", "< 0.5"),
+        ],
+    ),
+    "None for the end": (
+        "monte-carlo",
+        MONTE_CARLO,
+        [
+            (
+                "Q, returns =",
+                "def play(s, a):\n    return (None, 5) if s == (2, 2, 0) else ((s[0], s[1] + a % 2, 0), -1)\nQ, returns =",
+            ),
+            ("s, done, steps = env.reset()", "s, done, steps = (2, random.randrange(3), 0)"),
+            (STEP, "s2, r = play(s, a)\n        done = s2 is None"),
+            ("range(15)", "range(150)"),
+        ],
+    ),
 }
 WRONG = {
+    "a largest value that starts from 0": (
+        "max from zero",
+        PLAIN,
+        [("max(Q[s2])", "np.maximum.reduce(Q[s2], initial=0)")],
+    ),
+    "a reward that is lost at the end": (
+        "steps never learned from",
+        LAKE,
+        [("(r + gamma * max(Q[s2]) -", "((0 if ended else r + gamma * max(Q[s2])) -"), ("< 0.2", "< 0.9")],
+    ),
+    "the total for the reward, with no environment": (
+        "total for reward",
+        NO_ENVIRONMENT,
+        [
+            ("    r, c = 0, 0", "    r = c = total_reward = 0"),
+            ("        best =", "        reward = prize[down, across]\n        total_reward += reward\n        best ="),
+            ("prize[down, across] + gamma", "total_reward + gamma"),
+        ],
+    ),
+    "n rewards, each discounted once more": ("the wrong return", N_STEP, [("(i - tau - 1)", "(i - tau)")]),
+    "the chances of the state that was left": (
+        "the wrong expectation",
+        PLAIN,
+        [("max(Q[s2])", "(epsilon * Q[s2].mean() + (1 - epsilon) * Q[s2, np.argmax(Q[s])])")],
+    ),
     "the plain mean": ("the wrong expectation", PLAIN, [("max(Q[s2])", "np.mean(Q[s2])")]),
     "one noise for all": (
         "never exploring",
@@ -291,7 +361,8 @@ WRONG = {
         [
             (
                 "        one[s, a] +=",
-                "        if one is Q1: Q1[s, a] += alpha * (r + gamma * (Q2[s2, np.argmax(Q1[s2])] - Q1[s, a]))\n        else: one[s, a] +=",
+                "        if one is Q1: Q1[s, a] += alpha * (r + gamma * (Q2[s2, np.argmax(Q1[s2])] - Q1[s, a]))\n"
+                "        else: one[s, a] +=",
             )
         ],
     ),

@@ -217,9 +217,7 @@ class Examination:
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
             self._nudge(reading)
             return False
-        if any(trail.rule_lines <= each.trail.rule_lines for each in self.readings) or (
-            self.readings and not trail.edits
-        ):
+        if any(trail.rule_lines <= each.trail.rule_lines or not trail.edits for each in self.readings):
             self._repeats += 1
         elif decided or (reading.settled and not (self.readings and _tells_nothing(reading))):
             self.readings.append(reading)
@@ -227,11 +225,9 @@ class Examination:
             self._undecided = self._undecided or reading
         # What changed alongside it, such as counts, a policy or a copy, is not another learner.
         learned = set((np.flatnonzero(trail.updated) + trail.first_step).tolist())
+        judged = set().union(*(each.trail.rule_lines for each in self.readings))
         for table in list(self.record.tables):
-            same_lines = self.readings and table.writes and table.writes[-1].place in self.readings[-1].trail.writers
-            same_lines = same_lines and self.record.variants & self.record.ran <= set().union(
-                *(each.trail.rule_lines for each in self.readings)
-            )
+            same_lines = table.writes and {table.writes[-1].place} | self.record.variants & self.record.ran <= judged
             if table in trail.tables or same_lines or any(write.step in learned for write in table.writes[:99]):
                 self.tracer.tables.forget(table)
         return True

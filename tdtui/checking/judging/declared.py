@@ -39,7 +39,7 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         meant = alphas[0]
         said = f"{meant.name} is {number(meant.first)}, but the step size is {used_alpha}"
         # Some call the discount alpha.
-        is_anothers = _is_used_elsewhere(reading, meant) or (as_gamma and not gammas)
+        is_anothers = _is_used_elsewhere(reading, meant) or bool(as_gamma and not gammas)
         if ((alpha == 1).all() and not is_anothers) or _equal(gammas, alpha):
             _blame(reading, edits, "alpha never used", f"{said}: it never uses {meant.name}.", meant.values, gamma)
         elif _equal(alphas, 1 - alpha):

@@ -8,7 +8,7 @@ import numpy as np
 
 from tdtui.base.text import number, percent
 from tdtui.checking.judging.reading import Reading
-from tdtui.checking.judging.surprise import STRONG, surprise
+from tdtui.checking.judging.surprise import HINT, PROOF, STRONG, surprise
 from tdtui.checking.record import Place, declares, suggests, syntax_of
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
@@ -126,6 +126,11 @@ class Choices:
         np.add.at(draws, (trail.row[drawn.steps], drawn.chosen), 1)
         np.add.at(tries, (trail.row, trail.column), 1)
         return bool(((tries[draws.sum(1) > 10 * len(trail.columns)] == 0) & draws.any(0)).any())
+
+    def proved(self, evidence: float) -> bool:
+        """A hint that falls short of proof keeps the program watched."""
+        self.reading.settled &= not HINT < evidence <= PROOF or bool(self.reading.mistakes)
+        return evidence > PROOF
 
     def blame(self, kind: str, cause: str, numbers: str, step: int, *clues: str) -> None:
         """Points at the last line before the step that looks like the culprit."""

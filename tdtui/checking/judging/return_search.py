@@ -101,8 +101,8 @@ class Returns:
         if (slip := theory.misdiscount) and theory.n:
             windows = [self.rewards[step : min(step + theory.n, episode.stop)] for step in episode]
             powers = theory.gamma ** np.arange(theory.n, dtype=float)
-            earned = [each @ slip.weights(powers[: len(each)], theory.gamma) for each in windows]
-            return self._targets[key] - self.targets(theory.corrected, episode, bare=True) + earned
+            summed = [each @ slip.weights(powers[: len(each)], theory.gamma) for each in windows]
+            return self._targets[key] - self.targets(theory.corrected, episode, bare=True) + summed
         if theory.power is None or bare or theory.n is None:
             return self._targets[key]
         earned = self.targets(theory, episode, bare=True)

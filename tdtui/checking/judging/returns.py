@@ -91,7 +91,7 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
         reading.blame(edit, theory.formula.kind, theory.formula.cause)
     elif theory.miscount and theory.miscount.shifts and trail.record.inline:
         # With no environment, a noted reward may be that for reaching the state, as in the book.
-        if not any(place.says(r"\+ *1\]") for place in trail.lines_between_steps):
+        if not trail.ever_said(r"\+ *1\]"):
             reading.suspect(edit, "the wrong return", f"{theory.miscount.cause} Or it notes each a step late.")
         reading.worked = {}
     elif slip := theory.miscount or theory.misdiscount:

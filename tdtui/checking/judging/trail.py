@@ -286,6 +286,10 @@ class Trail:
         """The lines that ran in training and match a pattern."""
         return [place for place in self._training_lines if place.says(pattern)]
 
+    def ever_said(self, pattern: str) -> set[Place]:
+        """The same, with those between episodes and in evaluations."""
+        return {place for place in self.lines_between_steps if place.says(pattern)}
+
     @cached_property
     def lines_between_steps(self) -> set[Place]:
         return set().union(*{step.lines for step in self.steps[:-1]})

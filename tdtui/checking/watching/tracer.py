@@ -253,7 +253,7 @@ class Tracer:
         def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:
             self._episode += starts
             # Some resets return a reward and a flag too, as a step does.
-            padded = starts and not terminal and len(state or ()) > len(next_state) + 1
+            padded = starts and not terminal and len(state or ()) > len(next_state) + 1 and next_state != key_of(None)
             start = state[: len(next_state)] if state and padded else state
             moved = start, action, reward, next_state, terminal, truncated
             self.record.steps.append(Step(*moved, self._episode, place, variables, mask, next_mask))
