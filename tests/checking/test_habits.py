@@ -194,6 +194,7 @@ RIGHT = {
     ),
     "episodes of one step": ("q-learning", PLAIN, [("state == 15\n", "True\n"), ("range(60)", "range(200)")]),
     "n steps, after the episode": ("n-step-sarsa", AFTERWARDS, []),
+    "n steps, after an episode that is cut": ("n-step-sarsa", AFTERWARDS, [("> 60", "> 4")]),
     "one step, after the episode": ("sarsa", AFTERWARDS, [(")), 3\n", ")), 1\n")]),
     "two steps of V": (
         "n-step-td",
@@ -289,9 +290,19 @@ RIGHT = {
         [
             (
                 "        Q[s, a] +=",
-                "        if ended: Q[s, a] += alpha * (2 * r - 1 - Q[s, a])\n        else: Q[s, a] +=",
+                "        if ended: r = 2 * r - 1; Q[s, a] += alpha * (r - Q[s, a])\n        else: Q[s, a] +=",
             ),
             ("< 0.2", "< 0.5"),
+        ],
+    ),
+    "a single action": (
+        "q-learning",
+        PLAIN,
+        [
+            ("choose(Q[s])", "0"),
+            ("(16, 4)", "(16, 1)"),
+            ("< 0.1", "< 1"),
+            ("gamma, epsilon = 0.2, 0.9, 0.2", "gamma = 0.2, 0.9"),
         ],
     ),
     "None for the end": (
@@ -300,7 +311,8 @@ RIGHT = {
         [
             (
                 "Q, returns =",
-                "def play(s, a):\n    return (None, 5) if s == (2, 2, 0) else ((s[0], s[1] + a % 2, 0), -1)\nQ, returns =",
+                "def play(s, a):\n    return (None, 5) if s == (2, 2, 0) else ((s[0], s[1] + a % 2, 0), -1)\n"
+                "Q, returns =",
             ),
             ("s, done, steps = env.reset()", "s, done, steps = (2, random.randrange(3), 0)"),
             (STEP, "s2, r = play(s, a)\n        done = s2 is None"),

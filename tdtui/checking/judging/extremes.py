@@ -37,6 +37,8 @@ def never_explores(choices: Choices) -> bool:
     picks, trail, reading = choices.all, choices.trail, choices.reading
     never = "It never takes a random action"
     promised = [each for each in choices.declared if np.median(each.values) > 0]
+    if picks.open.sum(1).max() == 1 and not promised:
+        return True
     if choices.explored.any():
         # Exploring starts are a method of their own, unless an epsilon promises more.
         picks = picks.keep(picks.steps != trail.start[picks.steps])

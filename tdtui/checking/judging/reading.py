@@ -73,7 +73,7 @@ class Reading:
     @property
     def is_starved(self) -> bool:
         """Whether too little has been learned to judge by."""
-        few = len(self.trail.edits) < FEWEST and bool(self.doubts)
+        few = (~self.trail.terminal[self.trail.edit_step]).sum() < FEWEST and bool(self.doubts)
         return few or any(each.kind == "too few updates" for each in self.doubts)
 
     def doubt(self, kind: str, cause: str) -> "Reading":

@@ -115,9 +115,9 @@ class Returns:
         unlearned: list[int] = []
         counts: Counter[int] = Counter()
         all_counts: Counter[int] = Counter()
-        unexpected = 0
+        unexpected, discount = 0, theory.gamma ** ((theory.n or 0) if theory.power is None else theory.power)
         for episode in self.episodes:
-            if theory.late and not trail.terminal[episode[-1]]:
+            if theory.late and theory.visits == BACKWARDS and not trail.terminal[episode[-1]]:
                 continue
             span = np.searchsorted(trail.edit_step[self.real], (episode.start, episode.stop))
             waiting: dict[int, deque[int]] = defaultdict(deque)
@@ -132,7 +132,7 @@ class Returns:
             for step in _in_order(episode, entries, theory):
                 entry, target = entries[step], targets[step - episode.start]
                 if theory.late and theory.n and step + theory.n < episode.stop:
-                    target += theory.gamma**theory.n * self._ahead(theory, np.array([step + theory.n - 1]), moment)[0]
+                    target += discount * self._ahead(theory, np.array([step + theory.n - 1]), moment)[0]
                 alike = targets[trail.entry[steps] == entry] if theory.visits == TOGETHER else [target]
                 target = sum(alike) / len(alike)
                 counts[entry] += 1
@@ -177,6 +177,7 @@ class Returns:
             for gamma in gammas[:3]:
                 kinds = product(late, lengths[:6], (EVERY, BACKWARDS))
                 yield [Theory(method, gamma, length, order, late=True) for method, length, order in kinds]
+            yield [Theory(late[0], gammas[0], length, power=1, late=True) for length in lengths[1:6]]
         likely = [Theory(methods[0], gamma, n) for gamma in gammas[:3]]
         if n:
             yield [each._replace(power=power) for each, power in product(likely, (0, 1, n - 1, n + 1))]
@@ -195,7 +196,8 @@ class Returns:
             tried += fits
             if any(not fit.misfits and len(fit.edits) for fit in fits):
                 break
-        return min(tried, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned))), tried
+        telling = [fit for fit in tried if len(fit.edits)] or tried
+        return min(telling, key=lambda each: (each.misfits / max(1, len(each.edits)), len(each.unlearned))), tried
 
 
 def bootstraps(trail: Trail) -> bool:

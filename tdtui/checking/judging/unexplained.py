@@ -218,4 +218,4 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
     edit = updates.edits[np.argmax(off if off.any() else ~fit.rates.fits)]
     note = reading.suspect if excuse else reading.blame
     note(edit, "fits no rule", f"{NO_RULE.format(off.sum(), known.sum())} {excuse}".strip())
-    reading.settled = off.sum() >= PLENTY
+    reading.settled = off.sum() >= PLENTY and not updates.terminal.all()

@@ -7,7 +7,7 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.reading import FEWEST, PLENTY, Reading
 from tdtui.checking.judging.trail import Trail
-from tdtui.checking.record import Place
+from tdtui.checking.record import Place, suggests
 from tdtui.checking.watching.shadow import LARGE_ARRAY
 from tdtui.worlds.dynamics import Ints
 
@@ -55,7 +55,7 @@ def made_anew(reading: Reading) -> bool:
     ]
     ends = [life[-1].terminal or life[-1].truncated or not trail.record.tells_ends for life in lives]
     single = [life[0].episode == life[-1].episode and end for life, end in zip(lives, ends, strict=True)]
-    if len(lives) < 3 or not all(single) or not table.is_likely:
+    if len(lives) < 3 or not all(single) or not suggests(table.name, "table"):
         return False
     between = lives[0][-1].lines
     place = next((each for each in between if each.says(rf"\b{re.escape(table.name)}\s*=[^=]")), None)

@@ -52,9 +52,7 @@ class Update:
         named = [node for node in sources if suggests(name_of(node), "reward") and name_of(node) != self.name]
         self.rewards = [*filter(None, map(_reward_in, sources)), *sorted(named, key=lambda node: -len(name_of(node)))]
         if self.rewards and _TOTAL.match(name_of(self.rewards[0])):
-            self.rewards[:0] = [
-                node for node in around if name_of(node) in ("reward", "r") and isinstance(node, ast.Name)
-            ][:1]
+            self.rewards.insert(0, ast.Name("reward"))
         given = [name_of(node) for node in around if _is_given(node) and node.lineno < statement.lineno]
         self.ends = [ast.Name(name) for name in given if _DONE.fullmatch(name)]
         self.is_late = any(isinstance(node, ast.Subscript) and name_of(node).lower() == "rewards" for node in sources)
