@@ -321,6 +321,19 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "a coin that is plainly reversed": (
+        "epsilon the wrong way round",
+        PLAIN,
+        [("() < epsilon", "() > epsilon"), ("0.9, 0.2", "0.9, 0.45"), ("range(60)", "range(20)")],
+    ),
+    "gamma added, beside a line for the end": (
+        "+ for ×",
+        PLAIN,
+        [
+            ("(r + gamma * max(Q[s2]) * (not done)", "((r if done else r + gamma + max(Q[s2]))"),
+            ("range(60)", "range(9)"),
+        ],
+    ),
     "a largest value that starts from 0": (
         "max from zero",
         PLAIN,

@@ -10,8 +10,8 @@ from tdtui.checking.judging.picks import (
     GRADED,
     GREEDY,
     Choices,
+    branches,
     compared,
-    draws_below,
 )
 from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.surprise import PROOF, STRONG, surprise
@@ -73,9 +73,17 @@ def adopt_epsilon(choices: Choices, epsilon: Variable | None) -> None:
 
 
 def is_reversed(choices: Choices) -> bool:
-    if not choices.declared or choices.masked or any(choices.misfit(each.values) < PROOF for each in choices.declared):
+    if not choices.declared or not len(choices.explored):
         return False
     epsilon = choices.declared[0]
+    ways = [branches(place, epsilon.name) for place in choices.trail.said(COIN)]
+    if any(way[0] == "draws" for way in ways):
+        return False
+    # Code that is plainly the wrong way round needs no proof from its choices, only that they agree.
+    is_steady = choices.trail.episode[-1] >= 2 and not is_changing(choices)
+    is_plain = ("greedy", "draws") in ways and epsilon.first < 0.5 and is_steady
+    if not is_plain and (choices.masked or any(choices.misfit(each.values) < PROOF for each in choices.declared)):
+        return False
     if not choices.keeps_to(1 - epsilon.values) or not (choices.explored.any() or choices.trail.said(COIN)):
         return False
     last = epsilon.values[choices.own_steps][-1]
@@ -84,7 +92,7 @@ def is_reversed(choices: Choices) -> bool:
     if last > epsilon.first or (last == epsilon.first and is_raised) or last == epsilon.first >= 0.5:
         choices.reading.remarks.append(f"Its {epsilon.name} is the chance of the greedy action, not of a random one.")
         return False
-    if choices.exploits < STRONG or any(draws_below(place, epsilon.name) for place in choices.trail.said(COIN)):
+    if choices.exploits < STRONG and not is_plain:
         return False
     wrong_way = choices.explored if epsilon.first < 0.5 else ~choices.explored
     name = epsilon.name

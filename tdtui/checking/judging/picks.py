@@ -2,7 +2,7 @@
 
 import ast
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,17 +28,21 @@ def compared(name: str) -> str:
     return rf"[<>].*\b{name}\b|\b{name}\b.*[<>]"
 
 
-def draws_below(place: Place, name: str) -> bool:
-    """Whether the line plainly explores with that chance, as `if random() < name: action = choice(...)` does."""
+def branches(place: Place, name: str) -> tuple[str, str]:
+    """What the code does with that chance, and otherwise, as far as it is plain: "draws", "greedy" or ""."""
+
+    def kind(branch: Any) -> str:
+        code = ast.unparse(branch)
+        return "greedy" if re.search(f"{GREEDY}|best|greedy|max", code) else "draws" if re.search(DRAW, code) else ""
+
     for node in ast.walk(syntax_of(place.file)):
         match node:
             case ast.If(ast.Compare(left, [sign], [right])) | ast.IfExp(ast.Compare(left, [sign], [right])):
                 sides = [ast.unparse(each).rpartition(".")[2] == name for each in (left, right)]
                 if node.test.lineno == place.line and any(sides):
-                    below = sides[1] == isinstance(sign, ast.Lt | ast.LtE)
-                    branch = ast.unparse(node.body if below else node.orelse)  # type: ignore[arg-type]
-                    return bool(re.search(DRAW, branch)) and not re.search(f"{GREEDY}|best|greedy", branch)
-    return False
+                    kinds = kind(node.body), kind(node.orelse)
+                    return kinds if sides[1] == isinstance(sign, ast.Lt | ast.LtE) else kinds[::-1]
+    return "", ""
 
 
 class Picks(NamedTuple):

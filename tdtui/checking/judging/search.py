@@ -128,6 +128,9 @@ class Updates:
             rates = fit_rates(np.where(heeded, base, new), np.where(heeded, slope, 0), np.nan_to_num(old), new, clues)
             size, precision = np.abs(old) + np.abs(base) + clues.blur, self.trail.precision
             fits = np.where(heeded == known, rates.fits, close(base + rates.alpha * slope, new, size, precision))
+            if theory.formula is not RIGHT and terminal.any():
+                # The last step may have a line of its own, without the slip.
+                fits |= terminal & close(RIGHT(rates.alpha, 0, old, self.rewards(theory)[at], 0), new, size, precision)
             past_end = terminal & ~fits
             if past_end.any():
                 # The program chose a next action there that it never took, so any value in the row will do.
