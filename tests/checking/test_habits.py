@@ -408,6 +408,11 @@ WRONG = {
     "a second method by the same line": ("learns from one action, takes another", SHARED, []),
 }
 UNSURE = {
+    "a second learner that is always greedy": (
+        "never exploring",
+        PLAIN.replace("range(60)", "range(400)") + PLAIN.replace("choose(", "np.argmax("),
+        [],
+    ),
     "a penalty of its own": ("fits no rule", PLAIN, [("(r +", "(r - 0.5 * (random.random() < 0.3) +")]),
     "importance sampling": (
         "importance sampling",
@@ -486,6 +491,19 @@ def test_a_long_random_opening_is_not_called_never_exploiting(tmp_path, monkeypa
     changes = [("choose(Q[s])", f"random.randrange(4) if {coin} else np.argmax(Q[s])"), ("range(60)", "range(9999)")]
     report = checked(tmp_path, variant(PLAIN, [*changes, ("state == 15\n", "state > 5\n")]))
     assert [finding.kind for finding in report.findings] == ["greedy choice not seen"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_half_of_double_q_is_not_blamed_while_rewards_are_rare(tmp_path, seed):
+    turns = "if random.random() < 0.5:\n            Q[s, a] += alpha * (r + gamma * B[s2, Q[s2].argmax()] - Q[s, a])\n"
+    turns += "        else:\n            B[s, a] += alpha * (r + gamma * Q[s2, B[s2].argmax()] - B[s, a])\n#"
+    changes = [
+        ("Q[s, a] += alpha", turns),
+        ("del epsilon", "B = Q.copy()"),
+        ("np.argmax(Q[s])", "np.argmax(Q[s] + B[s])"),
+    ]
+    changes += [("< 0.2", "< 0.9"), (", is_slippery=False", ""), ("9999", "100")]
+    assert checked(tmp_path, variant(LAKE, changes), seed=seed).verdict != "wrong"
 
 
 def test_a_generator_with_no_seed_gives_the_same_report_again(tmp_path):

@@ -16,7 +16,6 @@ from tdtui.checking.examining.verdict import EXTREMES, report_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import Reading
-from tdtui.checking.record import Table
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.watching.program import run_file
 from tdtui.checking.watching.stand_ins import standing_in
@@ -48,16 +47,20 @@ def _needs_head_start(reading: Reading) -> bool:
     return is_lost and bool(between) and not any(place.says(_OWN_START) for place in between)
 
 
-def _is_for_comparison(table: Table, earlier: list[Reading]) -> bool:
-    """A trained table may go on learning while it is tested, and a baseline may be greedy or random on purpose."""
+def _excuse_extremes(reading: Reading, earlier: list[Reading]) -> None:
+    """A trained table may go on learning while it is tested, and a second learner may be a baseline."""
+    table, ends = reading.trail.table, [each for each in reading.mistakes if each.kind in EXTREMES and earlier]
+    reading.mistakes = [each for each in reading.mistakes if each not in ends]
     names = " ".join([table.name, *(place.code for place in table.callers)])
     is_baseline = re.search(r"(?<![a-z][_-])greedy|random|baseline", names, re.I)
-    return any(is_baseline or each.trail.table.live is table.live for each in earlier)
+    if not (is_baseline or any(each.trail.table.live is table.live for each in earlier)):
+        reading.doubts += [replace(each, cause=f"{each.cause} That may be meant, for comparison.") for each in ends]
 
 
-def _tells_nothing(reading: Reading) -> bool:
-    """Beside a method that was judged, such a table earns a note and leaves the verdict alone."""
-    return not reading.trail.table.is_likely or all(each.kind in UNCHECKED for each in reading.doubts)
+def _casts_doubt(reading: Reading) -> bool:
+    """Beside a method that was judged, a table that tells nothing earns a note and leaves the verdict alone."""
+    kinds = {each.kind for each in reading.doubts}.difference(UNCHECKED)
+    return reading.trail.table.is_likely and bool(kinds) and (reading.settled or "fits no rule" in kinds)
 
 
 class Examination:
@@ -210,8 +213,7 @@ class Examination:
         trail = reading.trail
         if trail.table.until is not None and not final:
             reading = judge(self.record, list(trail.tables), True) or reading
-        if _is_for_comparison(trail.table, self.readings):
-            reading.mistakes = [each for each in reading.mistakes if each.kind not in EXTREMES]
+        _excuse_extremes(reading, self.readings)
         decided = bool(reading.mistakes) or not reading.doubts
         over = final or trail.table.until is not None
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
@@ -219,7 +221,7 @@ class Examination:
             return False
         if any(trail.rule_lines <= each.trail.rule_lines or not trail.edits for each in self.readings):
             self._repeats += 1
-        elif decided or (reading.settled and not (self.readings and _tells_nothing(reading))):
+        elif decided or (_casts_doubt(reading) if self.readings else reading.settled):
             self.readings.append(reading)
         else:
             self._undecided = self._undecided or reading

@@ -148,6 +148,9 @@ def _unchecked_habit(trail: Trail) -> tuple[str, str] | None:
     idle, again = within & ~trail.updated, trail.column == trail.next_column
     if idle.mean() > 0.3 and again[idle].all() and not again[within & ~idle].all():
         return "repeated actions", "It takes each action several times, and learns from them as one step."
+    others = trail.record.updates - trail.writers
+    if np.mean([not others.isdisjoint(trail.steps[at].lines) for at in np.flatnonzero(idle)] or 0) > 0.9:
+        return "too few updates", "It takes turns with another table, which has changed too few times to judge."
     taken_back = (trail.row[1:] == trail.row[:-1]) & (trail.next_row != trail.row)[:-1] & ~trail.updated[:-1]
     if (taken_back & trail.goes_on[:-1] & (trail.row[:-1] >= 0)).mean() > 0.02:
         return "moves tried out", "It asks its world about moves that it does not then make."
