@@ -23,12 +23,18 @@ def with_second_opinion(job: Job, attempt: Callable[[Job], Report]) -> Report:
     if kind in TOO_SOON and report.steps < SHORT:
         # It was over before hurrying it along could help. Any score is that of the first run.
         second = attempt(replace(again, nudge_after=max(FEWEST_OWN_STEPS, min(report.steps, job.nudge_after) // 10)))
-        if second.verdict in ("right", "wrong"):
+        if second.verdict == "wrong" or _acquits(second, report):
             return replace(second, finished=report.finished, greedy_return=report.greedy_return)
     if kind in MISREAD:
         # It may make states and rewards of its own from what its environment gives, or keep them for later.
         second = attempt(replace(again, heeds_envs=False))
         # Where the environment's steps were tied to the table, a mistake that they do not show may be a misreading.
-        if second.verdict == "right" or (second.verdict == "wrong" and kind in UNTIED):
+        if _acquits(second, report) or (second.verdict == "wrong" and kind in UNTIED):
             return replace(second, world=report.world, remarks=[*second.remarks, REREAD])
     return report
+
+
+def _acquits(second: Report, first: Report) -> bool:
+    """Not if it left the very line that was in doubt unjudged."""
+    unjudged = f"Line {first.findings[0].line} "
+    return second.verdict == "right" and not any(remark.startswith(unjudged) for remark in second.remarks)

@@ -3,6 +3,9 @@
 import pytest
 
 import tdtui
+from tdtui.checking.job import Job
+from tdtui.checking.report import Finding, Report
+from tdtui.checking.second_opinion import with_second_opinion
 from tests.checking.methods import (
     BLACKJACK,
     DOUBLE,
@@ -305,6 +308,7 @@ RIGHT = {
             ("gamma, epsilon = 0.2, 0.9, 0.2", "gamma = 0.2, 0.9"),
         ],
     ),
+    "an epsilon that is left over": ("q-learning", LAKE, [("del epsilon", ""), ("< 0.2", "< 0.8"), ("9999", "400")]),
     "None for the end": (
         "monte-carlo",
         MONTE_CARLO,
@@ -504,6 +508,25 @@ def test_half_of_double_q_is_not_blamed_while_rewards_are_rare(tmp_path, seed):
     ]
     changes += [("< 0.2", "< 0.9"), (", is_slippery=False", ""), ("9999", "100")]
     assert checked(tmp_path, variant(LAKE, changes), seed=seed).verdict != "wrong"
+
+
+def test_a_second_run_that_stops_short_of_the_line_in_doubt_does_not_acquit_it():
+    first = Report("a.py", "unsure", findings=[Finding("fits no rule", "", line=40)])
+    short = Report("a.py", "right", remarks=["Line 40 looks like another update, but was not seen to run: ..."])
+    for second, verdict in ((short, "unsure"), (Report("a.py", "right"), "right")):
+        reports = iter((first, second))
+        assert with_second_opinion(Job("a.py"), lambda _, reports=reports: next(reports)).verdict == verdict
+
+
+def test_a_third_method_is_waited_for_until_it_meets_a_reward(tmp_path):
+    body = "def NAME():" + LAKE.replace("del epsilon", "").replace("\n", "\n    ") + "return Q\n"
+    early = body.replace("< 0.2", "< 0.9").replace("9999", "400")
+    late = body.replace("NAME", "third").replace("Q[s, a] += alpha", "Q[s, a] = alpha")
+    text = early.replace("NAME", "first") + early.replace("NAME", "second") + late
+    report = checked(
+        tmp_path, variant(text + "del epsilon\nQ1 = first()\nQ2 = second()\nthird()", []), nudge_after=3_000
+    )
+    assert [finding.kind for finding in report.findings] == ["= for +="]
 
 
 def test_a_generator_with_no_seed_gives_the_same_report_again(tmp_path):

@@ -16,6 +16,7 @@ from tdtui.checking.examining.verdict import EXTREMES, report_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import Reading
+from tdtui.checking.record import Place
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.watching.program import run_file
 from tdtui.checking.watching.stand_ins import standing_in
@@ -79,6 +80,8 @@ class Examination:
         self._starved = False
         """Whether little had been learned at the last look. Once a rare reward is met, the next is not put off."""
         self._undecided: Reading | None = None
+        self._awaited: set[Place] = set()
+        """The updates that had not run when it last rested, and have not been judged since."""
         self._since, self._paced_from, self._next_look = 0, 0, min(FIRST_LOOK, job.nudge_after)
         self._began = self._stepped = time.monotonic()
         self._deadline = self._wake_by = self._began + job.seconds
@@ -155,6 +158,9 @@ class Examination:
                 report.remarks.append(
                     f"Line {place.line} looks like another update, but was not seen to run: {place.code}"
                 )
+        if report.verdict == "right":
+            for place in sorted(self._awaited & self.record.ran)[:3]:
+                report.remarks.append(f"Line {place.line} looks like another update, but was not judged: {place.code}")
         report.findings = [self.located(finding) for finding in report.findings]
         return report
 
@@ -225,6 +231,7 @@ class Examination:
             self.readings.append(reading)
         else:
             self._undecided = self._undecided or reading
+        self._awaited -= trail.writers if trail.edits else set()
         # What changed alongside it, such as counts, a policy or a copy, is not another learner.
         learned = set((np.flatnonzero(trail.updated) + trail.first_step).tolist())
         judged = set().union(*(each.trail.rule_lines for each in self.readings))
@@ -238,7 +245,7 @@ class Examination:
         count, wanted, steering = len(self.record.steps), reading.telling_epsilon, self.tracer.steering
         if count - self._since < self.job.nudge_after or not self._may_steer:
             return
-        if not self.record.helped_at and _needs_head_start(reading) and steering.start_near_goal(self.record.env):
+        if not self.record.helped_at and _needs_head_start(reading) and steering.start_near_goal(self.tracer.stepping):
             self.record.helped_at = count
         elif wanted not in (None, steering.epsilon):
             self.record.nudged_at, steering.epsilon = self.record.nudged_at or count, wanted
@@ -255,7 +262,8 @@ class Examination:
     def _move_on(self) -> None:
         if self._closed >= MOST_TABLES or any(each.mistakes for each in self.readings):
             self.enough()
-        if not self.readings or (self._writes and self._repeats < MOST_REPEATS):
+        is_new = self._awaited & self.record.ran and len(self.record.steps) - self._since < 2 * PATIENCE
+        if not self.readings or is_new or (self._writes and self._repeats < MOST_REPEATS):
             return
         if (self.record.updates | self.record.variants) - self.record.ran and not self.job.streams:
             self._rest(self._deadline if self.job.whole else min(self._deadline, time.monotonic() + REST_SECONDS))
@@ -268,6 +276,6 @@ class Examination:
 
     def _rest(self, until: float) -> None:
         self.tracer.rest()
-        self._cut_short = False
+        self._cut_short, self._awaited = False, self.record.updates - self.record.ran
         self._since = self._paced_from = len(self.record.steps)
         self._next_look, self._wake_by = self._since + FIRST_LOOK, until

@@ -77,7 +77,7 @@ def is_reversed(choices: Choices) -> bool:
         return False
     epsilon = choices.declared[0]
     ways = [branches(place, epsilon.name) for place in choices.trail.said(COIN)]
-    if any(way[0] == "draws" for way in ways):
+    if any(way[0] == "draws" for way in ways) or not choices.trail.said(rf"\b{re.escape(epsilon.name)}\b"):
         return False
     # Code that is plainly the wrong way round needs no proof from its choices, only that they agree.
     is_steady = choices.trail.episode[-1] >= 2 and not is_changing(choices)

@@ -54,7 +54,8 @@ class Tracer:
         self._just_updated = self._noted_rewards = False
         """Where the last step was read from, if there is no environment."""
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
-        self._stepping: Any = None
+        self.stepping: Any = None
+        """The environment of the latest step."""
         self._episode, self._episode_over = -1, True
         self._namespaces: dict[Any, Namespaces] = {}
 
@@ -238,7 +239,7 @@ class Tracer:
         """Gives what records the step once its outcome is known; or nothing, if the tracer is to rest."""
         self._episode_over |= not self.record.episode_heads.isdisjoint(self._recent)
         self._close_step(caller)
-        self.between_episodes = starts = self._episode_over or env is not self._stepping
+        self.between_episodes = starts = self._episode_over or env is not self.stepping
         self._before_step()
         if self.resting:
             return None
@@ -258,7 +259,7 @@ class Tracer:
             moved = start, action, reward, next_state, terminal, truncated
             self.record.steps.append(Step(*moved, self._episode, place, variables, mask, next_mask))
             self._positions[id(env)] = next_state, next_mask
-            self._stepping, self._looked = env, False
+            self.stepping, self._looked = env, False
 
         return add
 
