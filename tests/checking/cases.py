@@ -25,7 +25,7 @@ MISTAKES = {
     "next subtracted": ("a wrong sign", "+= alpha", "sarsa", update("Q += alpha * (r - gamma * ahead - Q)")),
     "=": ("= for +=", "= alpha * (r", "q-learning", update("Q = alpha * (T_ - Q)")),
     "+=": ("+= for =", "+= (1", "sarsa", update("Q += (1 - alpha) * Q + alpha * (T_)")),
-    "no rule": ("fits no rule", "+= alpha", "q-learning", update("Q += alpha * (r + gamma * np.sin(ahead) - Q)")),
+    "no rule": ("fits no rule", "+= alpha", "q-learning", update("Q += alpha * (r + gamma * np.sin(3 * ahead) - Q)")),
     "next entry": ("the wrong entry", "+= alpha", "q-learning", [("AT(s, a) +=", "AT(s2, a) +=")]),
     "next action's entry": ("the wrong entry", "+= alpha", "sarsa", [("AT(s, a) +=", "AT(s, a2) +=")]),
     "never advanced": ("state never advanced", "+= alpha", "q-learning", [("s, a = s2, a2", "a = a2")]),

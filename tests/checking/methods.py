@@ -679,7 +679,7 @@ WRONG = {
         "fits no rule",
         PLAIN,
         [
-            ("max(Q[s2])", "np.sin(max(Q[s2]))"),
+            ("max(Q[s2])", "np.sin(3 * max(Q[s2]))"),
             ("Q[", "runs['Q (tuned']["),
             (START, "runs, N = {'Q (tuned': np.zeros((16, 4))},"),
             BRIEF,

@@ -176,8 +176,11 @@ def _has_own_terms(updates: Updates) -> bool:
     """Whether its arithmetic holds a number, a constant, a power or a quotient that the rule has no place for."""
     terms, numbers = updates.trail.terms, updates.variables.where(lambda _: True, -np.inf, np.inf)
     extra = {each.name for each in numbers if each.constant and not any(suggests(each.name, role) for role in ROLES)}
+    # What gamma multiplies is the next value, and no part of a reward.
+    products = (node for node in terms if isinstance(node, ast.BinOp) and suggests(name_of(node.left), "gamma"))
+    ahead = {id(part) for node in products if isinstance(node.op, ast.Mult) for part in ast.walk(node.right)}
     return not terms or any(
-        (isinstance(node, ast.Constant) and node.value not in (0, 1))
+        (isinstance(node, ast.Constant) and node.value not in (0, 1) and id(node) not in ahead)
         or isinstance(getattr(node, "op", None), ast.Pow | ast.Div)
         or name_of(node) in extra
         for node in terms
