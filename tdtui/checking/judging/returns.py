@@ -9,6 +9,7 @@ from tdtui.checking.judging.return_search import FIRST, LAST, MOST_STEPS, Fit, R
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
+from tdtui.checking.watching.shadow import Means
 from tdtui.worlds.dynamics import Ints
 
 
@@ -42,6 +43,8 @@ def judge_returns(reading: Reading, n: int | None) -> None:
             reading.worked[edit] = Worked(trail.old[edit], alphas[edit], target, theory.gamma, None)
     if (theory.n or 1) > 1:
         reading.settings["n"] = theory.n or 1
+    if isinstance(trail.table.live, Means):
+        reading.remarks.append("Its lists of returns were judged by their means. How it averages them is not checked.")
     if theory.late:
         reading.remarks.append("It makes its updates once the episode is over.")
     reading.settled = len(fit.edits) >= PLENTY and len(returns.episodes) >= 3
@@ -114,7 +117,9 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
     else:
         variables = Variables([trail.edits[each].write.variables for each in fit.edits])
         check_declared(reading, variables, fit.edits, fit.rates.alpha, np.full(len(fit.edits), theory.gamma))
-    if theory.n is None and not reading.mistakes:
+    # First visits are told from every visit only by an episode that comes back to an entry.
+    is_told = theory.visits != FIRST or len(set(zip(trail.episode, trail.entry, strict=True))) < len(trail.steps)
+    if theory.n is None and not reading.mistakes and is_told:
         reading.remarks.append(f"It learns from {theory.visits}.")
 
 
