@@ -38,6 +38,11 @@ def suggests(name: str, role: str) -> bool:
     return _ROLES[role].fullmatch(name) is not None
 
 
+def has_a_role(name: str) -> bool:
+    """Whether a name is that of a reward, an action or a setting."""
+    return any(suggests(name, role) for role in ("reward", "action", "alpha", "gamma", "epsilon"))
+
+
 @cache
 def declares(name: str, role: str) -> bool:
     """Whether a name is that of the setting itself, and not of its floor, its start or its decay."""

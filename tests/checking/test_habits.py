@@ -7,8 +7,11 @@ from tdtui.checking.job import Job
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.second_opinion import with_second_opinion
 from tests.checking.methods import (
+    BINNED,
     BLACKJACK,
     DOUBLE,
+    FIRST_VISIT,
+    MEAN,
     MONTE_CARLO,
     N_STEP,
     NO_ENVIRONMENT,
@@ -20,9 +23,6 @@ from tests.checking.methods import (
 from tests.checking.programs import checked
 
 STEP = "s2, r, done = env.step(a)"
-TARGET = "(r + gamma * max(Q[s2]) * (not done)"
-FIRST_VISIT = "if (s, a) not in [step[:2] for step in steps[:t]]:"
-MEAN = "Q[s][a] = np.mean(returns[s, a])"
 BOOTSTRAPS = (" * (not done)", "")
 LIMITED = """
 class Limited(Yard):
@@ -39,7 +39,7 @@ env = Limited()
 """ + PLAIN.replace(STEP, "s2, r, done, _, _ = env.step(a)").replace("range(60)", "range(150)")
 AFTERWARDS = """
 Q, n = np.zeros((16, 4)), 3
-for episode in range(12):
+for episode in range(40):
     states, actions, rewards, done = [env.reset()], [], [], False
     while not done:
         actions.append(choose(Q[states[-1]]))
@@ -53,7 +53,7 @@ for episode in range(12):
         if t + n < len(rewards):
             G += gamma**n * Q[states[t + n], actions[t + n]]
         Q[states[t], actions[t]] += alpha * (G - Q[states[t], actions[t]])
-""".replace("range(12)", "range(40)")
+"""
 SHARED = """
 def q_learning(row):
     return max(row)
@@ -71,21 +71,14 @@ for ahead in (q_learning, sarsa):
             Q[s, a] += alpha * (r + gamma * ahead(Q[s2]) - Q[s, a])
             s = s2
 """
-CAR = """
-env, Q = gymnasium.make("MountainCar-v0"), np.zeros((12, 12, 3))
-
-def binned(observation):
-    return np.digitize(observation[0], np.linspace(-1.1, 0.45, 11)), int(observation[1] * 80 + 6)
-
-for episode in range(20):
-    s, done = binned(env.reset()[0]), False
-    while not done:
-        a = choose(Q[s])
-        observation, r, ended, cut, _ = env.step(a)
-        s2, done = binned(observation), ended or cut
-        Q[s][a] += alpha * (r + gamma * Q[s2].max() * (not ended) - Q[s][a])
-        s = s2
-""".replace("range(20)", "range(999)")
+CAR = (
+    BINNED.replace('"CartPole-v1"), np.zeros((8, 8, 2))', '"MountainCar-v0"), np.zeros((12, 12, 3))')
+    .replace(
+        "tuple(np.digitize(observation[2:] * [5, 0.5], np.linspace(-1, 1, 7)))",
+        "np.digitize(observation[0], np.linspace(-1.1, 0.45, 11)), int(observation[1] * 80 + 6)",
+    )
+    .replace("range(40)", "range(999)")
+)
 LAKE = """
 env, Q = gymnasium.make("FrozenLake-v1", is_slippery=False), np.zeros((16, 4))
 del epsilon

@@ -5,9 +5,9 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.variables import Variable, Variables
-from tdtui.checking.record import suggests
+from tdtui.checking.record import has_a_role
 from tdtui.checking.watching.expressions import name_of
-from tdtui.checking.watching.updates import ROLES, update_at
+from tdtui.checking.watching.updates import update_at
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -27,7 +27,7 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
     others = [*alphas, *gammas, *variables.declared("epsilon")]
     # A variable of another name that the update holds may be the setting for this run.
     held = variables.where({name_of(node) for node in reading.trail.terms}.__contains__)
-    held = [each for each in held if not any(suggests(each.name, role) for role in ROLES)]
+    held = [each for each in held if not has_a_role(each.name)]
     if gammas and not _equal(gammas + held, gamma):
         meant = gammas[0]
         said = f"{meant.name} is {number(meant.first)}, but the update discounts by {used_gamma}"

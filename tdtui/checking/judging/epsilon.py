@@ -4,15 +4,7 @@ import re
 
 import numpy as np
 
-from tdtui.checking.judging.picks import (
-    COIN,
-    ENOUGH_DRAWS,
-    GRADED,
-    GREEDY,
-    Choices,
-    branches,
-    compared,
-)
+from tdtui.checking.judging.picks import COIN, ENOUGH_DRAWS, GRADED, GREEDY, Choices, branches, compared
 from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.surprise import PROOF, STRONG, surprise
 from tdtui.checking.judging.variables import Variable
@@ -38,9 +30,9 @@ def is_changing(choices: Choices) -> bool:
     trail, record = choices.trail, choices.trail.record
     moves = any(not each.constant and choices.misfit(each.values) < STRONG for each in choices.related)
     # A line that left it as it was may change it later, but only if something else in that line changes.
-    counters = {each.name for each in trail.variables.where(lambda _: True, -np.inf, np.inf) if not each.constant}
-    idle = record.decays & trail.lines_between_steps
-    scheduled = record.decays - record.ran or any(counters & set(re.findall(r"\w+", place.code)) for place in idle)
+    names = {name for place in record.decays & trail.lines_between_steps for name in re.findall(r"\w+", place.code)}
+    used = trail.variables.where(names.__contains__, -np.inf, np.inf)
+    scheduled = record.decays - record.ran or not all(each.constant for each in used)
     return moves or bool(trail.nudged_at) or (bool(scheduled) and not record.finished)
 
 

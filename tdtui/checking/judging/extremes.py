@@ -6,20 +6,8 @@ import re
 import numpy as np
 
 from tdtui.base.text import number
-from tdtui.checking.judging.epsilon import (
-    is_changing,
-)
-from tdtui.checking.judging.picks import (
-    CHANCE,
-    COIN,
-    DRAW,
-    ENOUGH_DRAWS,
-    GRADED,
-    GREEDY,
-    NOISE,
-    Choices,
-    compared,
-)
+from tdtui.checking.judging.epsilon import is_changing
+from tdtui.checking.judging.picks import CHANCE, COIN, DRAW, ENOUGH_DRAWS, GRADED, GREEDY, NOISE, Choices, compared
 from tdtui.checking.judging.surprise import PROOF, STRONG, surprise
 from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method

@@ -41,8 +41,8 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     for edit, target in zip(right.edits.tolist(), right.targets.tolist(), strict=True):
         if edit in alphas:
             reading.worked[edit] = Worked(trail.old[edit], alphas[edit], target, theory.gamma, None)
-    if (theory.n or 1) > 1:
-        reading.settings["n"] = theory.n or 1
+    if theory.n and theory.n > 1:
+        reading.settings["n"] = theory.n
     if isinstance(trail.table.live, Means):
         reading.remarks.append("Its lists of returns were judged by their means. How it averages them is not checked.")
     if theory.late:
@@ -60,10 +60,14 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         _judge_fit(reading, returns, fit)
     if theory.visits == FIRST and any(each.theory.visits == LAST and not each.misfits for each in nearest):
         # Only an episode that comes back to an entry, and is then paid, tells first visits from last.
-        reading.settled &= len(set(zip(trail.episode, trail.entry, strict=True))) > 0.99 * len(trail.steps)
+        reading.settled &= _first_visits(trail) > 0.99 * len(trail.steps)
     if n and n > 2 and not reading.mistakes:
         # An episode shorter than n is a case of its own, and may be long in coming.
         reading.settled &= min(map(len, returns.episodes)) < n
+
+
+def _first_visits(trail: Trail) -> int:
+    return len(set(zip(trail.episode, trail.entry, strict=True)))
 
 
 def _short_and_unlearned(trail: Trail, n: int) -> int:
@@ -118,7 +122,7 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
         variables = Variables([trail.edits[each].write.variables for each in fit.edits])
         check_declared(reading, variables, fit.edits, fit.rates.alpha, np.full(len(fit.edits), theory.gamma))
     # First visits are told from every visit only by an episode that comes back to an entry.
-    is_told = theory.visits != FIRST or len(set(zip(trail.episode, trail.entry, strict=True))) < len(trail.steps)
+    is_told = theory.visits != FIRST or _first_visits(trail) < len(trail.steps)
     if theory.n is None and not reading.mistakes and is_told:
         reading.remarks.append(f"It learns from {theory.visits}.")
 

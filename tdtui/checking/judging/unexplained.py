@@ -11,9 +11,8 @@ from tdtui.checking.judging.rates import close
 from tdtui.checking.judging.reading import NO_RULE, PAST_END, PLENTY, Reading
 from tdtui.checking.judging.search import Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
-from tdtui.checking.record import suggests
+from tdtui.checking.record import has_a_role, suggests
 from tdtui.checking.watching.expressions import name_of
-from tdtui.checking.watching.updates import ROLES
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 SLACK = 20
@@ -139,7 +138,7 @@ def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
     """A right theory whose reward has a bonus: a variable of the program, or a function of the step or its visits."""
     trail, steps = updates.trail, updates.steps
     moves = (trail.entry[steps] * (len(trail.rows) + 1) + trail.next_row[steps]) * 2 + updates.terminal
-    variables = [each.values for each in updates.variables.where(lambda _: True, -np.inf, np.inf) if not each.constant]
+    variables = [each.values for each in updates.variables.every() if not each.constant]
     for ahead in updates.plain_methods + updates.averaging_methods[:2]:
         values = updates.ruled(ahead)
         known = np.flatnonzero(~np.isnan(values))
@@ -149,15 +148,15 @@ def find_shaping(updates: Updates, fit: Fit) -> Theory | None:
         firsts = (np.unique(keys[known], True, True)[1:] for keys in (moves, updates.reward, *updates.clues.visits))
         alike = [known[first[group]] for first, group in firsts]
         alike = [each for each in alike if (values[each] != values[known]).sum() >= PLENTY // 3]
+        paid = updates.reward[known]
+        held = [sign * each[known] for each in variables for sign in (1, -1)] + [each - paid for each in free]
         for alpha, gamma in _settings(updates, fit):
             target = _target(updates, alpha)
             bonus, size = (
                 target - gamma * values - updates.reward,
                 np.abs(target) + (np.abs(updates.old) + trail.blur) / alpha,
             )
-            paid = updates.reward[known]
-            guesses = [bonus[each] for each in alike] + [sign * each[known] for each in variables for sign in (1, -1)]
-            guesses += [each - paid for each in free] + [_scaled(each, bonus[known]) for each in (paid, *free)]
+            guesses = [bonus[each] for each in alike] + held + [_scaled(each, bonus[known]) for each in (paid, *free)]
             if any(close(bonus[known], guess, size[known], SLACK * trail.precision).all() for guess in guesses):
                 return Theory(RIGHT, ahead, gamma, updates.reward + np.nan_to_num(bonus))
     return None
@@ -174,8 +173,8 @@ def _scaled(values: Floats, to: Floats) -> Floats:
 
 def _has_own_terms(updates: Updates) -> bool:
     """Whether its arithmetic holds a number, a constant, a power or a quotient that the rule has no place for."""
-    terms, numbers = updates.trail.terms, updates.variables.where(lambda _: True, -np.inf, np.inf)
-    extra = {each.name for each in numbers if each.constant and not any(suggests(each.name, role) for role in ROLES)}
+    terms, numbers = updates.trail.terms, updates.variables.every()
+    extra = {each.name for each in numbers if each.constant and not has_a_role(each.name)}
     # What gamma multiplies is the next value, and no part of a reward.
     products = (node for node in terms if isinstance(node, ast.BinOp) and suggests(name_of(node.left), "gamma"))
     ahead = {id(part) for node in products if isinstance(node.op, ast.Mult) for part in ast.walk(node.right)}

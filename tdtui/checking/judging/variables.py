@@ -51,6 +51,9 @@ class Variables:
             if isinstance(name, str) and wanted(name) and all(low <= value <= high for value in seen)
         ]
 
+    def every(self) -> list[Variable]:
+        return self.where(lambda _: True, -np.inf, np.inf)
+
     def _fractions(self) -> list[Variable]:
         return [each for each in self.where(lambda _: True) if each.first > 0]
 

@@ -114,7 +114,9 @@ class Module(ModuleType):
             return (
                 Bar if name.startswith("tqdm") else self if name in ("auto", "notebook") else getattr(Nothing(), name)
             )
-        return {"animation": Module(name), "FuncAnimation": _animate}.get(name) or getattr(Nothing(), name)
+        if name == "animation":
+            return Module(name)
+        return _animate if name == "FuncAnimation" else getattr(Nothing(), name)
 
 
 def _animate(fig: Any, func: Any, frames: Any = None, init_func: Any = None, fargs: Any = None, **_: Any) -> Nothing:

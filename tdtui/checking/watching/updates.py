@@ -3,10 +3,10 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
-from tdtui.checking.record import Place, suggests, syntax_of
+from tdtui.checking.record import Place, has_a_role, suggests, syntax_of
 from tdtui.checking.watching.expressions import Assignment, assignment_at, indexed, name_of, pairs_in
 
 _OF_STATES = re.compile(r"_*[vu](\d|_.*|s|al.*)?|.*_v|.*state_?val(ue)?s?|.*utilit.*", re.I)
@@ -16,7 +16,6 @@ NEXT_STATE = re.compile(
 _DONE = re.compile(r"(is_?)?(done|terminal|terminated|game_?over|end(ed)?|finished)", re.I)
 _TOTAL = re.compile(r"(tot|sum|cum|ep).*rew|rew.*(tot|sum)", re.I)
 _LOOKS_UP = re.compile(r"(?!a?max$|arg|values$)(.*(?i:max|best|val|row|look|futur).*|(.*_)?q(_.*)?|.*Q.*)")
-ROLES = ("reward", "action", "alpha", "gamma", "epsilon")
 
 
 class Update:
@@ -58,8 +57,12 @@ class Update:
         self.is_late = any(isinstance(node, ast.Subscript) and name_of(node).lower() == "rewards" for node in sources)
         """Whether it may take its rewards from a list of the steps so far."""
         self.learns = self._learns(written, sources)
-        self.terms = _outside_subscripts(_sources(assignment, of_the_step=False))
+        self._assignment = assignment
+
+    @cached_property
+    def terms(self) -> list[ast.expr]:
         """All that goes into its arithmetic."""
+        return _outside_subscripts(_sources(self._assignment, of_the_step=False))
 
     def _learns(self, written: Assignment, sources: list[ast.expr]) -> bool:
         rated, names = _is_rated(written, sources), set(map(name_of, sources))
@@ -158,7 +161,7 @@ def _sources(assignment: Assignment, of_the_step: bool = True) -> list[ast.expr]
                 continue
         used = set(map(name_of, _outside_subscripts(found))) - {name_of(assignment.table), ""}
         names = set(map(name_of, getattr(target, "elts", [target])))
-        is_given = len(names) > 1 or any(suggests(name, role) for name in names for role in ROLES)
+        is_given = len(names) > 1 or any(map(has_a_role, names))
         if each.lineno < assignment.statement.lineno and used & names and (of_the_step or not is_given):
             found += ast.walk(value)
     return [node for node in found if isinstance(node, ast.expr)]
@@ -214,10 +217,14 @@ def _target(assignment: Assignment) -> list[str]:
 def learns_in(function: Any) -> bool:
     """Whether it holds an update, or names a function that does."""
     code = getattr(function, "__code__", None)
-    names = {code.co_name, *code.co_names} if code else set()
+    return code is not None and _any_updates(code.co_filename, frozenset({code.co_name, *code.co_names}))
+
+
+@cache
+def _any_updates(file: str, names: frozenset[str]) -> bool:
     return "learn" in names or any(
-        update_at(Place(code.co_filename, line))
-        for node in ast.walk(syntax_of(code.co_filename if code else ""))
-        if code and isinstance(node, ast.FunctionDef) and node.name in names
+        update_at(Place(file, line))
+        for node in ast.walk(syntax_of(file))
+        if isinstance(node, ast.FunctionDef) and node.name in names
         for line in range(node.lineno, (node.end_lineno or 0) + 1)
     )
