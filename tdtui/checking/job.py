@@ -38,6 +38,8 @@ class Job:
     """If not, its steps are read from the variables of its update alone."""
     nudge_after: int = 6_000
     """After so many steps, a start or an epsilon is changed if it hides the rewards, the end or the greedy choice."""
+    fewest_steps: int = 0
+    """Its training loop is run again until it has taken so many."""
 
 
 def expectation(text: str | None) -> tuple[str | None, dict[str, float]]:

@@ -172,6 +172,8 @@ class Record:
     """Where nothing is reset, these lines show a new episode even if it starts where the last one stopped."""
     steered: bool = False
     """Whether it was interfered with, so that how it ends is not its own doing."""
+    lengthened: bool = False
+    """Whether its training loop was run more often than it is written to be."""
     nudged_at: int | None = None
     """The index of the step since which its epsilon has not been its own."""
     helped_at: int | None = None

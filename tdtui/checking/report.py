@@ -62,6 +62,8 @@ class Report:
     """How many were judged."""
     finished: bool = False
     """Whether the program ran to its end. If not, its table is not scored."""
+    unjudged: list[int] = field(default_factory=list)
+    """Lines that look like another update, of which a `right` says nothing."""
 
     def as_dict(self) -> dict[str, Any]:
         findings = [

@@ -10,7 +10,7 @@ TOO_SOON = ("no reward", "too few updates", "greedy choice not seen")
 UNTIED = ("no table", "table never changed", "moves tried out")
 MISREAD = (*UNTIED, "fits no rule", "which table", "too few updates", "repeated actions")
 SECONDS = 3.0
-SHORT = 30_000
+TINY, SHORT = 300, 30_000
 FEWEST_OWN_STEPS = 20
 REREAD = "Its steps were read from the variables of its update, since it does not learn from them as they are taken."
 
@@ -20,9 +20,10 @@ def with_second_opinion(job: Job, attempt: Callable[[Job], Report]) -> Report:
     if report.verdict != "unsure":
         return report
     kind, again = report.findings[0].kind, replace(job, seconds=min(job.seconds, SECONDS), whole=False)
-    if kind in TOO_SOON and report.steps < SHORT:
+    if 0 < report.steps < (SHORT if kind in TOO_SOON else TINY):
         # It was over before hurrying it along could help. Any score is that of the first run.
-        second = attempt(replace(again, nudge_after=max(FEWEST_OWN_STEPS, min(report.steps, job.nudge_after) // 10)))
+        own_steps = max(FEWEST_OWN_STEPS, min(report.steps, job.nudge_after) // 10)
+        second = attempt(replace(again, nudge_after=own_steps, fewest_steps=job.nudge_after))
         if second.verdict == "wrong" or _acquits(second, report):
             return replace(second, finished=report.finished, greedy_return=report.greedy_return)
     if kind in MISREAD:
@@ -36,5 +37,4 @@ def with_second_opinion(job: Job, attempt: Callable[[Job], Report]) -> Report:
 
 def _acquits(second: Report, first: Report) -> bool:
     """Not if it left the very line that was in doubt unjudged."""
-    unjudged = f"Line {first.findings[0].line} "
-    return second.verdict == "right" and not any(remark.startswith(unjudged) for remark in second.remarks)
+    return second.verdict == "right" and first.findings[0].line not in second.unjudged

@@ -505,7 +505,7 @@ def test_half_of_double_q_is_not_blamed_while_rewards_are_rare(tmp_path, seed):
 
 def test_a_second_run_that_stops_short_of_the_line_in_doubt_does_not_acquit_it():
     first = Report("a.py", "unsure", findings=[Finding("fits no rule", "", line=40)])
-    short = Report("a.py", "right", remarks=["Line 40 looks like another update, but was not seen to run: ..."])
+    short = Report("a.py", "right", unjudged=[40])
     for second, verdict in ((short, "unsure"), (Report("a.py", "right"), "right")):
         reports = iter((first, second))
         assert with_second_opinion(Job("a.py"), lambda _, reports=reports: next(reports)).verdict == verdict

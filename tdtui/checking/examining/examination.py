@@ -31,6 +31,7 @@ MOST_TABLES = 20
 """A program of many short runs is given up on once so many have told nothing."""
 MOST_REPEATS = 3
 """And it is moved on once so many were learned by lines that have been judged."""
+MOST_NOTED = 5
 AFTERWARDS = ("hangs", "cannot be run here")
 """Once it has trained, these are of its windows and its playback, and do not change the verdict."""
 UNCHECKED = ("several entries a step", "importance sampling", "moves tried out")
@@ -69,7 +70,7 @@ class Examination:
 
     def __init__(self, job: Job, program: Program, conclude: Callable[[Report], NoReturn]) -> None:
         self.job, self.program, self._conclude = job, program, conclude
-        self.tracer = Tracer(self._before_step, job.table, job.heeds_envs)
+        self.tracer = Tracer(self._before_step, job)
         self.record = self.tracer.record
         self.readings: list[Reading] = []
         self._judging = False
@@ -134,6 +135,8 @@ class Examination:
         self._close_tables(final=True)
         if self._undecided and not self.readings:
             self.readings.append(self._undecided)
+        elif self._is_decided and not (self.readings[0].is_decided or _casts_doubt(self.readings[0])):
+            self._undecided = self.readings.pop(0)
         failure = None if self.record.steered and self.readings else failure
         # Whether it gets as far as a later crash depends on the machine's speed, and a verdict must not.
         is_late = self._running_on and not self.job.whole
@@ -142,31 +145,26 @@ class Examination:
         if late:
             where = self.located(late).where(self.job.file)
             report.remarks.append(f"After it was judged, it failed at {where}. {late.cause}")
-        if (
-            report.verdict == "right"
-            and (other := self._undecided)
-            and other.trail.edits
-            and other.trail.table.is_likely
-            and other not in self.readings
-        ):
-            line = min(other.trail.writers).line
-            report.remarks.append(
-                f"Line {line} also changes a table, {other.trail.table.name}, which could not be judged."
-            )
-        if report.verdict == "right" and (self._running_on or not self.record.finished):
-            for place in sorted(self.record.updates - self.record.ran)[:3]:
-                report.remarks.append(
-                    f"Line {place.line} looks like another update, but was not seen to run: {place.code}"
-                )
         if report.verdict == "right":
-            for place in sorted(self._awaited & self.record.ran)[:3]:
-                report.remarks.append(f"Line {place.line} looks like another update, but was not judged: {place.code}")
+            unjudged = self._unjudged()
+            report.unjudged = [place.line for place in unjudged]
+            report.remarks += [f"Line {place.line} {why}" for place, why in unjudged.items()][:MOST_NOTED]
         report.findings = [self.located(finding) for finding in report.findings]
         return report
 
+    def _unjudged(self) -> dict[Place, str]:
+        record, other, found = self.record, self._undecided, {}
+        unseen = record.updates - record.ran if self._running_on or not record.finished else set()
+        for places, why in ((unseen, "not seen to run"), (self._awaited & record.ran, "not judged")):
+            found |= {place: f"looks like another update, but was {why}: {place.code}" for place in sorted(places)}
+        if other and other.trail.edits and other.trail.table.is_likely and other not in self.readings:
+            name = other.trail.table.name
+            found[min(other.trail.writers)] = f"also changes a table, {name}, which could not be judged."
+        return found
+
     @property
     def _is_decided(self) -> bool:
-        return any(each.mistakes or not each.doubts for each in self.readings)
+        return any(each.is_decided for each in self.readings)
 
     def located(self, finding: Finding) -> Finding:
         """With its file named from the program's own folder."""
@@ -220,8 +218,7 @@ class Examination:
         if trail.table.until is not None and not final:
             reading = judge(self.record, list(trail.tables), True) or reading
         _excuse_extremes(reading, self.readings)
-        decided = bool(reading.mistakes) or not reading.doubts
-        over = final or trail.table.until is not None
+        decided, over = reading.is_decided, final or trail.table.until is not None
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
             self._nudge(reading)
             return False

@@ -40,6 +40,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
         report.remarks.append(
             f"Its first {own_steps:,} steps too seldom came to the goal, so later episodes were started near it."
         )
+    if record.lengthened:
+        report.remarks.append("Its own run is too short to judge, so its training loop was run again on the same table.")
     if main.also:
         *names, last = (find_method(each).title for each in (main.method, *main.also))
         report.remarks.append(f"{', '.join(names)} and {last} would have made the very same updates.")
@@ -48,6 +50,10 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             report.remarks.append(f"It also trains {other.trail.table.name} by {find_method(other.method).title}.")
     mistakes = [mistake for each in readings for mistake in each.mistakes]
     doubts = [doubt for each in readings for doubt in each.doubts]
+    if record.lengthened:
+        # A schedule that is run past its end may leave its range.
+        mistakes = [each for each in mistakes if not (report.decays and each.kind in (*EXTREMES, "fits no rule"))]
+        doubts += [each for reading in readings for each in reading.mistakes if each not in mistakes]
     if main.trail.scattered and not job.heeds_envs:
         doubts.append(Finding("no table", "Its steps do not follow on from each other."))
     is_extreme = report.epsilon in (0, 1) and "epsilon" not in report.decays
@@ -78,9 +84,10 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
 def _unread(report: Report, job: Job, record: Record, failure: Finding | None) -> Report:
     updates = bool(record.updates & record.ran)
     learns = updates or any(place.says(_LEARNING) for place in record.ran)
-    if failure is not None and not (failure.kind == "hangs" and learns and not record.steps):
+    is_unseen = learns and sum(len(table.writes) for table in record.tables) >= 100 * len(record.steps)
+    if failure is not None and not (failure.kind == "hangs" and is_unseen):
         return replace(report, verdict="failed", findings=[failure])
-    if not record.steps and learns:
+    if is_unseen:
         kind, cause = (
             "no environment",
             "It seems to learn, but its steps are neither an environment's nor plain from its update.",

@@ -53,7 +53,7 @@ def _judge_edits(reading: Reading) -> None:
             judge_steps(reading, edits[own], 0)
     elif not early.any():
         judge_returns(reading, None)
-    elif len(again) and again[early[1:]].mean() > 0.02:
+    elif len(again) and (again[early[1:]].mean() > 0.02 or (again.any() and (own | unknown)[early].all())):
         cause = "One step changes several entries, as with traces, replay or planning. Those methods are not checked."
         reading.doubts.append(trail.finding_at(edits[np.argmax(again)], "several entries a step", cause))
         reading.settled = len(edits) > 20 * PLENTY
@@ -134,7 +134,7 @@ def _wrong_entry(reading: Reading, edits: Ints, own: Flags, several: bool) -> bo
     if len(strays) < 2:
         return False
     for kind, cause, accounted in _mix_ups(trail, strays):
-        if accounted.all() and (not several or "whole row" in cause):
+        if accounted.all() and (not several or "whole row" in cause or ("was reached" in cause and not own.any())):
             first, found = strays[0], reading.mistakes if len(strays) >= 3 else reading.doubts
             numbers = f"It changed {trail.edited(first)}, but the step was from {trail.taken(trail.edit_step[first])}."
             found.append(trail.finding_at(first, kind, cause, numbers))

@@ -136,6 +136,8 @@ def _learned(layout: Layout, written: list[tuple[Step, Key]], side: str) -> Layo
     parts = [(step, *layout.split(address)[1:]) for step, address in written]
     rows = _function([(getattr(step, side), row) for step, row, _ in parts])
     columns = _function([(step.action, column) for step, _, column in parts]) if layout.width else {}
+    if columns is None and {column for _, _, column in parts} <= {step.action for step, _, _ in parts}:
+        columns = {}  # The actions keep their names, and some updates go to the wrong one.
     if not rows or columns is None or len(set(columns.values())) < len(columns):
         return None
     moves = _share(one[1] != other[1] for one, other in pairwise(parts) if one[0].episode == other[0].episode)

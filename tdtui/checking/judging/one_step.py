@@ -245,6 +245,9 @@ def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
         reading.doubt(
             "too few updates", "Too few of its updates had both an old value and a next value to tell the rule."
         )
+    if updates.other is not None:
+        # While the two tables agree on the best actions, one alone would give the same targets.
+        reading.settled &= bool((np.abs(updates.other.max(1) - ahead) > 0)[~updates.terminal].sum() >= FEWEST)
     if updates.trail.record.tells_cuts and not updates.trail.terminal.any():
         reading.remarks.append("No episode came to its end while it was watched, so the last update was not checked.")
     seen_ends = updates.trail.terminal[updates.trail.training].sum() >= 2 and updates.trail.episode[-1] >= 3

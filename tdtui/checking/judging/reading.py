@@ -71,6 +71,10 @@ class Reading:
     """By edit."""
 
     @property
+    def is_decided(self) -> bool:
+        return bool(self.mistakes) or not self.doubts
+
+    @property
     def is_starved(self) -> bool:
         """Whether too little has been learned to judge by."""
         few = (~self.trail.terminal[self.trail.edit_step]).sum() < FEWEST and bool(self.doubts)

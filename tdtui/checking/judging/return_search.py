@@ -62,7 +62,7 @@ class Returns:
     def __init__(self, trail: Trail, rewards: Floats) -> None:
         self.trail, self.rewards = trail, rewards
         self.variables = Variables([edit.write.variables for edit in trail.edits])
-        self.changing = self.variables.changing()
+        self.step_sizes = self.variables.step_sizes()
         bounds = [*np.unique(trail.start).tolist(), len(trail.steps)]
         # A task that never ends has only the one episode.
         whole = len(bounds) - (1 if trail.terminal[-1] or len(bounds) == 2 else 2)
@@ -154,7 +154,7 @@ class Returns:
                 break
         table = np.array(sorted(pairs)).reshape(-1, 4)
         edits, targets, old = table[:, 0].astype(np.int64), table[:, 1], trail.old[table[:, 0].astype(np.int64)]
-        variables, visits = [each[edits] for each in self.changing], [table[:, 2], table[:, 3]]
+        variables, visits = [each[edits] for each in self.step_sizes], [table[:, 2], table[:, 3]]
         visits.append(earlier_equals(trail.edit_entry[edits]) + 1)
         clues = Clues(variables, visits, trail.edit_entry[edits], trail.precision)
         base, full = (theory.formula(alpha, 0, old, targets, 0 * old) for alpha in (0.0, 1.0))

@@ -9,8 +9,9 @@ from tdtui.checking.judging.return_search import FIRST, LAST, MOST_STEPS, Fit, R
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variables
+from tdtui.checking.record import suggests
 from tdtui.checking.watching.shadow import Means
-from tdtui.worlds.dynamics import Ints
+from tdtui.worlds.dynamics import Floats, Ints
 
 
 def judge_returns(reading: Reading, n: int | None) -> None:
@@ -21,9 +22,8 @@ def judge_returns(reading: Reading, n: int | None) -> None:
         return
     returns = Returns(trail, trail.reward)
     fit, nearest = returns.search(n)
-    noted = np.array([step.reward if step.noted_reward is None else step.noted_reward for step in trail.steps])
-    if fit.misfits and (noted != trail.reward).any():
-        returns = Returns(trail, noted)
+    if fit.misfits and (own := _own_rewards(trail)) is not None:
+        returns = Returns(trail, own)
         fit, nearest = returns.search(n)
         reading.remarks.append(SHAPED)
     theory, gamma = fit.theory, np.full(len(fit.edits), fit.theory.gamma)
@@ -64,6 +64,17 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if n and n > 2 and not reading.mistakes:
         # An episode shorter than n is a case of its own, and may be long in coming.
         reading.settled &= min(map(len, returns.episodes)) < n
+
+
+def _own_rewards(trail: Trail) -> Floats | None:
+    """As it noted them down, or as the variable that took the environment's was left by the next step."""
+    found = [np.array([step.reward if step.noted_reward is None else step.noted_reward for step in trail.steps])]
+    if not trail.record.inline and all(step.noted_reward is None for step in trail.steps):
+        names = {name for name in trail.given_by_steps if suggests(name, "reward")}
+        held = (np.roll(each.values, -1) for each in trail.variables.where(names.__contains__, -np.inf, np.inf))
+        # It may be reused between episodes, or be lost with the function that plays one.
+        found = [each for each in held if (each != trail.reward)[~trail.last].any()]
+    return next((each for each in found if (each != trail.reward).any()), None)
 
 
 def _first_visits(trail: Trail) -> int:

@@ -21,6 +21,7 @@ from tdtui.checking.judging.slips import (
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.variables import Variables
 from tdtui.checking.record import suggests
+from tdtui.checking.watching.expressions import name_of
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 SAMPLE = 150
@@ -70,9 +71,7 @@ class Updates:
         visits = [earlier_equals(keys)[steps] + 1 for keys in learned]
         if trail.layout.twins:
             visits.append(earlier_equals(2 * trail.edit_entry + trail.edit_twin)[edits] + 1)
-        # Rounding hides the exact step size, so then the declared one is tried as it stands.
-        rates = self.variables.changing() + [each.values for each in self.variables.declared("alpha") if trail.blur]
-        self.clues = Clues(rates, visits, trail.edit_entry[edits], trail.precision, trail.blur)
+        self.clues = Clues(self.variables.step_sizes(), visits, trail.edit_entry[edits], trail.precision, trail.blur)
         self.all = np.arange(len(edits))
         self._masked = (False, True) if trail.masks else (False,)
         self._asked: dict[tuple[str, bool, float], Floats] = {}
@@ -183,11 +182,17 @@ class Updates:
         if width < 2 or self.other is not None:
             return []
         named = [each.values for each in self.variables.where(lambda name: suggests(name, "epsilon"))]
-        values = (named or self.clues.variables[:3]) + [np.full(len(self.all), each) for each in self.constants]
+        values = (named or self.variables.changing()[:3]) + [np.full(len(self.all), each) for each in self.constants]
         shares = list({each.tobytes(): each for each in values}.values())
         shares += [share for each in shares[:3] for share in (each * width / (width - 1), 1 - each)]
         shares.append(np.ones(len(self.all)))
         return [Ahead(textbook.AVERAGING, masked, each) for each, masked in product(shares, self._masked)]
+
+    def _own_rewards(self) -> list[Floats]:
+        """The variables that are named like a reward, or that are set from the step and go into the update."""
+        given = self.trail.given_by_steps & {name_of(node) for node in self.trail.terms}
+        named = self.variables.where(lambda name: suggests(name, "reward") or name in given, -np.inf, np.inf)
+        return [each.values for each in named]
 
     def theories(self, at: Ints) -> Iterator[list[Theory]]:
         """In rounds, the right ones first: an innocent explanation is always preferred."""
@@ -195,8 +200,7 @@ class Updates:
         yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(plain, gammas)]
         yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(self.averaging_methods, gammas)]
         methods = plain + self.averaging_methods[:2]
-        named = self.variables.where(lambda name: suggests(name, "reward"), -np.inf, np.inf)
-        rewards = [each.values for each in named if not np.array_equal(each.values, self.reward)]
+        rewards = [each for each in self._own_rewards() if not np.array_equal(each, self.reward)]
         rewards += [-self.reward] if self.trail.said("cost|penalt|loss|dist") else []
         yield [Theory(RIGHT, *each) for each in product(methods, gammas, rewards)]
         misreadings = MISREADINGS if self.other is None else (*MISREADINGS, *TWIN_MISREADINGS)

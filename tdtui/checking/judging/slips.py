@@ -117,6 +117,11 @@ MISREADINGS = (
         lambda ahead, here, columns: _at(ahead, columns[0]),
     ),
     Misreading(
+        "next value of the wrong action",
+        "You took the next value, {used}, for the best action of the state that was left; the rule takes {right}.",
+        lambda ahead, here, columns: _at(ahead, here.argmax(1)),
+    ),
+    Misreading(
         "min for max",
         "You took the smallest next value, {used}, where the largest, {right}, belongs.",
         lambda ahead, here, columns: ahead.min(1, where=ahead > -np.inf, initial=np.inf),

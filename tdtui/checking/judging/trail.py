@@ -1,6 +1,7 @@
 """One table's life as arrays: the steps in its own rows and columns, its changes, and its values at any moment."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -242,6 +243,12 @@ class Trail:
     def terms(self) -> list[ast.expr]:
         """All that goes into the arithmetic of its updates, as far as their code shows it."""
         return [node for place in self.writers if (update := update_at(place)) for node in update.terms]
+
+    @cached_property
+    def given_by_steps(self) -> set[str]:
+        """The names that take what the environment returns."""
+        lines = {step.place for step in self.steps}
+        return {name for place in lines for name in re.findall(r"\w+", place.code.partition("=")[0])}
 
     @cached_property
     def goes_on(self) -> Flags:

@@ -65,6 +65,10 @@ class Variables:
     def changing(self) -> list[Floats]:
         return [each.values for each in self._fractions() if not each.constant]
 
+    def step_sizes(self) -> list[Floats]:
+        """A declared one is tried as it stands, since changes that are tiny or rounded cannot be solved for it."""
+        return self.changing() + [each.values for each in self.declared("alpha") if each.constant and each.first]
+
     def declared(self, role: str) -> list[Variable]:
         """Those named as a setting is, such as `lr` for alpha."""
         return self.where(lambda name: declares(name, role))

@@ -61,6 +61,8 @@ def made_anew(reading: Reading) -> bool:
     place = next((each for each in between if each.says(rf"\b{re.escape(table.name)}\s*=[^=]")), None)
     if place is None or any(each.says(r"\bfor .*(run|seed|trial|repe|exper)") for each in between):
         return False
+    if any(place in step.lines for life in lives for step in life[:-1]):
+        return False  # It is one state's row, made at each step.
     cause = f"{table.name} is made anew for each episode, so all that was learned is lost. Make it before the loop."
     reading.mistakes.append(trail.finding("table made anew", cause, "", len(trail.steps), place))
     return True

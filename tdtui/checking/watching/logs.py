@@ -84,9 +84,15 @@ def _reward_among(parts: list[ast.expr]) -> ast.expr | None:
 @cache
 def logs_in(file: str) -> dict[int, Log]:
     """By line."""
-    logs = {}
+    calls = []
     for statement, scope in statements_in(file):
         match statement:
-            case ast.Expr(ast.Call(ast.Attribute(attr="append"), [_]) as call) if paid := _reward_among(_parts(call)):
-                logs[statement.lineno] = Log(call, paid, scope, file)
-    return logs
+            case ast.Expr(ast.Call(ast.Attribute(attr="append"), [_]) as call):
+                calls.append((call, scope, (scope, name_of(_list_of(call)), len(_parts(call)))))
+    # A branch that notes a prize by another name puts it in the same place.
+    places = {kind: _parts(call).index(paid) for call, _, kind in calls if (paid := _reward_among(_parts(call)))}
+    return {
+        call.lineno: Log(call, _reward_among(_parts(call)) or _parts(call)[places[kind]], scope, file)
+        for call, scope, kind in calls
+        if kind in places
+    }

@@ -11,12 +11,22 @@ class Loop(NamedTuple):
     head: Place
     following: int | None
     """The line that runs after it, if one does in the same function."""
+    breaks: bool
 
 
 def episode_loop(callers: list[Place]) -> Loop | None:
     """The one round the loop over steps. `callers` are the lines that lead to a step, outermost first."""
-    loops = [loop for place in reversed(callers) for loop in _loops_round(place)]
+    loops = _loops_of(callers)
     return loops[1] if len(loops) > 1 else None
+
+
+def repeatable_loop(callers: list[Place]) -> Loop | None:
+    """That one, or else a lone loop over steps that no end breaks off."""
+    return episode_loop(callers) or next((loop for loop in _loops_of(callers) if not loop.breaks), None)
+
+
+def _loops_of(callers: list[Place]) -> list[Loop]:
+    return [loop for place in reversed(callers) for loop in _loops_round(place)]
 
 
 @cache
@@ -32,7 +42,8 @@ def _loops_round(place: Place) -> list[Loop]:
                 if each.lineno <= place.line <= each.end_lineno:
                     node, following = each, block[at + 1].lineno if block[at + 1 :] else following
         if isinstance(node, ast.For | ast.While):
-            loops, following = [Loop(Place(place.file, node.lineno), following), *loops], node.lineno
+            breaks = any(isinstance(each, ast.Break) for each in ast.walk(node))
+            loops, following = [Loop(Place(place.file, node.lineno), following, breaks), *loops], node.lineno
         elif isinstance(node, ast.FunctionDef):
             loops, following = [], None
     return loops

@@ -9,7 +9,7 @@ from typing import Any
 from tdtui.checking.record import Place, declares
 from tdtui.checking.watching.expressions import name_of, pairs_in, statements_in
 from tdtui.checking.watching.head_start import head_start
-from tdtui.checking.watching.loops import episode_loop
+from tdtui.checking.watching.loops import episode_loop, repeatable_loop
 from tdtui.checking.watching.scopes import in_sight
 from tdtui.checking.watching.shadow import NUMBERS
 
@@ -31,6 +31,8 @@ class Steering:
         """If set, it takes the place of the program's own."""
         self.exits: dict[Place, int] = {}
         """The heads of loops that are left after one turn, each with the line to go on from."""
+        self.encore: tuple[Place, int] | None = None
+        """The line after a loop that is to be run once more, and the loop's own."""
         self._own: dict[tuple[int, str], tuple[Any, float]] = {}
         self._turned: set[FrameType] = set()
         self._starts = ExitStack()
@@ -54,12 +56,22 @@ class Steering:
         self._starts.close()
         for (_, name), (variables, old) in self._own.items():
             variables[name] = old
-        self.epsilon, self._own = None, {}
+        self.epsilon, self.encore, self._own = None, None, {}
 
     def cut_short(self, callers: list[Place]) -> None:
         """Ends the loop over episodes, now and whenever it runs again, unless it may be one over methods."""
         if (loop := episode_loop(callers)) and loop.following and loop.head.says(_COUNTS):
             self.exits[loop.head] = loop.following
+
+    def ask_encore(self, callers: list[Place]) -> None:
+        if (loop := repeatable_loop(callers)) and loop.following and loop.head.says(r"^for .*range\("):
+            self.encore = loop.head._replace(line=loop.following), loop.head.line
+
+    def give_encore(self, frame: FrameType, head: int) -> bool:
+        self.encore = None
+        with suppress(ValueError):
+            frame.f_lineno = head  # type: ignore[misc]
+        return frame.f_lineno == head
 
     def at_head(self, frame: FrameType, place: Place) -> None:
         self._turned ^= {frame}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
+from tdtui.checking.job import Job
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
 from tdtui.checking.watching.expressions import calls_step
 from tdtui.checking.watching.inline import UNTOLD, step_of
@@ -32,9 +33,9 @@ Hook = Callable[[FrameType, str, Any], Any]
 class Tracer:
     """Fills a record. `before_step` is called whenever all that follows from the latest step has been seen."""
 
-    def __init__(self, before_step: Callable[[], None], table_name: str | None, heeds_envs: bool) -> None:
+    def __init__(self, before_step: Callable[[], None], job: Job) -> None:
         self.record = Record()
-        self.tables = Tables(self.record, table_name)
+        self.tables = Tables(self.record, job.table)
         self.resting = False
         """While it rests, it only waits for an update line that has not run before."""
         self.between_episodes = True
@@ -49,7 +50,8 @@ class Tracer:
         """Most steps run the same lines, so they share one tuple."""
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
-        self._heeds_envs, self._env_names = heeds_envs, {"step", "reset"} if heeds_envs else set()
+        self._heeds_envs, self._env_names = job.heeds_envs, {"step", "reset"} if job.heeds_envs else set()
+        self._fewest_steps = job.fewest_steps
         self._calls_step = self._has_env = self._in_env = self._looked = False
         self._just_updated = self._noted_rewards = False
         """Where the last step was read from, if there is no environment."""
@@ -138,6 +140,10 @@ class Tracer:
             if updating and frame in updating and (event != "line" or line not in updating[frame].lines):
                 del updating[frame]
             if event == "line" and line in places:
+                if (encore := steering.encore) and encore[0] == places[line] and steering.give_encore(frame, encore[1]):
+                    self.record.steered = self.record.lengthened = True
+                    recent[places[encore[1]]] = None
+                    return on_line
                 if line in unseen:
                     unseen.remove(line)
                     self.record.ran.add(places[line])
@@ -249,6 +255,8 @@ class Tracer:
             self.tables.find(caller, self._namespaces[caller])
             if not hasattr(env, "reset") and (loop := episode_loop(callers_of(caller))):
                 self.record.episode_heads.add(loop.head)
+        if count < self._fewest_steps and not self.steering.encore:
+            self.steering.ask_encore(callers_of(caller))
         place, variables = Place(caller.f_code.co_filename, caller.f_lineno), self._variables(caller)
 
         def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:

@@ -143,6 +143,8 @@ class Made(Env):
             return int(getattr(self.observation_space if name == "nS" else self.action_space, "n"))  # noqa: B009
         if name == "isd" and not hasattr(self._core, name):
             name = "initial_state_distrib"
+        if name == "s" and not hasattr(self._core, name) and hasattr(self._core, "P"):
+            self.inner.reset()  # The old gym's tabular worlds were made with a state.
         return getattr(self._core, name)
 
     def __setattr__(self, name: str, value: Any) -> None:

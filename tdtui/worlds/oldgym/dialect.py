@@ -6,6 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+STARRED = -1
+"""In place of a count, as for `state, *_`."""
+
 
 class Dialect(NamedTuple):
     five_from_step: bool = False
@@ -18,7 +21,7 @@ class Dialect(NamedTuple):
         steps = [count for count in (_unpacked(node, "step") for node in nodes) if count in (4, 5)]
         if steps and steps[0] == 4:
             return cls()
-        pair = any(_unpacked(node, "reset") == 2 or _first_of_reset(node) for node in nodes)
+        pair = any(_unpacked(node, "reset") in (2, STARRED) or _first_of_reset(node) for node in nodes)
         asks = any(isinstance(node, ast.keyword) and ast.unparse(node) == "new_step_api=True" for node in nodes)
         return cls(bool(steps) or pair or asks, pair or (bool(steps) and _indexes_a_reset_later(nodes)))
 
@@ -62,7 +65,7 @@ def _unpacked(node: ast.AST, method: str) -> int:
         and isinstance(node.targets[0], ast.Tuple | ast.List)
     ):
         names = node.targets[0].elts
-        return 0 if any(isinstance(name, ast.Starred) for name in names) else len(names)
+        return STARRED if any(isinstance(name, ast.Starred) for name in names) else len(names)
     return 0
 
 
