@@ -72,6 +72,12 @@ def syntax_of(file: str) -> ast.Module:
         return ast.Module([], [])
 
 
+@cache
+def drawn_in(file: str) -> set[str]:
+    """The variables that hold a random number, as `exploration_threshold` may."""
+    return set(re.findall(r"(\w+) *= *[\w.]*\b(?:rand|random|uniform)\(", "".join(linecache.getlines(file))))
+
+
 class Place(NamedTuple):
     file: str
     line: int
@@ -88,7 +94,11 @@ class Place(NamedTuple):
         return next(map(ast.unparse, spread), self.code)
 
     def says(self, pattern: str) -> bool:
-        return re.search(pattern, self.code.partition("#")[0], re.I) is not None
+        """A random number that is compared with something counts as drawn on that line."""
+        code = self.code.partition("#")[0]
+        if ("<" in code or ">" in code) and not drawn_in(self.file).isdisjoint(re.findall(r"\w+", code)):
+            code += " rand"
+        return re.search(pattern, code, re.I) is not None
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ from tdtui.checking.examining.failures import at_last_line, failure_of, is_ours
 from tdtui.checking.examining.verdict import EXTREMES, report_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
-from tdtui.checking.judging.reading import Reading
+from tdtui.checking.judging.reading import PATIENCE, Reading
 from tdtui.checking.record import Place
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.watching.program import run_file
@@ -24,8 +24,6 @@ from tdtui.checking.watching.tracer import Tracer
 
 Program = Path | Callable[[], object]
 FIRST_LOOK = 1_500
-PATIENCE = 10_000
-"""After this many steps, a verdict is taken without waiting for all that would make it fuller."""
 MOST_STEPS = 150_000
 MOST_TABLES = 20
 """A program of many short runs is given up on once so many have told nothing."""

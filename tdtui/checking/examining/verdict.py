@@ -15,7 +15,7 @@ from tdtui.checking.report import Finding, Report
 from tdtui.learning.methods import find_method
 
 EXTREMES = ("never exploring", "never exploiting")
-_LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns|\bq)|\] *[-+]="
+_LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns|\bq)|\] *([-+]=|=.*(mean|average)\()"
 
 
 def report_of(job: Job, record: Record, readings: list[Reading], failure: Finding | None) -> Report:

@@ -21,11 +21,25 @@ def _is_fixed(choices: Choices) -> bool:
     return is_plain and any(each.constant for each in choices.declared[:1])
 
 
+def _has_stalled(choices: Choices) -> bool:
+    """Whether its epsilon is worked out again and again from itself and constants alone, and stays near 1."""
+    trail, late = choices.trail, slice(len(choices.trail.steps) // 2, None)
+    runs = [place for step in trail.steps[late] for place in trail.record.decays.intersection(step.lines)]
+    if len(runs) < 10 or trail.nudged_at or trail.record.decays - trail.record.ran or not choices.declared:
+        return False
+    epsilon, names = choices.declared[0], set(re.findall(r"\w+", runs[0].code))
+    used = trail.variables.where(names.__contains__, -np.inf, np.inf)
+    is_closed = runs[0].says(rf"=.*\b{re.escape(epsilon.name)}\b") and not runs[0].says(r"(?<!exp|max|min)\b\(|\[")
+    stays = epsilon.values[-1] > 0.9 and all(np.ptp(each.values[late]) < 1e-12 for each in used)
+    return len(set(runs)) == 1 and is_closed and stays and choices.keeps_to(epsilon.values)
+
+
 def never_explores(choices: Choices) -> bool:
     picks, trail, reading = choices.all, choices.trail, choices.reading
     never = "It never takes a random action"
     promised = [each for each in choices.declared if np.median(each.values) > 0]
-    if picks.open.sum(1).max() == 1 and not promised:
+    # A dict that grows has only the actions that were taken.
+    if picks.open.sum(1).max() == 1 and not (promised and trail.grows):
         return True
     if choices.explored.any():
         # Exploring starts are a method of their own, unless an epsilon promises more.
@@ -93,10 +107,13 @@ def never_exploits(choices: Choices, final: bool) -> None:
     # Epsilon mostly falls by episodes, and the first of those can be very long.
     whole = trail.record.finished or trail.table.until or (trail.episode[-1] >= MANY_EPISODES and _is_fixed(choices))
     stays_at_one = any(each.values.min() >= 1 and choices.keeps_to(each.values) for each in choices.declared[:1])
-    proved = evidence > PROOF or (stays_at_one and choices.explored.sum() >= ENOUGH_DRAWS // 4)
+    stalled = _has_stalled(choices)
+    proved = evidence > PROOF or ((stays_at_one or stalled) and choices.explored.sum() >= ENOUGH_DRAWS // 4)
     by_policy = trail.said(COIN) and not (choices.looks_up or stays_at_one) and choices.declared
-    excused = reading.doubts or is_changing(choices) or graded or choices.masked or by_policy
-    if final and whole and proved and not excused:
+    excused = reading.doubts or graded or choices.masked or by_policy
+    is_over = final and whole and not is_changing(choices)
+    if (is_over or stalled) and proved and not excused:
+        reading.settled = True
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."
         if choices.declared:
             cause += f" {choices.declared[0].name} is {number(choices.declared[0].values[-1])} to the end."

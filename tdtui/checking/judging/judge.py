@@ -9,7 +9,7 @@ from tdtui.checking.judging.choices import judge_choices
 from tdtui.checking.judging.entries import NEVER_ADVANCED, judge_updates
 from tdtui.checking.judging.nearest import note_nearest_rule
 from tdtui.checking.judging.picks import CHANCE
-from tdtui.checking.judging.reading import Reading
+from tdtui.checking.judging.reading import PATIENCE, Reading
 from tdtui.checking.judging.slips import FORMULAS, MISREADINGS
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.record import Record, Table, suggests
@@ -23,9 +23,9 @@ def judge(record: Record, tables: list[Table], final: bool) -> Reading | None:
     with np.errstate(all="ignore"):
         best = _likeliest(record, tables)
         if best and best.trail.layout.width and (best.method or _is_blank(best.trail) or _is_acted_on(best)):
-            convicted = best.settled and bool(best.mistakes)
+            is_over = best.settled and (bool(best.mistakes) or len(best.trail.steps) >= PATIENCE)
             judge_choices(best, final)
-            best.settled |= convicted
+            best.settled |= is_over and (bool(best.mistakes) or not _is_sound(best))
         if best and best.mistakes and not best.method:
             note_nearest_rule(best)
         if best and _never_advances(best.trail):

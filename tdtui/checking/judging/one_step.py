@@ -226,7 +226,8 @@ def _check_cuts(reading: Reading, edits: Ints, alpha: float) -> None:
     trail = reading.trail
     steps, old = trail.edit_step[edits], trail.old[edits]
     as_end = close(old + alpha * (trail.reward[steps] - old), trail.new[edits], np.abs(old), trail.precision)
-    if (as_end & (np.abs(trail.values(trail.next_row[steps], edits)).min(1) > 0)).any():
+    ahead = np.abs(trail.values(trail.next_row[steps], edits)).min(1)
+    if (as_end & (ahead > 0) & np.isfinite(ahead)).any():
         reading.remarks.append(
             "It treats the time limit as the end. That is common; bootstrapping there is more exact."
         )

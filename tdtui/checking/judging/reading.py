@@ -16,6 +16,8 @@ from tdtui.worlds.dynamics import Flags, Floats, Ints
 FEWEST = 8
 """With fewer telling updates than this, nothing is called right."""
 PLENTY = 60
+PATIENCE = 10_000
+"""After this many steps, a verdict is taken without waiting for all that would make it fuller."""
 TOO_FEW = "too few updates", "Its table changed too few times to tell by what rule."
 SHAPED = "It shapes its rewards, and was judged by its own."
 NO_RULE = "This update fits no rule that is checked: {:,} of {:,} differ from the nearest."

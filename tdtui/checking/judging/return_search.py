@@ -72,6 +72,14 @@ class Returns:
         if trail.layout.rows is not None or (trail.row < 0).any():
             # A row that no state is known to have cannot be judged.
             self.real = self.real[np.isin(trail.edit_row[self.real], trail.row)]
+        self._made: dict[int, list[int]] = defaultdict(list)
+        """The edits of each episode, by its first step."""
+        for edit, start in zip(self.real.tolist(), trail.start[trail.edit_step[self.real]].tolist(), strict=True):
+            self._made[start].append(edit)
+        before = trail.values(trail.row, trail.moment[trail.start])[np.arange(len(trail.row)), trail.column]
+        self._before: list[float] = before.tolist()
+        self._at_stake = set(trail.start[(before != 0) | (rewards != 0)].tolist())
+        """The first steps of the episodes with any reward or value."""
         self._targets: dict[tuple[object, ...], Floats] = {}
 
     def _ahead(self, theory: Theory, steps: Ints, moments: Ints | int) -> Floats:
@@ -119,15 +127,16 @@ class Returns:
         for episode in self.episodes:
             if theory.late and theory.visits == BACKWARDS and not trail.terminal[episode[-1]]:
                 continue
-            span = np.searchsorted(trail.edit_step[self.real], (episode.start, episode.stop))
+            made, visited = self._made[episode.start], entries[episode.start : episode.stop]
+            all_counts.update(visited)
+            if not (made or theory.n or episode.start in self._at_stake):
+                counts.update(entries[step] for step in _in_order(episode, entries, theory))
+                continue
             waiting: dict[int, deque[int]] = defaultdict(deque)
-            for edit in self.real[slice(*span)].tolist():
+            for edit in made:
                 waiting[trail.edit_entry[edit]].append(edit)
             most_steps -= len(episode) if waiting else 0
-            all_counts.update(entries[episode.start : episode.stop])
-            steps = np.array(episode)
-            before = trail.values(trail.row[steps], trail.moment[episode.start])[steps - steps[0], trail.column[steps]]
-            now = dict(zip(entries[episode.start : episode.stop], before.tolist(), strict=True))
+            steps, now = np.array(episode), dict(zip(visited, self._before[episode.start : episode.stop], strict=True))
             targets, moment = self.targets(theory, episode, theory.late), trail.moment[episode.start]
             for step in _in_order(episode, entries, theory):
                 entry, target = entries[step], targets[step - episode.start]

@@ -189,7 +189,7 @@ class Trail:
             first, address = self.tables[address[0]].first, address[1:]
         if isinstance(first, dict):
             # A dict that is filled in beforehand lists only the actions that a state has.
-            return first.get(address, -np.inf if len(first) > len(self.columns) and not self._grows else self.blank)
+            return first.get(address, -np.inf if len(first) > len(self.columns) and not self.grows else self.blank)
         try:
             # Some programs mark the actions that a state lacks with NaN.
             return float(np.fmax(first[address], -np.inf))
@@ -197,7 +197,7 @@ class Trail:
             return np.nan
 
     @cached_property
-    def _grows(self) -> bool:
+    def grows(self) -> bool:
         return any(change.old is None for write in self.table.writes for change in write.changes)
 
     def values(self, rows: Ints, moments: Any, twins: Any = 0) -> Floats:

@@ -1,26 +1,16 @@
 """The ways in which a program is ever interfered with, all to bring sooner what there is to see."""
 
-import ast
 from contextlib import ExitStack, suppress
-from functools import cache
 from types import FrameType
 from typing import Any
 
-from tdtui.checking.record import Place, declares
-from tdtui.checking.watching.expressions import name_of, pairs_in, statements_in
+from tdtui.checking.record import Place, declares, drawn_in
 from tdtui.checking.watching.head_start import head_start
 from tdtui.checking.watching.loops import episode_loop, repeatable_loop
 from tdtui.checking.watching.scopes import in_sight
 from tdtui.checking.watching.shadow import NUMBERS
 
 _COUNTS = r"^while|episod|\b([xt]?range|count)\("
-
-
-@cache
-def _drawn_in(file: str) -> set[str]:
-    """The variables that hold a random number, as `exploration_threshold` may."""
-    pairs = (pair for each, _ in statements_in(file) if isinstance(each, ast.Assign) for pair in pairs_in(each))
-    return {name_of(target) for target, value in pairs if name_of(value) in ("rand", "random", "uniform")}
 
 
 class Steering:
@@ -38,7 +28,7 @@ class Steering:
         self._starts = ExitStack()
 
     def set_epsilon(self, frame: FrameType) -> None:
-        drawn = _drawn_in(frame.f_code.co_filename)
+        drawn = drawn_in(frame.f_code.co_filename)
         for _, variables in list(in_sight(frame)):
             for name, old in list(variables.items()):
                 if type(old) in NUMBERS and declares(str(name), "epsilon") and 0 < old <= 1 and name not in drawn:
