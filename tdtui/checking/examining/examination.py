@@ -220,7 +220,8 @@ class Examination:
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
             self._nudge(reading)
             return False
-        if any(trail.rule_lines <= each.trail.rule_lines or not trail.edits for each in self.readings):
+        is_idle = not trail.edits and (self.readings or (self._undecided and self._undecided.trail.edits))
+        if is_idle or any(trail.rule_lines <= each.trail.rule_lines for each in self.readings):
             self._repeats += 1
         elif decided or (_casts_doubt(reading) if self.readings else reading.settled):
             self.readings.append(reading)

@@ -20,7 +20,7 @@ from tdtui.checking.judging.epsilon import (
 from tdtui.checking.judging.extremes import never_exploits, never_explores
 from tdtui.checking.judging.picks import CHANCE, COUNTS, DRAW, ENOUGH_DRAWS, GREEDY, Choices
 from tdtui.checking.judging.reading import Reading
-from tdtui.checking.judging.surprise import STRONG, surprise
+from tdtui.checking.judging.surprise import HINT, STRONG, surprise
 from tdtui.checking.report import Finding
 
 
@@ -49,7 +49,7 @@ def judge_choices(reading: Reading, final: bool) -> None:
 def _by_argmin(choices: Choices) -> bool:
     picks = choices.tried
     worst = picks.values == np.where(picks.open, picks.values, np.inf).min(1, keepdims=True)
-    clue = rf"^(?!.*({COUNTS})).*(argmin|min\(|argmax\(\s*-|sort)"
+    clue = rf"^(?!.*({COUNTS})).*(argmin|min\(|argmax\(\s*-|sort.*\[0\])"
     if not choices.proved(picks.favours(worst, picks.best)) or not choices.trail.said(clue):
         return False
     if _minimises(choices.reading):
@@ -94,7 +94,9 @@ def _on_wrong_state(choices: Choices) -> bool:
     for (name, rows), back in product(rivals.items(), (1, 0)) if choices.looks_up else ():
         theirs = actions == trail.summed(rows, trail.moment[steps - back]).argmax(1)[:, None]
         ahead = picks.among(theirs).sum() > explained
-        if ahead and choices.proved(picks.favours(theirs, picks.best)):
+        # One that explores among the other actions alone takes any of them more often than the best.
+        stands_out = len(actions) < 3 or picks.favours(theirs & ~picks.best, picks.open & ~theirs & ~picks.best) > HINT
+        if ahead and stands_out and choices.proved(picks.favours(theirs, picks.best)):
             at = int(np.argmax(picks.among(theirs & ~picks.best)))
             cause = f"The greedy choice looks at the values of {name}, not at those of the state that the agent is in."
             if (theirs == theirs[0]).all():

@@ -1,9 +1,12 @@
 """Holds the alpha and gamma that an update really uses to those that the program declares."""
 
+import re
+
 import numpy as np
 
 from tdtui.base.text import number
 from tdtui.checking.judging.reading import Reading
+from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variable, Variables
 from tdtui.checking.record import has_a_role
 from tdtui.checking.watching.expressions import name_of
@@ -21,6 +24,10 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
     as_gamma, as_alpha = _equal(alphas, gamma), _equal(gammas, alpha)
     used_alpha, used_gamma = number(alpha[0]), number(gamma[0])
     if as_gamma and as_alpha and used_alpha != used_gamma:
+        comment = rf"\b{as_gamma.name} *=.*#.*discount|\b{as_alpha.name} *=.*#.*(learning|step)"
+        if any(re.search(comment, place.code, re.I) for place in reading.trail.record.ran):
+            reading.remarks.append(f"It calls its step size {as_alpha.name}, and its discount {as_gamma.name}.")
+            return
         cause = f"The step size is {as_alpha.name}, {used_alpha}, and the discount is {as_gamma.name}, {used_gamma}."
         _blame(reading, edits, "alpha and gamma swapped", f"{cause} They are the wrong way round.", gamma, alpha)
         return
@@ -32,7 +39,9 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         meant = gammas[0]
         said = f"{meant.name} is {number(meant.first)}, but the update discounts by {used_gamma}"
         is_anothers = not reading.trail.layout.width and _is_used_elsewhere(reading, meant)
-        if ((gamma == 1).all() and not is_anothers) or _equal(others, gamma):
+        if (gamma == 1).all() and len(gammas) == 1 and _is_the_worlds(reading.trail, meant.name):
+            reading.suspect(edits[0], "gamma never used", f"{said}. {meant.name} may be meant for something else.")
+        elif ((gamma == 1).all() and not is_anothers) or _equal(others, gamma):
             _blame(reading, edits, "gamma never used", f"{said}: it never uses {meant.name}.", alpha, meant.values)
         else:
             reading.remarks.append(f"{said}.")
@@ -54,6 +63,12 @@ def _is_used_elsewhere(reading: Reading, setting: Variable) -> bool:
     """By the update of another method in the program."""
     others = filter(None, map(update_at, reading.trail.record.updates - reading.trail.writers))
     return any(name_of(node) == setting.name for update in others for node in update.terms)
+
+
+def _is_the_worlds(trail: Trail, name: str) -> bool:
+    """Whether the environment holds it and the learner does not, or it is a shop's discount in the reward."""
+    is_held = name in getattr(trail.record.env, "__dict__", ()) and not trail.steps[0].place.says(r"self\.\w+\(")
+    return is_held or bool(trail.said(rf"^(reward|r) *=(?!.*(\*\*|pow)).*\b{name}\b"))
 
 
 def _blame(reading: Reading, edits: Ints, kind: str, cause: str, alpha: Floats, gamma: Floats) -> None:

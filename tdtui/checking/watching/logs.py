@@ -6,9 +6,11 @@ from functools import cache
 from numbers import Real
 from types import FrameType
 
-from tdtui.checking.record import key_of, suggests
+from tdtui.checking.record import Place, key_of, suggests
 from tdtui.checking.watching.expressions import name_of, pairs_in, statements_in, value_of
 from tdtui.checking.watching.inline import UNTOLD, Moved
+from tdtui.checking.watching.loops import loops_round
+from tdtui.checking.watching.scopes import NOTES_RETURN
 
 _TOTAL = re.compile(r"tot|sum|cum|ep|all|av|mean|s$", re.I)
 
@@ -96,3 +98,11 @@ def logs_in(file: str) -> dict[int, Log]:
         for call, scope, kind in calls
         if kind in places
     }
+
+
+@cache
+def averages_later(file: str) -> bool:
+    """Whether it adds returns to lists, and takes their means only outside the loop over episodes."""
+    places = (Place(file, each.lineno) for each, _ in statements_in(file))
+    loops = [loop for place in places if place.says(NOTES_RETURN) for loop in loops_round(place)[1:2]]
+    return bool(loops) and not any(loop.says(r"\] *=[^=]") for loop in loops)

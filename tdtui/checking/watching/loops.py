@@ -11,7 +11,10 @@ class Loop(NamedTuple):
     head: Place
     following: int | None
     """The line that runs after it, if one does in the same function."""
-    breaks: bool
+    last: int
+
+    def says(self, pattern: str) -> bool:
+        return any(self.head._replace(line=line).says(pattern) for line in range(self.head.line, self.last + 1))
 
 
 def episode_loop(callers: list[Place]) -> Loop | None:
@@ -22,15 +25,15 @@ def episode_loop(callers: list[Place]) -> Loop | None:
 
 def repeatable_loop(callers: list[Place]) -> Loop | None:
     """That one, or else a lone loop over steps that no end breaks off."""
-    return episode_loop(callers) or next((loop for loop in _loops_of(callers) if not loop.breaks), None)
+    return episode_loop(callers) or next((loop for loop in _loops_of(callers) if not loop.says(r"\bbreak\b")), None)
 
 
 def _loops_of(callers: list[Place]) -> list[Loop]:
-    return [loop for place in reversed(callers) for loop in _loops_round(place)]
+    return [loop for place in reversed(callers) for loop in loops_round(place)]
 
 
 @cache
-def _loops_round(place: Place) -> list[Loop]:
+def loops_round(place: Place) -> list[Loop]:
     """Within its function and innermost first."""
     loops: list[Loop] = []
     node: ast.AST | None = syntax_of(place.file)
@@ -42,8 +45,8 @@ def _loops_round(place: Place) -> list[Loop]:
                 if each.lineno <= place.line <= each.end_lineno:
                     node, following = each, block[at + 1].lineno if block[at + 1 :] else following
         if isinstance(node, ast.For | ast.While):
-            breaks = any(isinstance(each, ast.Break) for each in ast.walk(node))
-            loops, following = [Loop(Place(place.file, node.lineno), following, breaks), *loops], node.lineno
+            loops.insert(0, Loop(Place(place.file, node.lineno), following, node.end_lineno or node.lineno))
+            following = node.lineno
         elif isinstance(node, ast.FunctionDef):
             loops, following = [], None
     return loops

@@ -22,7 +22,7 @@ _LIBRARIES = (
     site.getusersitepackages(),
 )
 Namespaces = list[tuple[str, Mapping[str, Any]]]
-_NOTES_RETURN = r"(return|sample|gain|retorno)\w*\[.*\]\.append"
+NOTES_RETURN = r"(return|sample|gain|retorno)\w*\[.*\]\.append"
 DEEPEST = 3
 """How many attributes deep a variable is looked for."""
 LARGEST_SETTINGS = 40
@@ -56,7 +56,7 @@ def outline(code: CodeType) -> Outline:
         arguments = instruction.argval if isinstance(instruction.argval, tuple) else (instruction.argval,)
         names = [each for each in arguments if isinstance(each, str) and each.isidentifier()]
         if operation in ("STORE_SUBSCR", "STORE_SLICE") or (
-            "append" in names and Place(code.co_filename, line).says(_NOTES_RETURN)
+            "append" in names and Place(code.co_filename, line).says(NOTES_RETURN)
         ):
             stores.add(line)
         elif any(declares(name, "epsilon") for name in names):

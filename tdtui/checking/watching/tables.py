@@ -10,6 +10,7 @@ import numpy as np
 
 from tdtui.checking.record import Change, Place, Record, Scopes, Table, Write, suggests
 from tdtui.checking.watching.expressions import address_of, assignment_at, value_of
+from tdtui.checking.watching.logs import averages_later
 from tdtui.checking.watching.scopes import Namespaces, callers_of
 from tdtui.checking.watching.shadow import Means, Shadow, children, dtype_of, holds_numbers, is_container, shares_rows
 from tdtui.checking.watching.updates import update_at
@@ -66,9 +67,9 @@ class Tables:
         found = sorted(_containers(namespaces), key=lambda each: (suggests(each[0], "table"), each[0] in learned))
         # Where one has several names, the last is the one most like a table's.
         visible = {id(value): (name, value) for name, value in found if self._wanted(name, learned)}
-        if not any(
-            suggests(name, "table") or suggests(name, "sums") or name in learned for name, _ in visible.values()
-        ):
+        names = (name for name, _ in visible.values())
+        has_table = any(suggests(name, "table") or suggests(name, "sums") or name in learned for name in names)
+        if not has_table or averages_later(frame.f_code.co_filename):
             samples = ((name, each) for name, each in found if suggests(name, "samples") and isinstance(each, dict))
             visible |= {id(each): (name, Means(each)) for name, each in samples if self._named in (None, name)}
         for table, shadow in list(self._following.items()):
