@@ -15,6 +15,7 @@ from tdtui.checking.judging.whole_table import (
     left_out,
     made_anew,
     never_changed,
+    notes_one_state,
     stale_in_bins,
     stays_in_one_row,
     unfit_table,
@@ -29,7 +30,7 @@ _SETS_THE_WORLD = r"(env[\w.]*\.\w+|\.s|\.\w*(state|pos|player)\w*)(\[.*\])? *=[
 
 def judge_updates(reading: Reading) -> None:
     trail = reading.trail
-    if unfit_table(reading) or made_anew(reading) or stays_in_one_row(reading) or stale_in_bins(reading):
+    if any(test(reading) for test in (unfit_table, made_anew, stays_in_one_row, notes_one_state, stale_in_bins)):
         return
     if not trail.edits:
         never_changed(reading)

@@ -56,6 +56,7 @@ def _weigh_scattered(reading: Reading) -> None:
         reading.settled = True
         return
     sure = {MISREADINGS[0].kind, *(each.kind for each in FORMULAS)}
+    sure |= {"an integer table"} if trail.writers <= trail.record.updates else set()
     reading.doubts += [
         replace(each, cause=f"{each.cause} {MISREAD}") for each in reading.mistakes if each.kind not in sure
     ]

@@ -1,5 +1,6 @@
 """Mistakes that show in a table as a whole, and in no one update."""
 
+import ast
 import re
 
 import numpy as np
@@ -30,14 +31,16 @@ def unfit_table(reading: Reading) -> bool:
         *trail.variables.declared("gamma"),
         *trail.variables.where(words.__contains__),
     ]
-    fractions = [each for each in rates if 0 < each.first < 1]
+    factors = (node.left for node in trail.terms if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult))
+    literals = [("a factor of", node.value) for node in factors if isinstance(getattr(node, "value", 0), float)]
+    fractions = [each for each in [(rate.name, rate.first) for rate in rates] + literals if 0 < each[1] < 1]
     paid = np.flatnonzero(trail.updated & (trail.reward != 0))
     if trail.table.dtype.kind in "iu" and fractions and len(paid) and trail.writers:
-        alpha = fractions[0].first
+        factor, alpha = fractions[0]
         step = paid[np.argmax(alpha * trail.reward[paid] % 1 != 0)]
         kept = trail.values(trail.row[[step]], np.searchsorted(trail.edit_step, step, "right"))[0, trail.column[step]]
         cause = f"{name} holds integers ({trail.table.dtype}), so every update loses its fraction. Make it of floats."
-        given = f"a reward of {number(trail.reward[step])}, with {fractions[0].name} {number(alpha)}"
+        given = f"a reward of {number(trail.reward[step])}, with {factor} {number(alpha)}"
         numbers = f"After {given}, {trail.taken(step)} is {number(kept)}."
         place = next((place for place in trail.steps[step].lines if place in trail.writers), None)
         reading.mistakes.append(trail.finding("an integer table", cause, numbers, step, place))
@@ -81,6 +84,17 @@ def stays_in_one_row(reading: Reading) -> bool:
         "or every observation falls in one bin."
     )
     reading.mistakes.append(trail.finding_at(within[1], "state never advanced", cause))
+    return True
+
+
+def notes_one_state(reading: Reading) -> bool:
+    """Whether every step of an episode is written down under its first state, to be learned from later."""
+    steps = reading.trail.steps
+    moved = [(at, steps[start]) for at, start in enumerate(reading.trail.start) if steps[at].state != steps[start].state]
+    if len(moved) < PLENTY or not all(first.state and steps[at].noted_as == first.state for at, first in moved):
+        return False
+    cause = "Every step is noted under the state where its episode began: the state is never set to the next state."
+    reading.mistakes.append(reading.trail.finding("state never advanced", cause, "", moved[0][0], None))
     return True
 
 

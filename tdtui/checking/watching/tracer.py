@@ -52,7 +52,7 @@ class Tracer:
         self._not_envs: set[CodeType] = set()
         self._heeds_envs, self._env_names = job.heeds_envs, {"step", "reset"} if job.heeds_envs else set()
         self._fewest_steps = job.fewest_steps
-        self._calls_step = self._has_env = self._in_env = self._looked = False
+        self._calls_step = self._has_env = self._in_env = self._looked = self._is_told_state = False
         self._just_updated = self._noted_rewards = False
         """Where the last step was read from, if there is no environment."""
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
@@ -216,6 +216,7 @@ class Tracer:
             return None
         state, mask = self._positions.get(id(owner), (None, None))
         if takes_state:
+            self._is_told_state = True
             self._episode_over |= state != key_of(given[names[0]])
             state = key_of(given[names[0]])
         add = self._begin_step(caller, owner, state, key_of(given[names[int(takes_state)]]), mask)
@@ -253,7 +254,7 @@ class Tracer:
         if starts or count & (count - 1) == 0:
             self._namespaces = {caller: list(in_sight(caller))}
             self.tables.find(caller, self._namespaces[caller])
-            if not hasattr(env, "reset") and (loop := episode_loop(callers_of(caller))):
+            if (env is None or self._is_told_state) and (loop := episode_loop(callers_of(caller))):
                 self.record.episode_heads.add(loop.head)
         if count < self._fewest_steps and not self.steering.encore:
             self.steering.ask_encore(callers_of(caller))
