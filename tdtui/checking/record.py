@@ -17,6 +17,7 @@ Scopes = dict[str, dict[str, float]]
 """The program's numeric variables, by scope and name."""
 
 _BOUNDS = re.compile(r"decay|min|max|start|init|end|final|anneal|dec$|steps|delta|drop|greed(?!y_?eps)|exploit", re.I)
+_DRAWS_ONE = r"(\w+) *= *[\w.]*\b(?:rand(?:om)?\(1?\)|uniform\([^,()]*(?:,[^,()]*)?\))"
 _ROLES = {
     "alpha": re.compile(
         r"(.*_)?(alpha|alfa|α|lr|eta|(learn(ing)?|l)_?(rate|factor)|step_?size)(_.*|\d)?|rate|.*aprendiza.*", re.I
@@ -75,7 +76,7 @@ def syntax_of(file: str) -> ast.Module:
 @cache
 def drawn_in(file: str) -> set[str]:
     """The variables that hold a random number, as `exploration_threshold` may."""
-    return set(re.findall(r"(\w+) *= *[\w.]*\b(?:rand|random|uniform)\(", "".join(linecache.getlines(file))))
+    return set(re.findall(_DRAWS_ONE, "".join(linecache.getlines(file))))
 
 
 class Place(NamedTuple):

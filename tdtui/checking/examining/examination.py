@@ -1,6 +1,5 @@
 """Runs a program under the tracer, and judges it now and then until enough has been seen."""
 
-import re
 import time
 import traceback
 from collections.abc import Callable
@@ -12,7 +11,8 @@ from typing import NoReturn
 import numpy as np
 
 from tdtui.checking.examining.failures import at_last_line, failure_of, is_ours
-from tdtui.checking.examining.verdict import EXTREMES, report_of
+from tdtui.checking.examining.sweeps import excuse_extremes
+from tdtui.checking.examining.verdict import report_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import PATIENCE, Reading
@@ -45,16 +45,6 @@ def _needs_head_start(reading: Reading) -> bool:
     is_lost = reading.is_starved or not trail.terminal.any()
     between = {place for at in np.flatnonzero(trail.last)[:9] for place in trail.steps[at].lines}
     return is_lost and bool(between) and not any(place.says(_OWN_START) for place in between)
-
-
-def _excuse_extremes(reading: Reading, earlier: list[Reading]) -> None:
-    """A trained table may go on learning while it is tested, and a second learner may be a baseline."""
-    table, ends = reading.trail.table, [each for each in reading.mistakes if each.kind in EXTREMES and earlier]
-    reading.mistakes = [each for each in reading.mistakes if each not in ends]
-    names = " ".join([table.name, *(place.code for place in table.callers)])
-    is_baseline = re.search(r"(?<![a-z][_-])greedy|random|baseline", names, re.I)
-    if not (is_baseline or any(each.trail.table.live is table.live for each in earlier)):
-        reading.doubts += [replace(each, cause=f"{each.cause} That may be meant, for comparison.") for each in ends]
 
 
 def _casts_doubt(reading: Reading) -> bool:
@@ -151,7 +141,7 @@ class Examination:
         return report
 
     def _unjudged(self) -> dict[Place, str]:
-        record, other, found = self.record, self._undecided, {}
+        record, other, found = self.record, self._undecided, dict[Place, str]()
         unseen = record.updates - record.ran if self._running_on or not record.finished else set()
         for places, why in ((unseen, "not seen to run"), (self._awaited & record.ran, "not judged")):
             found |= {place: f"looks like another update, but was {why}: {place.code}" for place in sorted(places)}
@@ -215,7 +205,7 @@ class Examination:
         trail = reading.trail
         if trail.table.until is not None and not final:
             reading = judge(self.record, list(trail.tables), True) or reading
-        _excuse_extremes(reading, self.readings)
+        excuse_extremes(reading, self.readings)
         decided, over = reading.is_decided, final or trail.table.until is not None
         if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
             self._nudge(reading)

@@ -1,18 +1,42 @@
-"""Finds the line by which a program trains again with other settings."""
+"""Finds where a program trains again with other settings, to compare the runs."""
 
 import ast
 import re
+from dataclasses import replace
 
-from tdtui.checking.record import Place, Table, declares, syntax_of
+from tdtui.checking.judging.picks import COIN
+from tdtui.checking.judging.reading import Reading
+from tdtui.checking.record import Place, declares, syntax_of
+from tdtui.checking.watching.expressions import name_of
 
+EXTREMES = ("never exploring", "never exploiting")
 _COUNTS = re.compile(r"(?!.*range\(len\().*(episod|step|bar\b|progress|\b([xt]?range|count)\()", re.I)
 
 
-def sweep_of(table: Table, of_epsilon: bool) -> Place | None:
+def excuse_extremes(reading: Reading, earlier: list[Reading]) -> None:
+    """Never exploring or never exploiting may be meant, where other runs are there to be compared with."""
+    trail, table = reading.trail, reading.trail.table
+    ends = [each for each in reading.mistakes if each.kind in EXTREMES]
+    # Where it tosses no coin, an epsilon may be that of another learner.
+    is_first = trail.record.updates - trail.writers and not trail.ever_said(COIN)
+    if not ends or not (earlier or is_first or sweep_of(reading)):
+        return
+    reading.mistakes = [each for each in reading.mistakes if each not in ends]
+    names = " ".join([table.name, *(place.code for place in table.callers)])
+    is_baseline = re.search(r"(?<![a-z][_-])greedy|random|baseline", names, re.I)
+    # A trained table may go on learning while it is tested.
+    if not (earlier and (is_baseline or any(each.trail.table.live is table.live for each in earlier))):
+        reading.doubts += [replace(each, cause=f"{each.cause} That may be meant, for comparison.") for each in ends]
+
+
+def sweep_of(reading: Reading) -> Place | None:
     """A loop round the training that does more than count, or a later call of the function that makes the table.
 
-    With `of_epsilon`, a later call of one that is given its epsilon counts too.
+    Where it does not mix exploring with exploiting, another call of what is given its epsilon counts too.
     """
+    table, epsilon = reading.trail.table, reading.settings.get("epsilon")
+    of_epsilon = epsilon in (0, 1) and "epsilon" not in reading.decays
+    of_epsilon |= any(each.kind in EXTREMES for each in reading.mistakes + reading.doubts)
     for place in table.callers:
         nodes = list(ast.walk(syntax_of(place.file)))
         for node in nodes:
@@ -27,6 +51,12 @@ def sweep_of(table: Table, of_epsilon: bool) -> Place | None:
         called = {ast.unparse(call.func) for call in calls if _spans(call, place.line)}
         if later := [call.lineno for call in calls if ast.unparse(call.func) in called and call.lineno > place.line]:
             return Place(place.file, min(later))
+        agents = {node.name for node in nodes if isinstance(node, ast.ClassDef) and of_epsilon and _takes_epsilon(node)}
+        made = {
+            ast.unparse(node): node.lineno for node in nodes if isinstance(node, ast.Call) and name_of(node) in agents
+        }
+        if len(made) > 1:
+            return Place(place.file, max(made.values()))
     return None
 
 
@@ -34,8 +64,8 @@ def _spans(node: ast.AST, line: int) -> bool:
     return getattr(node, "lineno", 0) <= line <= getattr(node, "end_lineno", 0)
 
 
-def _takes_epsilon(function: ast.FunctionDef) -> bool:
-    return any(declares(each.arg, "epsilon") for each in function.args.args)
+def _takes_epsilon(definition: ast.AST) -> bool:
+    return any(isinstance(each, ast.arg) and declares(each.arg, "epsilon") for each in ast.walk(definition))
 
 
 def _makes(function: ast.FunctionDef, name: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tdtui.base.text import number
 from tdtui.checking.examining.score import env_name, exact_scores
-from tdtui.checking.examining.sweeps import sweep_of
+from tdtui.checking.examining.sweeps import EXTREMES, sweep_of
 from tdtui.checking.job import Job
 from tdtui.checking.judging.picks import COIN
 from tdtui.checking.judging.reading import Reading
@@ -14,7 +14,6 @@ from tdtui.checking.record import Record
 from tdtui.checking.report import Finding, Report
 from tdtui.learning.methods import find_method
 
-EXTREMES = ("never exploring", "never exploiting")
 _LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns|\bq)|\] *([-+]=|=.*(mean|average)\()"
 
 
@@ -41,7 +40,9 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             f"Its first {own_steps:,} steps too seldom came to the goal, so later episodes were started near it."
         )
     if record.lengthened:
-        report.remarks.append("Its own run is too short to judge, so its training loop was run again on the same table.")
+        report.remarks.append(
+            "Its own run is too short to judge, so its training loop was run again on the same table."
+        )
     if main.also:
         *names, last = (find_method(each).title for each in (main.method, *main.also))
         report.remarks.append(f"{', '.join(names)} and {last} would have made the very same updates.")
@@ -56,13 +57,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
         doubts += [each for reading in readings for each in reading.mistakes if each not in mistakes]
     if main.trail.scattered and not job.heeds_envs:
         doubts.append(Finding("no table", "Its steps do not follow on from each other."))
-    is_extreme = report.epsilon in (0, 1) and "epsilon" not in report.decays
-    if sweep := sweep_of(main.trail.table, is_extreme):
+    if sweep := sweep_of(main):
         report.remarks.append(f"Only its first run was checked. Line {sweep.line} may make others: {sweep.code}")
-        if is_extreme:
-            ends = [each for each in mistakes if each.kind in EXTREMES]
-            mistakes = [each for each in mistakes if each not in ends]
-            doubts += [replace(each, cause=f"{each.cause} That may be one end of a sweep.") for each in ends]
     if job.method and main.method and not any(each.kind == "fits no rule" for each in mistakes + doubts):
         unmet = _unmet(job, main, report)
         (doubts if any(each.kind == "too few updates" for each in doubts) else mistakes).extend(unmet)

@@ -65,7 +65,14 @@ def _minimises(reading: Reading) -> bool:
     """Whether it may mean to: the smallest values are the best where they are costs."""
     costs = bool(reading.trail.said("cost"))
     kinds = {each.kind for each in reading.mistakes + reading.doubts}
-    if not (costs or "min for max" in kinds or ("fits no rule" in kinds and len(reading.trail.said(r"min\(")) > 1)):
+    trail = reading.trail
+    all_paid = (trail.reward > 0).all() and not getattr(trail.record.env, "spec", None)
+    if not (
+        costs
+        or all_paid
+        or "min for max" in kinds
+        or ("fits no rule" in kinds and len(reading.trail.said(r"min\(")) > 1)
+    ):
         return False
     for findings in (reading.mistakes, reading.doubts):
         findings[:] = [

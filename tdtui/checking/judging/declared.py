@@ -10,7 +10,7 @@ from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variable, Variables
 from tdtui.checking.record import has_a_role
 from tdtui.checking.watching.expressions import name_of
-from tdtui.checking.watching.updates import update_at
+from tdtui.checking.watching.updates import Update, update_at
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -20,12 +20,12 @@ def _equal(variables: list[Variable], values: Floats) -> Variable | None:
 
 def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: Floats, gamma: Floats) -> None:
     alphas = [each for each in variables.declared("alpha") if each.first > 0]
-    gammas = variables.declared("gamma")
+    gammas, trail = variables.declared("gamma"), reading.trail
     as_gamma, as_alpha = _equal(alphas, gamma), _equal(gammas, alpha)
     used_alpha, used_gamma = number(alpha[0]), number(gamma[0])
     if as_gamma and as_alpha and used_alpha != used_gamma:
         comment = rf"\b{as_gamma.name} *=.*#.*discount|\b{as_alpha.name} *=.*#.*(learning|step)"
-        if any(re.search(comment, place.code, re.I) for place in reading.trail.record.ran):
+        if any(re.search(comment, place.code, re.I) for place in trail.record.ran):
             reading.remarks.append(f"It calls its step size {as_alpha.name}, and its discount {as_gamma.name}.")
             return
         cause = f"The step size is {as_alpha.name}, {used_alpha}, and the discount is {as_gamma.name}, {used_gamma}."
@@ -33,13 +33,15 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         return
     others = [*alphas, *gammas, *variables.declared("epsilon")]
     # A variable of another name that the update holds may be the setting for this run.
-    held = variables.where({name_of(node) for node in reading.trail.terms}.__contains__)
+    held = variables.where({name_of(node) for node in trail.terms}.__contains__)
     held = [each for each in held if not has_a_role(each.name)]
     if gammas and not _equal(gammas + held, gamma):
         meant = gammas[0]
         said = f"{meant.name} is {number(meant.first)}, but the update discounts by {used_gamma}"
-        is_anothers = not reading.trail.layout.width and _is_used_elsewhere(reading, meant)
-        if (gamma == 1).all() and len(gammas) == 1 and _is_the_worlds(reading.trail, meant.name):
+        # Two methods of one kind are meant to share it. Monte Carlo beside TD, or TD beside planning, may not be.
+        users = _other_users(reading, meant)
+        is_anothers = any(each.of_states or not trail.layout.width or reading.method == "monte-carlo" for each in users)
+        if (gamma == 1).all() and len(gammas) == 1 and _is_the_worlds(trail, meant.name):
             reading.suspect(edits[0], "gamma never used", f"{said}. {meant.name} may be meant for something else.")
         elif ((gamma == 1).all() and not is_anothers) or _equal(others, gamma):
             _blame(reading, edits, "gamma never used", f"{said}: it never uses {meant.name}.", alpha, meant.values)
@@ -49,7 +51,7 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         meant = alphas[0]
         said = f"{meant.name} is {number(meant.first)}, but the step size is {used_alpha}"
         # Some call the discount alpha.
-        is_anothers = _is_used_elsewhere(reading, meant) or bool(as_gamma and not gammas)
+        is_anothers = bool(_other_users(reading, meant) or (as_gamma and not gammas))
         if ((alpha == 1).all() and not is_anothers) or _equal(gammas, alpha):
             _blame(reading, edits, "alpha never used", f"{said}: it never uses {meant.name}.", meant.values, gamma)
         elif _equal(alphas, 1 - alpha):
@@ -59,10 +61,10 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
             reading.remarks.append(f"{said}.")
 
 
-def _is_used_elsewhere(reading: Reading, setting: Variable) -> bool:
-    """By the update of another method in the program."""
+def _other_users(reading: Reading, setting: Variable) -> list[Update]:
+    """The updates of the program's other methods in which it comes."""
     others = filter(None, map(update_at, reading.trail.record.updates - reading.trail.writers))
-    return any(name_of(node) == setting.name for update in others for node in update.terms)
+    return [update for update in others if setting.name in map(name_of, update.terms)]
 
 
 def _is_the_worlds(trail: Trail, name: str) -> bool:

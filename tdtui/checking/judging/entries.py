@@ -136,10 +136,13 @@ def _wrong_entry(reading: Reading, edits: Ints, own: Flags, several: bool) -> bo
         return False
     for kind, cause, accounted in _mix_ups(trail, strays):
         if accounted.all() and (not several or "whole row" in cause or ("was reached" in cause and not own.any())):
-            first, found = strays[0], reading.mistakes if len(strays) >= 3 else reading.doubts
+            # A program that makes its own moves slip learns for the action that it meant.
+            may_slip = "to the best" in cause and (len(strays) < PLENTY // 3 or trail.said("slip|wind|gust|actual"))
+            is_sure = len(strays) >= 3 and not may_slip
+            first, found = strays[0], reading.mistakes if is_sure else reading.doubts
             numbers = f"It changed {trail.edited(first)}, but the step was from {trail.taken(trail.edit_step[first])}."
             found.append(trail.finding_at(first, kind, cause, numbers))
-            reading.settled = len(strays) >= 5
+            reading.settled = len(strays) >= (5 if is_sure else PLENTY // 3)
             return True
     return False
 

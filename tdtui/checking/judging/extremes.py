@@ -12,7 +12,7 @@ from tdtui.checking.judging.surprise import PROOF, STRONG, surprise
 from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method
 
-MANY_EPISODES = 200
+FEW_EPISODES, MANY_EPISODES = 10, 200
 
 
 def _is_fixed(choices: Choices) -> bool:
@@ -22,16 +22,17 @@ def _is_fixed(choices: Choices) -> bool:
 
 
 def _has_stalled(choices: Choices) -> bool:
-    """Whether its epsilon is worked out again and again from itself and constants alone, and stays near 1."""
+    """Whether its epsilon, worked out each episode from itself and constants, has come to rest near 1."""
     trail, late = choices.trail, slice(len(choices.trail.steps) // 2, None)
-    runs = [place for step in trail.steps[late] for place in trail.record.decays.intersection(step.lines)]
-    if len(runs) < 10 or trail.nudged_at or trail.record.decays - trail.record.ran or not choices.declared:
+    decays = trail.record.decays & trail.lines_between_steps
+    if len(decays) != 1 or trail.record.decays - trail.record.ran or trail.nudged_at or not choices.declared:
         return False
-    epsilon, names = choices.declared[0], set(re.findall(r"\w+", runs[0].code))
-    used = trail.variables.where(names.__contains__, -np.inf, np.inf)
-    is_closed = runs[0].says(rf"=.*\b{re.escape(epsilon.name)}\b") and not runs[0].says(r"(?<!exp|max|min)\b\(|\[")
-    stays = epsilon.values[-1] > 0.9 and all(np.ptp(each.values[late]) < 1e-12 for each in used)
-    return len(set(runs)) == 1 and is_closed and stays and choices.keeps_to(epsilon.values)
+    epsilon, decay = choices.declared[0], decays.pop()
+    used = trail.variables.where(set(re.findall(r"\w+", decay.code)).__contains__, -np.inf, np.inf)
+    is_closed = decay.says(rf"=.*\b{epsilon.name}\b") and not decay.says(r"(?<!exp|max|min)\b\(|\[|\bif\b")
+    runs = {step.episode for step in trail.steps[late] if decay in step.lines}
+    rests = len(runs) >= FEW_EPISODES and all(np.ptp(each.values[late]) < 1e-12 for each in used)
+    return is_closed and rests and not epsilon.constant and epsilon.values[-1] > 0.9
 
 
 def never_explores(choices: Choices) -> bool:
@@ -97,8 +98,8 @@ def never_exploits(choices: Choices, final: bool) -> None:
     code = linecache.getlines(trail.steps[0].place.file)
     draws = "".join(line for line in code if re.search(r"rand|uniform|\bp\b", line))
     tossed = any(re.search(compared(each.name), draws) for each in choices.named if each.first >= 1e-3)
-    means_to = graded or tossed or (trail.said(COIN) and (choices.named or not trail.record.inline))
-    improves = trail.ever_said(GREEDY) - trail.writers
+    improves = trail.ever_said(rf"^(?!print\(|[\w.]+\.append\().*({GREEDY})") - trail.writers
+    means_to = graded or tossed or (trail.said(COIN) and (choices.named or (improves and not trail.record.inline)))
     if not means_to and (not improves or (off_policy and evidence > STRONG)):
         learns = "the best values all the same" if off_policy else "the values of doing so"
         reading.remarks.append(f"It acts without regard to its values, and its method learns {learns}.")
@@ -111,7 +112,8 @@ def never_exploits(choices: Choices, final: bool) -> None:
     proved = evidence > PROOF or ((stays_at_one or stalled) and choices.explored.sum() >= ENOUGH_DRAWS // 4)
     by_policy = trail.said(COIN) and not (choices.looks_up or stays_at_one) and choices.declared
     excused = reading.doubts or graded or choices.masked or by_policy
-    is_over = final and whole and not is_changing(choices)
+    is_trial = trail.episode[-1] < FEW_EPISODES and len(trail.record.decays) > 1
+    is_over = final and whole and not (is_changing(choices) or is_trial)
     if (is_over or stalled) and proved and not excused:
         reading.settled = True
         cause = "It takes the best action no more often than any other, so it never uses what it has learned."

@@ -146,6 +146,10 @@ class Trail:
         self.edit_row = self._rows(row for _, row, _ in parts)
         self.edit_column = np.array([self.columns[column] for _, _, column in parts], np.int64)
         self.edit_entry = self.edit_row * len(self.columns) + self.edit_column
+        if str(getattr(getattr(self.record.env, "spec", None), "id", "")).startswith("Blackjack"):
+            # Below 12 there is nothing to decide, and the book keeps no values there.
+            low = np.array([step.state is not None and step.state[0] in range(4, 12) for step in self.steps])
+            self.entry[low & ~np.isin(self.row[low], self.edit_row).any()] = UNKNOWN
         self.edit_step = np.array([edit.write.step for edit in self.edits], np.int64) - self.first_step
         self.edit_step = self.edit_step.clip(0, len(self.steps) - 1)
         self.old = np.array([edit.old for edit in self.edits])
@@ -165,7 +169,7 @@ class Trail:
         self.updated[self.edit_step] = True
         self.training = np.isin(self.episode, self.episode[self.updated])
         """Episodes in which no update runs are evaluations."""
-        others = [table for table in self.record.tables if table not in self.tables]
+        others = [table for table in self.record.tables if table.is_likely and table not in self.tables]
         if any(write.place in self.writers for table in others for write in table.writes[:9]):
             # The same lines train another agent in the other episodes.
             self.training = np.isin(self.episode, self.episode[self.edit_step])

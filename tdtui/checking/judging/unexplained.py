@@ -17,6 +17,7 @@ from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 SLACK = 20
 """Dividing by alpha and gamma magnifies rounding errors."""
+_READS_VALUES = re.compile(r".*(max|min|mean|sum|dot|get|val|q|float|int$)", re.I)
 
 
 def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
@@ -114,6 +115,8 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
     )
     # With no environment, an update that looks several steps ahead would seem to do the same.
     is_far = updates.trail.record.inline and any(isinstance(getattr(node, "op", None), ast.Pow) for node in terms)
+    # So would walkers that take turns, where one happens to stand where the other has just come.
+    is_far |= updates.trail.cut.mean() > 0.5
     (reading.suspect if is_far else reading.blame)(updates.edits[at], "learns from one action, takes another", cause)
     return False
 
@@ -172,7 +175,7 @@ def _scaled(values: Floats, to: Floats) -> Floats:
 
 
 def _has_own_terms(updates: Updates) -> bool:
-    """Whether its arithmetic holds a number, a constant, a power or a quotient that the rule has no place for."""
+    """Whether its arithmetic holds a constant, a power, a quotient or a call that the rule has no place for."""
     terms, numbers = updates.trail.terms, updates.variables.every()
     extra = {each.name for each in numbers if each.constant and not has_a_role(each.name)}
     # What gamma multiplies is the next value, and no part of a reward.
@@ -182,6 +185,7 @@ def _has_own_terms(updates: Updates) -> bool:
         (isinstance(node, ast.Constant) and node.value not in (0, 1) and id(node) not in ahead)
         or isinstance(getattr(node, "op", None), ast.Pow | ast.Div)
         or name_of(node) in extra
+        or (isinstance(node, ast.Call) and id(node) not in ahead and not _READS_VALUES.match(name_of(node)))
         for node in terms
     )
 

@@ -31,8 +31,9 @@ def unfit_table(reading: Reading) -> bool:
         *trail.variables.declared("gamma"),
         *trail.variables.where(words.__contains__),
     ]
-    factors = (node.left for node in trail.terms if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult))
-    literals = [("a factor of", node.value) for node in factors if isinstance(getattr(node, "value", 0), float)]
+    products = (node for node in trail.terms if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult))
+    factors = (getattr(node.left, "value", None) for node in products)
+    literals = [("a factor of", factor) for factor in factors if isinstance(factor, float)]
     fractions = [each for each in [(rate.name, rate.first) for rate in rates] + literals if 0 < each[1] < 1]
     paid = np.flatnonzero(trail.updated & (trail.reward != 0))
     if trail.table.dtype.kind in "iu" and fractions and len(paid) and trail.writers:
@@ -58,7 +59,8 @@ def made_anew(reading: Reading) -> bool:
     ]
     ends = [life[-1].terminal or life[-1].truncated or not trail.record.tells_ends for life in lives]
     single = [life[0].episode == life[-1].episode and end for life, end in zip(lives, ends, strict=True)]
-    if len(lives) < 3 or not all(single) or not suggests(table.name, "table"):
+    # Lives that are all of one length are runs of a task with no end.
+    if len(lives) < 3 or len(set(map(len, lives))) == 1 or not all(single) or not suggests(table.name, "table"):
         return False
     between = lives[0][-1].lines
     place = next((each for each in between if each.says(rf"\b{re.escape(table.name)}\s*=[^=]")), None)
@@ -90,7 +92,9 @@ def stays_in_one_row(reading: Reading) -> bool:
 def notes_one_state(reading: Reading) -> bool:
     """Whether every step of an episode is written down under its first state, to be learned from later."""
     steps = reading.trail.steps
-    moved = [(at, steps[start]) for at, start in enumerate(reading.trail.start) if steps[at].state != steps[start].state]
+    moved = [
+        (at, steps[start]) for at, start in enumerate(reading.trail.start) if steps[at].state != steps[start].state
+    ]
     if len(moved) < PLENTY or not all(first.state and steps[at].noted_as == first.state for at, first in moved):
         return False
     cause = "Every step is noted under the state where its episode began: the state is never set to the next state."

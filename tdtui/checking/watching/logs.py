@@ -77,7 +77,10 @@ def _first_length(noted: ast.expr, line: int, file: str) -> int:
 
 
 def _reward_among(parts: list[ast.expr]) -> ast.expr | None:
-    paid = [each for each in parts if suggests(name_of(each), "reward") and not _TOTAL.search(name_of(each))]
+    names = [name_of(getattr(each, "left", each)) for each in parts]
+    paid = [
+        each for each, name in zip(parts, names, strict=True) if suggests(name, "reward") and not _TOTAL.search(name)
+    ]
     if not paid and len(parts) > 2 and suggests(name_of(parts[1]), "action"):
         paid = [each for each in parts[2:3] if isinstance(each, ast.Constant | ast.UnaryOp)]
     return paid[-1] if paid else None
@@ -105,4 +108,4 @@ def averages_later(file: str) -> bool:
     """Whether it adds returns to lists, and takes their means only outside the loop over episodes."""
     places = (Place(file, each.lineno) for each, _ in statements_in(file))
     loops = [loop for place in places if place.says(NOTES_RETURN) for loop in loops_round(place)[1:2]]
-    return bool(loops) and not any(loop.says(r"\] *=[^=]") for loop in loops)
+    return bool(loops) and not any(loop.says(r"\] *[-+]?=[^=]") for loop in loops)

@@ -12,6 +12,8 @@ class Loop(NamedTuple):
     following: int | None
     """The line that runs after it, if one does in the same function."""
     last: int
+    preceding: int | None
+    """The line of the statement before it."""
 
     def says(self, pattern: str) -> bool:
         return any(self.head._replace(line=line).says(pattern) for line in range(self.head.line, self.last + 1))
@@ -21,6 +23,13 @@ def episode_loop(callers: list[Place]) -> Loop | None:
     """The one round the loop over steps. `callers` are the lines that lead to a step, outermost first."""
     loops = _loops_of(callers)
     return loops[1] if len(loops) > 1 else None
+
+
+def episode_heads(callers: list[Place]) -> set[Place]:
+    """The lines that show a new episode: the head of its loop, and the way into the loop over steps."""
+    loops = _loops_of(callers)
+    entries = {loop.head._replace(line=loop.preceding) for loop in loops[:1] if loop.preceding}
+    return entries | {loop.head for loop in loops[1:2]}
 
 
 def repeatable_loop(callers: list[Place]) -> Loop | None:
@@ -37,15 +46,16 @@ def loops_round(place: Place) -> list[Loop]:
     """Within its function and innermost first."""
     loops: list[Loop] = []
     node: ast.AST | None = syntax_of(place.file)
-    following = None
+    following = preceding = None
     while node is not None:
         blocks, node = [getattr(node, name, []) for name in ("body", "orelse")], None
         for block in blocks:
             for at, each in enumerate(block):
                 if each.lineno <= place.line <= each.end_lineno:
                     node, following = each, block[at + 1].lineno if block[at + 1 :] else following
+                    preceding = block[at - 1].lineno if at else None
         if isinstance(node, ast.For | ast.While):
-            loops.insert(0, Loop(Place(place.file, node.lineno), following, node.end_lineno or node.lineno))
+            loops.insert(0, Loop(Place(place.file, node.lineno), following, node.end_lineno or 0, preceding))
             following = node.lineno
         elif isinstance(node, ast.FunctionDef):
             loops, following = [], None

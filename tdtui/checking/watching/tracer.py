@@ -10,7 +10,7 @@ from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, sugg
 from tdtui.checking.watching.expressions import calls_step
 from tdtui.checking.watching.inline import UNTOLD, step_of
 from tdtui.checking.watching.logs import Log, logs_in
-from tdtui.checking.watching.loops import episode_loop
+from tdtui.checking.watching.loops import episode_heads
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.checking.watching.scopes import (
     Namespaces,
@@ -254,8 +254,8 @@ class Tracer:
         if starts or count & (count - 1) == 0:
             self._namespaces = {caller: list(in_sight(caller))}
             self.tables.find(caller, self._namespaces[caller])
-            if (env is None or self._is_told_state) and (loop := episode_loop(callers_of(caller))):
-                self.record.episode_heads.add(loop.head)
+            if env is None or self._is_told_state:
+                self.record.episode_heads |= episode_heads(callers_of(caller))
         if count < self._fewest_steps and not self.steering.encore:
             self.steering.ask_encore(callers_of(caller))
         place, variables = Place(caller.f_code.co_filename, caller.f_lineno), self._variables(caller)
