@@ -24,6 +24,7 @@ def ran(source):
         ("s = env.reset()[0]\ns, r, d, *_ = env.step(0)", (True, True)),
         ("s = env.reset()\ns = s[0]\ns, r, d, t, _ = env.step(0)", (True, True)),
         ("s = env.reset()\ns, r, d, t, _ = env.step(0)", (True, False)),
+        ("s, info, *_ = env.reset()\ns, r, d, t, *_ = env.step(0)", (True, True)),
         ("from agent import learn", (True, True)),
         ("print 'python 2'", (False, False)),
     ],
@@ -59,6 +60,11 @@ north = env.env.step(1)[0], len(env.env.P), env.nA
 """)
     assert names["lengths"] == ((200, True), None, None, (200, True))
     assert (names["shorter"], names["north"]) == ((7, True), (228, 500, 6))
+
+
+def test_a_tabular_world_has_a_state_before_its_first_reset():
+    names = ran("import gym\nlake = gym.make('FrozenLake-v0', is_slippery=False).env\nwalk = lake.s, lake.step(2)[0]")
+    assert names["walk"] == (0, 1)
 
 
 def test_seed_repeats_the_episodes():
