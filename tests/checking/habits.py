@@ -364,8 +364,13 @@ RIGHT = {
     ),
     "no values below 12": (
         "q-learning",
-        BLACKJACK,
-        [("        Q[s, a] =", "        if s[0] >= 12:\n            Q[s, a] =")],
+        LAKE,
+        [
+            ('"FrozenLake-v1", is_slippery=False), np.zeros((16, 4))', '"Blackjack-v1"), np.zeros((32, 11, 2, 2))'),
+            ("randrange(4)", "randrange(2)"),
+            ("        Q[s, a] +=", "        if s[0] >= 12:\n            Q[s][a] +="),
+            ("max(Q[s2]) - Q[s, a]", "max(Q[s2]) * (not ended) - Q[s][a]"),
+        ],
     ),
     "a gamma that is another method's": (
         "monte-carlo",
@@ -450,7 +455,8 @@ WRONG = {
         [
             (
                 "def play(state, action):\n    state = corner(state, action)\n    return state, -1, state == (3, 3)",
-                "class World:\n    def reset(self): pass\n    def step(self, state, action): return corner(state, action), -1, False",
+                "class World:\n    def reset(self): pass\n"
+                "    def step(self, state, action): return corner(state, action), -1, False",
             ),
             ("play(s, a)", "env.step(s, a)"),
             ("Q = np", "env = World()\nQ = np"),
