@@ -110,6 +110,21 @@ def shift(Q):
 Q = np.zeros((4, 2))
 profits = [shift(Q) for day in range(100)]
 """
+WALKS = """
+del gamma, epsilon
+by_td, by_mc = np.array([0, 0.5, 0.5, 0.5, 0]), np.array([0, 0.5, 0.5, 0.5, 0])
+for episode in range(300):
+    walk, reward = [2], []
+    while 0 < walk[-1] < 4:
+        here, there = walk[-1], walk[-1] + random.choice((-1, 1))
+        walk.append(there)
+        reward.append(there // 4)
+        by_td[here] += alpha * (reward[-1] + by_td[there] - by_td[here])
+    G = 0
+    for t in reversed(range(len(reward))):
+        G = reward[t] + G
+        by_mc[walk[t]] += alpha * (G - by_mc[walk[t]])
+"""
 ENOUGH = ("range(60)", "range(400)")
 NO_EPSILON = ("gamma, epsilon = 0.2, 0.9, 0.2", "gamma = 0.2, 0.9")
 HELD_COIN = (
@@ -330,6 +345,7 @@ RIGHT = {
             ("range(15)", "range(150)"),
         ],
     ),
+    "TD and Monte Carlo from the same walks": ("mc-prediction", WALKS, []),
     "a coin for the only choice": (
         "q-learning",
         PLAIN,

@@ -108,7 +108,9 @@ def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
         own = "Q" if updates.trail.layout.width else "V"
         formula, right = (each.written(own, f"{own}'") for each in (theory.formula, RIGHT))
         cause = f"{theory.formula.cause} It computes {formula}, and the rule is {right}."
-        reading.blame(updates.edits[differing[0]], theory.formula.kind, cause)
+        # With no environment, a return that was misread as a reward can pass for a slip.
+        is_bare = updates.trail.record.inline and updates.terminal.all()
+        (reading.suspect if is_bare else reading.blame)(updates.edits[differing[0]], theory.formula.kind, cause)
     if misreading is not None:
         used, values = updates.valued(theory.ahead, differing), updates.ruled(theory.ahead)[differing]
         at = int(np.argmax(np.abs(used - values) > 0))

@@ -27,11 +27,12 @@ class Moved(NamedTuple):
     first: bool = False
 
 
-def step_of(update: Update, frame: FrameType, goes_on: bool = False) -> Moved | None:
+def step_of(update: Update, frame: FrameType, last: Update | None = None) -> Moved | None:
     """What it is about to learn from, if that can be told.
 
-    `goes_on` says that the last step was read from an update too. One with no next state then ends the episode.
+    `last` is the update that the last step was read from. One of its learner's with no next state ends the episode.
     """
+    goes_on = last is not None and (last.name == update.name or last.scope is update.scope)
     keys = keys_of(update.entry, frame)
     entry = sum(keys, ())
     # An action may be a pair of numbers too.

@@ -53,8 +53,9 @@ class Tracer:
         self._heeds_envs, self._env_names = job.heeds_envs, {"step", "reset"} if job.heeds_envs else set()
         self._fewest_steps = job.fewest_steps
         self._calls_step = self._has_env = self._in_env = self._looked = self._is_told_state = False
-        self._just_updated = self._noted_rewards = False
+        self._just_updated: Update | None = None
         """Where the last step was read from, if there is no environment."""
+        self._noted_rewards = False
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self.stepping: Any = None
         """The environment of the latest step."""
@@ -184,7 +185,8 @@ class Tracer:
         if moved is None:
             return
         # A program that learns at each step may also note each down.
-        repeats, self._just_updated, self._updating[frame] = is_log and self._just_updated, not is_log, reader
+        repeats, self._updating[frame] = is_log and self._just_updated, reader
+        self._just_updated = reader if isinstance(reader, Update) else None
         self._noted_rewards = isinstance(reader, Log) and not repeats and reader.keeps == "rewards"
         if repeats:
             return

@@ -24,7 +24,7 @@ class Update:
     def __init__(self, written: Assignment) -> None:
         assignment, self.row = _through_row(written)
         statement, parts = assignment.statement, assignment.parts
-        self.table, self.name = assignment.table, name_of(assignment.table)
+        self.table, self.name, self.scope = assignment.table, name_of(assignment.table), assignment.scope
         self.lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
         # Double Q may keep its tables in one array, as `Q[i]` and `Q[1 - i]`.
         self._twins = len(parts) > 2 and f"[1 - {ast.unparse(parts[0])}" in ast.unparse(assignment.scope)
