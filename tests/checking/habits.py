@@ -346,6 +346,22 @@ RIGHT = {
         ],
     ),
     "TD and Monte Carlo from the same walks": ("mc-prediction", WALKS, []),
+    "a second learner that acts at random": (
+        "q-learning",
+        PLAIN + PLAIN.replace("Q", "Q2").replace("choose(Q2[s])", "random.randrange(4)"),
+        [ENOUGH],
+    ),
+    "a shaped reward, set outright at the end": (
+        "q-learning",
+        PLAIN,
+        [
+            (
+                "        Q[s][a] +=",
+                "        r += random.random()\n        if done: Q[s][a] = r\n        else: Q[s][a] +=",
+            ),
+            ENOUGH,
+        ],
+    ),
     "a coin for the only choice": (
         "q-learning",
         PLAIN,

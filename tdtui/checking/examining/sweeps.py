@@ -18,8 +18,8 @@ def excuse_extremes(reading: Reading, earlier: list[Reading]) -> None:
     trail, table = reading.trail, reading.trail.table
     ends = [each for each in reading.mistakes if each.kind in EXTREMES]
     # Where it tosses no coin, an epsilon may be that of another learner.
-    is_first = trail.record.updates - trail.writers and not trail.ever_said(COIN)
-    if not ends or not (earlier or is_first or sweep_of(reading)):
+    is_anothers = trail.has_company and not trail.ever_said(COIN)
+    if not ends or not (earlier or is_anothers or sweep_of(reading)):
         return
     reading.mistakes = [each for each in reading.mistakes if each not in ends]
     names = " ".join([table.name, *(place.code for place in table.callers)])

@@ -49,7 +49,7 @@ def judge_choices(reading: Reading, final: bool) -> None:
 def _by_argmin(choices: Choices) -> bool:
     picks = choices.tried
     worst = picks.values == np.where(picks.open, picks.values, np.inf).min(1, keepdims=True)
-    clue = rf"^(?!.*({COUNTS})).*(argmin|min\(|argmax\(\s*-|sort.*\[0\])"
+    clue = rf"^(?!.*({COUNTS})).*(argmin|min\(|argmax\(\s*-|sort(?!.*(\[:|\[-1|revers)))"
     if not choices.proved(picks.favours(worst, picks.best)) or not choices.trail.said(clue):
         return False
     if _minimises(choices.reading):

@@ -98,6 +98,7 @@ def never_exploits(choices: Choices, final: bool) -> None:
     code = linecache.getlines(trail.steps[0].place.file)
     draws = "".join(line for line in code if re.search(r"rand|uniform|\bp\b", line))
     tossed = any(re.search(compared(each.name), draws) for each in choices.named if each.first >= 1e-3)
+    tossed &= not trail.has_company or bool(trail.ever_said(COIN))
     improves = trail.ever_said(rf"^(?!print\(|[\w.]+\.append\().*({GREEDY})") - trail.writers
     means_to = graded or tossed or (trail.said(COIN) and (choices.named or (improves and not trail.record.inline)))
     if not means_to and (not improves or (off_policy and evidence > STRONG)):

@@ -23,7 +23,7 @@ _READS_VALUES = re.compile(r".*(max|min|mean|sum|dot|get|val|q|float|int$)", re.
 def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
     """Returns whether the updates turned out to be right."""
     left = ~fit.rates.fits
-    if _ends_are_set(reading, updates, left & updates.terminal):
+    if _ends_are_set(reading, updates, left & updates.terminal, updates.rewards(fit.theory)):
         left &= ~updates.terminal
     if not left.any():
         return True
@@ -50,12 +50,12 @@ def _target(updates: Updates, alpha: Floats) -> Floats:
     return updates.old + (updates.new - updates.old) / alpha
 
 
-def _ends_are_set(reading: Reading, updates: Updates, left: Flags) -> bool:
+def _ends_are_set(reading: Reading, updates: Updates, left: Flags, reward: Floats) -> bool:
     """As in `if done: Q[s, a] = reward`, which is exact where the action always ends the same way."""
     trail, steps = updates.trail, updates.steps[left]
     if not left.any():
         return False
-    if not ((updates.new == updates.reward)[left].all() or len(set(updates.new[left].tolist())) == 1 < left.sum()):
+    if not ((updates.new == reward)[left].all() or len(set(updates.new[left].tolist())) == 1 < left.sum()):
         return False
     chancy = [
         at
