@@ -26,7 +26,9 @@ _ROLES = {
     "epsilon": re.compile(r".*(epsi|ε|explor).*|(.*_)?eps(_.*)?|e", re.I),
     "action": re.compile(r"a|a_.*|.*((?<![fx])(?<!tr)(?<!fr)act|akt|acci|azion|a[cç][aã]o).*|move.*|dir.*", re.I),
     "reward": re.compile(r".*(rew|rwd|pay|cost|shap|[eéi]compens|belohn).*|r\d?|r_.*", re.I),
-    "tally": re.compile(r".*(sum|total|count|return|visit|trace|elig|rew|hist|track|error|delta|stat(s|i)).*", re.I),
+    "tally": re.compile(
+        r".*(sum|total|count|return|visit|trace|elig|rew|hist|track|error|delta|stat(s|i)).*|policy|pi", re.I
+    ),
     "samples": re.compile(r"(\w+_)?(returns?|samples|gains|retornos)(_(s|sa|dict|list|by\w*|per\w*))?", re.I),
     "sums": re.compile(r".*((sum|total)_?(of_)?ret|returns?_?(sum|total)).*", re.I),
     "table": re.compile(r"_*[qv](\d|[ab]|_.*|s?a?)|.*(q_?(tab|val|mat|fun|dict)|table|value).*|.*_[qv]\d?", re.I),

@@ -362,6 +362,14 @@ RIGHT = {
             ENOUGH,
         ],
     ),
+    "a policy of integers, set after each update": (
+        "q-learning",
+        NO_ENVIRONMENT,
+        [
+            ("for episode", "policy = np.zeros((4, 4), int)\nfor episode"),
+            ("        r, c = down", "        policy[r, c] = np.argmax(Q[r, c])\n        r, c = down"),
+        ],
+    ),
     "a coin for the only choice": (
         "q-learning",
         PLAIN,
@@ -384,7 +392,7 @@ RIGHT = {
         PLAIN,
         [
             ("0.9, 0.2", "0.9, 1.0"),
-            ("choose(Q[s])", "np.argsort(Q[s])[random.randrange(3) if random.random() < epsilon else -1]"),
+            ("choose(Q[s])", "random.choice(np.argsort(Q[s])[:-1]) if random.random() < epsilon else Q[s].argmax()"),
             ("    while", "    epsilon *= 0.995\n    while"),
             ENOUGH,
         ],

@@ -70,7 +70,7 @@ def _is_sound(reading: Reading) -> bool:
 def _likeliest(record: Record, tables: list[Table]) -> Reading | None:
     """One that is right is the table, whatever it is called: nothing else would follow a rule by chance."""
     readings = []
-    for candidate in _candidates(tables, any(step.reward for step in record.steps))[:MOST_TRIED]:
+    for candidate in _candidates(tables)[:MOST_TRIED]:
         if reading := _read(record, candidate):
             if _is_right(reading):
                 return reading
@@ -116,7 +116,7 @@ def _counts(table: Table) -> bool:
     return all(change.new - (change.old or 0) in (0, 1) for change in changes) and not table.is_likely
 
 
-def _candidates(tables: list[Table], has_paid: bool) -> list[tuple[Table, ...]]:
+def _candidates(tables: list[Table]) -> list[tuple[Table, ...]]:
     """The likeliest first."""
     written = [table for table in tables if table.writes and not _counts(table)]
     # Sums of returns are the table only where nothing is worked out from them until the end.
@@ -126,9 +126,6 @@ def _candidates(tables: list[Table], has_paid: bool) -> list[tuple[Table, ...]]:
     singles: list[tuple[Table, ...]] = [
         (table,) for table in written + ([] if any(table.is_likely for table in written) else unchanged)
     ]
-    if not has_paid:
-        # A policy may change while there is still nothing to learn.
-        singles.sort(key=lambda each: not each[0].is_likely)
     for pair in combinations(written[:MOST_TRIED], 2):
         if turns := _turns(*pair):
             # Two that change over only between episodes may as well be two agents.

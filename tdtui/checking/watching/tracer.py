@@ -110,6 +110,7 @@ class Tracer:
         self._positions.clear()
         self.steering.restore()
         self.record.nudged_at = self.record.helped_at = None
+        self.record.tells_cuts = False  # The next learner may be in another world.
         self.tables.retire_all()
 
     def _on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
