@@ -52,11 +52,9 @@ def sweep_of(reading: Reading) -> Place | None:
         if later := [call.lineno for call in calls if ast.unparse(call.func) in called and call.lineno > place.line]:
             return Place(place.file, min(later))
         agents = {node.name for node in nodes if isinstance(node, ast.ClassDef) and of_epsilon and _takes_epsilon(node)}
-        made = {
-            ast.unparse(node): node.lineno for node in nodes if isinstance(node, ast.Call) and name_of(node) in agents
-        }
-        if len(made) > 1:
-            return Place(place.file, max(made.values()))
+        made = [node for node in nodes if isinstance(node, ast.Call) and name_of(node) in agents]
+        if len(set(map(ast.unparse, made))) > 1:
+            return Place(place.file, max(call.lineno for call in made))
     return None
 
 

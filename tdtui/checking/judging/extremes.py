@@ -32,7 +32,8 @@ def _has_stalled(choices: Choices) -> bool:
     is_closed = decay.says(rf"=.*\b{epsilon.name}\b") and not decay.says(r"(?<!exp|max|min)\b\(|\[|\bif\b")
     runs = {step.episode for step in trail.steps[late] if decay in step.lines}
     rests = len(runs) >= FEW_EPISODES and all(np.ptp(each.values[late]) < 1e-12 for each in used)
-    return is_closed and rests and not epsilon.constant and epsilon.values[-1] > 0.9
+    is_high = epsilon.values[-1] > 0.9 and choices.keeps_to(epsilon.values)
+    return is_closed and rests and is_high and not epsilon.constant
 
 
 def never_explores(choices: Choices) -> bool:

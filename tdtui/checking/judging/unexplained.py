@@ -116,8 +116,8 @@ def _another_action(reading: Reading, updates: Updates, left: Flags, used: Float
     # With no environment, an update that looks several steps ahead would seem to do the same.
     is_far = updates.trail.record.inline and any(isinstance(getattr(node, "op", None), ast.Pow) for node in terms)
     # So would walkers that take turns, where one happens to stand where the other has just come.
-    is_far |= updates.trail.cut.mean() > 0.5
-    (reading.suspect if is_far else reading.blame)(updates.edits[at], "learns from one action, takes another", cause)
+    note = reading.suspect if is_far or updates.trail.cut.mean() > 0.5 else reading.blame
+    note(updates.edits[at], "learns from one action, takes another", cause)
     return False
 
 

@@ -92,13 +92,12 @@ def stays_in_one_row(reading: Reading) -> bool:
 def notes_one_state(reading: Reading) -> bool:
     """Whether every step of an episode is written down under its first state, to be learned from later."""
     steps = reading.trail.steps
-    moved = [
-        (at, steps[start]) for at, start in enumerate(reading.trail.start) if steps[at].state != steps[start].state
-    ]
-    if len(moved) < PLENTY or not all(first.state and steps[at].noted_as == first.state for at, first in moved):
+    firsts = [steps[start].state for start in reading.trail.start.tolist()]
+    moved = [at for at, first in enumerate(firsts) if steps[at].state != first]
+    if len(moved) < PLENTY or not all(firsts[at] and steps[at].noted_as == firsts[at] for at in moved):
         return False
     cause = "Every step is noted under the state where its episode began: the state is never set to the next state."
-    reading.mistakes.append(reading.trail.finding("state never advanced", cause, "", moved[0][0], None))
+    reading.mistakes.append(reading.trail.finding("state never advanced", cause, "", moved[0], None))
     return True
 
 
