@@ -191,7 +191,9 @@ class Record:
     """The index of the step since which its epsilon has not been its own."""
     helped_at: int | None = None
     """The same for the start of its episodes."""
-    finished: bool = False
+    ended: bool = False
     """Whether the program has run to its end."""
+    finished: bool = False
+    """Whether it did so with no interference."""
     literals: set[float] = field(default_factory=set)
     """The numbers between 0 and 1 in the program's code."""

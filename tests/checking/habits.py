@@ -125,6 +125,30 @@ for episode in range(300):
         G = reward[t] + G
         by_mc[walk[t]] += alpha * (G - by_mc[walk[t]])
 """
+HANDS = """
+env, V, N = gymnasium.make("Blackjack-v1"), np.zeros((10, 10, 2)), np.zeros((10, 10, 2))
+del alpha, gamma, epsilon
+for episode in range(2000):
+    s, done, hands = env.reset()[0], False, []
+    while not done:
+        hands.append(s)
+        s, r, done, _, _ = env.step(int(s[0] < 20))
+    for total, card, ace in hands:
+        if total >= 12:
+            at = total - 12, card - 1, 1 - ace
+            N[at] += 1
+            V[at] += (r - V[at]) / N[at]
+"""
+SWEEPS = """V = np.zeros((4, 4))
+for sweep in range(99):
+    V, before = V.copy(), V
+    for cell in np.ndindex(4, 4):
+        total = 0
+        for action in range(3):
+            there, pay, _ = play(cell, action)
+            total += (pay + gamma * before[there]) / 3
+        V[cell] = total
+"""
 ENOUGH = ("range(60)", "range(400)")
 NO_EPSILON = ("gamma, epsilon = 0.2, 0.9, 0.2", "gamma = 0.2, 0.9")
 HELD_COIN = (
@@ -370,6 +394,17 @@ RIGHT = {
             ("        r, c = down", "        policy[r, c] = np.argmax(Q[r, c])\n        r, c = down"),
         ],
     ),
+    "litter for starting values": (
+        "monte-carlo",
+        MONTE_CARLO,
+        [
+            ("defaultdict(lambda: np.zeros(4))", "np.logspace(-320, -280, 64).reshape(16, 4)"),
+            ("5.0 if state == 15 else -1.0", "float(state == 15)"),
+            ("range(15)", "range(99)"),
+        ],
+    ),
+    "the book's Blackjack table": ("mc-prediction", HANDS, []),
+    "sweeps for the exact answer first": ("q-learning", OWN_FUNCTION, [("Q = np.zeros", SWEEPS + "Q = np.zeros")]),
     "a coin for the only choice": (
         "q-learning",
         PLAIN,
@@ -467,6 +502,11 @@ WRONG = {
             ENOUGH,
             ("        s = s2", "        s = s2\n    epsilon = np.exp(-0.005 * epsilon)"),
         ],
+    ),
+    "= for += in the line for the end": (
+        "= for +=",
+        PLAIN,
+        [("        Q[s][a] +=", "        if done: Q[s][a] = alpha * (r - Q[s][a])\n        else: Q[s][a] +=")],
     ),
     "the best action of the state that was left": (
         "next value of the wrong action",

@@ -42,6 +42,13 @@ def test_a_lost_program_is_started_near_the_goal(tmp_path, text, changes, kinds)
     assert any("started near it" in remark for remark in report.remarks)
 
 
+def test_an_epsilon_of_one_is_blamed_though_the_program_was_started_near_the_goal(tmp_path):
+    changes = [("del epsilon", "epsilon = 1"), ("< 0.2", "< epsilon"), ("9999", "150"), ("(16, 4)", "(64, 4)")]
+    report = checked(tmp_path, variant(LAKE, [*changes, ("is_slippery=False", "map_name='8x8'")]), nudge_after=1_500)
+    assert [finding.kind for finding in report.findings] == ["never exploiting"]
+    assert any("started near it" in remark for remark in report.remarks)
+
+
 def test_the_best_score_is_that_from_the_true_start(tmp_path):
     text = variant(LAKE, [(", is_slippery=False", ", map_name='8x8'"), ("(16, 4)", "(64, 4)")])
     report = checked(tmp_path, text, nudge_after=1_500)

@@ -25,6 +25,7 @@ def ran(source):
         ("s = env.reset()\ns = s[0]\ns, r, d, t, _ = env.step(0)", (True, True)),
         ("s = env.reset()\ns, r, d, t, _ = env.step(0)", (True, False)),
         ("s, info, *_ = env.reset()\ns, r, d, t, *_ = env.step(0)", (True, True)),
+        ("s = env.reset()\ns = s[0]\ns, r, d, *_ = env.step(0)", (True, True)),
         ("from agent import learn", (True, True)),
         ("print 'python 2'", (False, False)),
     ],

@@ -78,7 +78,8 @@ class Examination:
     def run(self) -> NoReturn:
         try:
             failure = self._run_program()
-            self.record.finished = failure is None and not self.record.steered
+            self.record.ended = failure is None
+            self.record.finished = self.record.ended and not self.record.steered
             self.finish(failure)
         except Exception as error:
             cause = f"The fault is tdtui's, not the program's: {type(error).__name__}: {str(error)[:300]}"
@@ -246,6 +247,12 @@ class Examination:
         return not (self.job.whole or self.job.streams)
 
     def _move_on(self) -> None:
+        kinds = {each.kind for each in self._undecided.doubts} if self._undecided and not self.readings else set()
+        if "moves tried out" in kinds and self.record.updates - self.record.ran:
+            # It works out the exact answer by sweeps before it learns.
+            self._closed, self._undecided = 0, None
+            self._rest(self._deadline)
+            return
         if self._closed >= MOST_TABLES or any(each.mistakes for each in self.readings):
             self.enough()
         is_new = self._awaited & self.record.ran and len(self.record.steps) - self._since < 2 * PATIENCE

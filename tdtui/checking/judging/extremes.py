@@ -108,7 +108,7 @@ def never_exploits(choices: Choices, final: bool) -> None:
         return
     reading.settled &= bool(reading.doubts)
     # Epsilon mostly falls by episodes, and the first of those can be very long.
-    whole = trail.record.finished or trail.table.until or (trail.episode[-1] >= MANY_EPISODES and _is_fixed(choices))
+    whole = trail.record.ended or trail.table.until or (trail.episode[-1] >= MANY_EPISODES and _is_fixed(choices))
     stays_at_one = any(each.values.min() >= 1 and choices.keeps_to(each.values) for each in choices.declared[:1])
     stalled = _has_stalled(choices)
     proved = evidence > PROOF or ((stays_at_one or stalled) and choices.explored.sum() >= ENOUGH_DRAWS // 4)

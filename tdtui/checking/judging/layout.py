@@ -118,6 +118,11 @@ def _share(flags: Iterable[bool]) -> float:
 
 def _folded(steps: Sequence[Step], first: Contents) -> list[Layout]:
     """An array may split a state's number over several axes, as `divmod` or Taxi's `decode` does."""
+    if isinstance(first, np.ndarray) and first.shape[:3] == (10, 10, 2) and len(steps[0].next_state) == 3:
+        # The book's Blackjack has rows only for sums from 12, and either order for the ace.
+        hands = list(product(range(12, 22), range(1, 11), (0, 1)))
+        orders = ({hand: (hand[0] - 12, hand[1] - 1, hand[2] ^ flip) for hand in hands} for flip in (0, 1))
+        return [Layout(False, first.ndim - 3, rows=rows) for rows in orders]  # type: ignore[arg-type]
     if isinstance(first, dict) or first.ndim < 3 or [type(part) for part in steps[0].next_state] != [int]:
         return []
     return [Layout(False, 1, rows={(state,): row for state, row in enumerate(np.ndindex(first.shape[:-1]))})]

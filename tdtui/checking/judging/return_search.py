@@ -10,7 +10,7 @@ import numpy as np
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.rates import Clues, Rates, fit_rates
 from tdtui.checking.judging.reading import FEWEST
-from tdtui.checking.judging.slips import FORMULAS, MISCOUNTS, MISDISCOUNTS, RIGHT, Formula, Miscount, Misdiscount
+from tdtui.checking.judging.slips import MISCOUNTS, MISDISCOUNTS, OWN_VALUE_SLIPS, RIGHT, Formula, Miscount, Misdiscount
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.variables import Variables
 from tdtui.checking.watching.updates import update_at
@@ -20,10 +20,10 @@ SAMPLE_STEPS = 150
 LONGEST_WINDOW = 64
 MOST_STEPS = 3_000
 """Only so many of the steps in episodes that change the table are judged: each is put to our own method in Python."""
+LITTER = 1e-200
+"""What `np.empty` leaves behind is mostly smaller than this."""
 EVERY, BACKWARDS, FIRST, LAST = "every visit", "every visit, backwards", "first visits", "last visits"
 TOGETHER, OPENING = "every visit, an episode's all at once", "each episode's first step alone"
-_OWN_VALUE_SLIPS = [formula for formula in FORMULAS if "(R + γ * X" in formula.text]
-"""Those that leave the target whole."""
 
 
 class Theory(NamedTuple):
@@ -68,7 +68,7 @@ class Returns:
         whole = len(bounds) - (1 if trail.terminal[-1] or len(bounds) == 2 else 2)
         joined_late = trail.steps[0].state is None and trail.first_step > 0
         self.episodes = [range(*bounds[at : at + 2]) for at in range(joined_late, whole) if trail.training[bounds[at]]]
-        self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old))
+        self.real = np.flatnonzero(np.abs(trail.new - trail.old) > 1e-12 * np.abs(trail.old) + LITTER)
         if trail.layout.rows is not None or (trail.row < 0).any():
             # A row that no state is known to have cannot be judged.
             self.real = self.real[np.isin(trail.edit_row[self.real], trail.row)]
@@ -147,7 +147,9 @@ class Returns:
                 counts[entry] += 1
                 if np.isnan(target) or entry < 0:
                     waiting.pop(entry, None)
-                elif abs(theory.formula(0.5, 0, now[entry], target, 0) - now[entry]) <= 1e-10 * abs(now[entry]):
+                elif (
+                    abs(theory.formula(0.5, 0, now[entry], target, 0) - now[entry]) <= 1e-10 * abs(now[entry]) + LITTER
+                ):
                     # An entry that has all but converged may still creep.
                     if waiting[entry] and abs(trail.new[waiting[entry][0]] - now[entry]) <= 1e-9 * abs(now[entry]):
                         waiting[entry].popleft()
@@ -193,7 +195,7 @@ class Returns:
             yield [each._replace(misdiscount=slip) for each, slip in product(likely, MISDISCOUNTS)]
         else:
             yield [each._replace(visits=order, miscount=way) for each, way, order in product(likely, MISCOUNTS, orders)]
-        slips = product(likely, orders[:3], _OWN_VALUE_SLIPS)
+        slips = product(likely, orders[:3], OWN_VALUE_SLIPS)
         yield [each._replace(visits=order, formula=slip) for each, order, slip in slips]
 
     def search(self, n: int | None) -> tuple[Fit, list[Fit]]:

@@ -212,7 +212,7 @@ class Updates:
         yield [Theory(*each) for each in product(FORMULAS, misread[:1], gammas[:4])]
         yield [Theory(*each) for each in product(FORMULAS, misread[1:], gammas[:1])]
         yield [Theory(RIGHT, *each) for each in product(misread, gammas[:2], rewards[:2])]
-        yield [Theory(formula, *each) for formula in FORMULAS for each in product(plain, gammas[:2], rewards[:2])]
+        yield [Theory(*each) for each in product(FORMULAS, plain + misread[:1], gammas[:2], rewards[:2])]
 
     def search(self) -> list[Fit]:
         """The theories of the first round that explains every update; or else the best of each round.

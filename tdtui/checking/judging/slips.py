@@ -66,6 +66,8 @@ _BY_KIND = {
     "× for +": {"Q + α * (R * γ * X - Q)": "The reward multiplies the next value; it should be added to it."},
 }
 FORMULAS = tuple(Formula(text, kind, cause) for kind, causes in _BY_KIND.items() for text, cause in causes.items())
+OWN_VALUE_SLIPS = [formula for formula in FORMULAS if "(R + γ * X" in formula.text]
+"""Those that leave the target whole."""
 
 
 class Misreading(NamedTuple):

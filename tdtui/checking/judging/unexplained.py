@@ -8,9 +8,9 @@ import numpy as np
 from tdtui.base.text import number
 from tdtui.checking.judging.picks import CHANCE
 from tdtui.checking.judging.rates import close
-from tdtui.checking.judging.reading import NO_RULE, PAST_END, PLENTY, Reading
+from tdtui.checking.judging.reading import FEWEST, NO_RULE, PAST_END, PLENTY, Reading
 from tdtui.checking.judging.search import Fit, Theory, Updates
-from tdtui.checking.judging.slips import RIGHT
+from tdtui.checking.judging.slips import OWN_VALUE_SLIPS, RIGHT
 from tdtui.checking.record import has_a_role, suggests
 from tdtui.checking.watching.expressions import name_of
 from tdtui.worlds.dynamics import Flags, Floats, Ints
@@ -42,7 +42,22 @@ def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
     if updates.terminal[left].all() and _values_of_the_table(updates, np.flatnonzero(left), used):
         reading.blame(updates.edits[left][0], "bootstrap past the end", PAST_END)
         return False
-    _no_rule(reading, updates, fit)
+    if not _slips_at_the_end(reading, updates, fit, left):
+        _no_rule(reading, updates, fit)
+    return False
+
+
+def _slips_at_the_end(reading: Reading, updates: Updates, fit: Fit, left: Flags) -> bool:
+    """The last step may have a line of its own, with a slip that the other line has not."""
+    if not updates.terminal[left].all() or left.sum() < FEWEST:
+        return False
+    ends = updates.terminal
+    old, reward = updates.old[ends], updates.rewards(fit.theory)[ends]
+    for formula in OWN_VALUE_SLIPS:
+        new = formula(fit.rates.alpha[ends], 0.0, old, reward, 0 * old)
+        if np.ptp(old) and close(new, updates.new[ends], np.abs(old) + np.abs(reward), updates.trail.precision).all():
+            reading.blame(updates.edits[left][0], formula.kind, f"{formula.cause} That is at an episode's end.")
+            return True
     return False
 
 

@@ -23,7 +23,9 @@ class Dialect(NamedTuple):
             return cls()
         pair = any(_unpacked(node, "reset") in (2, STARRED) or _first_of_reset(node) for node in nodes)
         asks = any(isinstance(node, ast.keyword) and ast.unparse(node) == "new_step_api=True" for node in nodes)
-        return cls(bool(steps) or pair or asks, pair or (bool(steps) and _indexes_a_reset_later(nodes)))
+        takes_five = bool(steps) or any(_unpacked(node, "step") == STARRED for node in nodes)
+        pair |= takes_five and _indexes_a_reset_later(nodes)
+        return cls(bool(steps) or pair or asks, pair)
 
     def stepped(self, observation: Any, reward: Any, terminal: Any, truncated: Any, info: Any) -> tuple[Any, ...]:
         if self.five_from_step:
