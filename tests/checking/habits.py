@@ -398,7 +398,7 @@ RIGHT = {
         "monte-carlo",
         MONTE_CARLO,
         [
-            ("defaultdict(lambda: np.zeros(4))", "np.logspace(-320, -280, 64).reshape(16, 4)"),
+            ("defaultdict(lambda: np.zeros(4))", "np.full((16, 4), 5e-324)"),
             ("5.0 if state == 15 else -1.0", "float(state == 15)"),
             ("range(15)", "range(99)"),
         ],
