@@ -90,6 +90,10 @@ class Place(NamedTuple):
         return linecache.getline(self.file, self.line).strip()
 
     @property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.code))
+
+    @property
     def statement(self) -> str:
         """On one line, even if it is written on several."""
         assignments = (node for node in ast.walk(syntax_of(self.file)) if isinstance(node, ast.Assign | ast.AugAssign))
@@ -193,7 +197,14 @@ class Record:
     """The same for the start of its episodes."""
     ended: bool = False
     """Whether the program has run to its end."""
-    finished: bool = False
-    """Whether it did so with no interference."""
     literals: set[float] = field(default_factory=set)
     """The numbers between 0 and 1 in the program's code."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether it has run to its end with no interference."""
+        return self.ended and not self.steered
+
+    @property
+    def updates_to_come(self) -> set[Place]:
+        return self.updates - self.ran

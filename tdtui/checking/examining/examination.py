@@ -79,7 +79,6 @@ class Examination:
         try:
             failure = self._run_program()
             self.record.ended = failure is None
-            self.record.finished = self.record.ended and not self.record.steered
             self.finish(failure)
         except Exception as error:
             cause = f"The fault is tdtui's, not the program's: {type(error).__name__}: {str(error)[:300]}"
@@ -143,7 +142,7 @@ class Examination:
 
     def _unjudged(self) -> dict[Place, str]:
         record, other, found = self.record, self._undecided, dict[Place, str]()
-        unseen = record.updates - record.ran if self._running_on or not record.finished else set()
+        unseen = record.updates_to_come if self._running_on or not record.finished else set()
         for places, why in ((unseen, "not seen to run"), (self._awaited & record.ran, "not judged")):
             found |= {place: f"looks like another update, but was {why}: {place.code}" for place in sorted(places)}
         if other and other.trail.edits and other.trail.table.is_likely and other not in self.readings:
@@ -248,7 +247,7 @@ class Examination:
 
     def _move_on(self) -> None:
         kinds = {each.kind for each in self._undecided.doubts} if self._undecided and not self.readings else set()
-        if "moves tried out" in kinds and self.record.updates - self.record.ran:
+        if "moves tried out" in kinds and self.record.updates_to_come:
             # It works out the exact answer by sweeps before it learns.
             self._closed, self._undecided = 0, None
             self._rest(self._deadline)
@@ -269,6 +268,6 @@ class Examination:
 
     def _rest(self, until: float) -> None:
         self.tracer.rest()
-        self._cut_short, self._awaited = False, self.record.updates - self.record.ran
+        self._cut_short, self._awaited = False, self.record.updates_to_come
         self._since = self._paced_from = len(self.record.steps)
         self._next_look, self._wake_by = self._since + FIRST_LOOK, until

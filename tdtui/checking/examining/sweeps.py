@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import replace
 
-from tdtui.checking.judging.picks import COIN
+from tdtui.checking.judging.extremes import may_be_anothers_epsilon
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.record import Place, declares, syntax_of
 from tdtui.checking.watching.expressions import name_of
@@ -17,9 +17,7 @@ def excuse_extremes(reading: Reading, earlier: list[Reading]) -> None:
     """Never exploring or never exploiting may be meant, where other runs are there to be compared with."""
     trail, table = reading.trail, reading.trail.table
     ends = [each for each in reading.mistakes if each.kind in EXTREMES]
-    # Where it tosses no coin, an epsilon may be that of another learner.
-    is_anothers = trail.has_company and not trail.ever_said(COIN)
-    if not ends or not (earlier or is_anothers or sweep_of(reading)):
+    if not ends or not (earlier or may_be_anothers_epsilon(trail) or sweep_of(reading)):
         return
     reading.mistakes = [each for each in reading.mistakes if each not in ends]
     names = " ".join([table.name, *(place.code for place in table.callers)])

@@ -30,7 +30,7 @@ def is_changing(choices: Choices) -> bool:
     trail, record = choices.trail, choices.trail.record
     moves = any(not each.constant and choices.misfit(each.values) < STRONG for each in choices.related)
     # A line that left it as it was may change it later, but only if something else in that line changes.
-    names = {name for place in record.decays & trail.lines_between_steps for name in re.findall(r"\w+", place.code)}
+    names = {name for place in record.decays & trail.lines_between_steps for name in place.words}
     used = trail.variables.where(names.__contains__, -np.inf, np.inf)
     scheduled = record.decays - record.ran or not all(each.constant for each in used)
     return moves or bool(trail.nudged_at) or (bool(scheduled) and not record.finished)

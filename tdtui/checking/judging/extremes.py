@@ -9,6 +9,7 @@ from tdtui.base.text import number
 from tdtui.checking.judging.epsilon import is_changing
 from tdtui.checking.judging.picks import CHANCE, COIN, DRAW, ENOUGH_DRAWS, GRADED, GREEDY, NOISE, Choices, compared
 from tdtui.checking.judging.surprise import PROOF, STRONG, surprise
+from tdtui.checking.judging.trail import Trail
 from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method
 
@@ -21,6 +22,11 @@ def _is_fixed(choices: Choices) -> bool:
     return is_plain and any(each.constant for each in choices.declared[:1])
 
 
+def may_be_anothers_epsilon(trail: Trail) -> bool:
+    """Whether this learner tosses no coin, and the program has another."""
+    return bool(trail.record.updates - trail.writers) and not trail.ever_said(COIN)
+
+
 def _has_stalled(choices: Choices) -> bool:
     """Whether its epsilon, worked out each episode from itself and constants, has come to rest near 1."""
     trail, late = choices.trail, slice(len(choices.trail.steps) // 2, None)
@@ -28,7 +34,7 @@ def _has_stalled(choices: Choices) -> bool:
     if len(decays) != 1 or trail.record.decays - trail.record.ran or trail.nudged_at or not choices.declared:
         return False
     epsilon, decay = choices.declared[0], decays.pop()
-    used = trail.variables.where(set(re.findall(r"\w+", decay.code)).__contains__, -np.inf, np.inf)
+    used = trail.variables.where(decay.words.__contains__, -np.inf, np.inf)
     is_closed = decay.says(rf"=.*\b{epsilon.name}\b") and not decay.says(r"(?<!exp|max|min)\b\(|\[|\bif\b")
     runs = {step.episode for step in trail.steps[late] if decay in step.lines}
     rests = len(runs) >= FEW_EPISODES and all(np.ptp(each.values[late]) < 1e-12 for each in used)
@@ -99,7 +105,7 @@ def never_exploits(choices: Choices, final: bool) -> None:
     code = linecache.getlines(trail.steps[0].place.file)
     draws = "".join(line for line in code if re.search(r"rand|uniform|\bp\b", line))
     tossed = any(re.search(compared(each.name), draws) for each in choices.named if each.first >= 1e-3)
-    tossed &= not trail.has_company or bool(trail.ever_said(COIN))
+    tossed &= not may_be_anothers_epsilon(trail)
     improves = trail.ever_said(rf"^(?!print\(|[\w.]+\.append\().*({GREEDY})") - trail.writers
     means_to = graded or tossed or (trail.said(COIN) and (choices.named or (improves and not trail.record.inline)))
     if not means_to and (not improves or (off_policy and evidence > STRONG)):

@@ -128,7 +128,7 @@ def _blame_slip(reading: Reading, updates: Updates, fit: Fit) -> None:
 
 def _has_idle_twin(trail: Trail) -> bool:
     idle = (table for table in trail.record.tables if not table.writes and table.is_likely)
-    return bool(trail.record.updates - trail.record.ran) and any(table.since == trail.table.since for table in idle)
+    return bool(trail.record.updates_to_come) and any(table.since == trail.table.since for table in idle)
 
 
 def _note_rivals(reading: Reading, updates: Updates, fit: Fit) -> None:

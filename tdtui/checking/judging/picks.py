@@ -102,7 +102,7 @@ class Choices:
             self._take(picks.keep(free))
             self.masked = False
         self.exploits = max(each.favours(each.best, each.open & ~each.best) for each in (self.all, self.tried))
-        tossed = {name for place in trail.said(COIN) for name in re.findall(r"\w+", place.code)}
+        tossed = {name for place in trail.said(COIN) for name in place.words}
         named = trail.variables.where(lambda name: suggests(name, "epsilon") or name in tossed, -0.5, 1.5)
         # The random number that epsilon is compared with goes up and down.
         steady = (each for each in named if min((np.diff(each.values) * way > 0).mean() for way in (1, -1)) < 0.05)

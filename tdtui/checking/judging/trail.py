@@ -266,11 +266,6 @@ class Trail:
         learned = {self.steps[at].place for at in np.flatnonzero(self.updated).tolist()}
         return self.training & np.array([self.record.inline or step.place in learned for step in self.steps])
 
-    @property
-    def has_company(self) -> bool:
-        """Whether the program has another learner's update too."""
-        return bool(self.record.updates - self.writers)
-
     @cached_property
     def rule_lines(self) -> set[Place]:
         """Those that make its method what it is."""

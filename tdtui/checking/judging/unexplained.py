@@ -49,13 +49,13 @@ def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
 
 def _slips_at_the_end(reading: Reading, updates: Updates, fit: Fit, left: Flags) -> bool:
     """The last step may have a line of its own, with a slip that the other line has not."""
-    if not updates.terminal[left].all() or left.sum() < FEWEST:
-        return False
     ends = updates.terminal
     old, reward = updates.old[ends], updates.rewards(fit.theory)[ends]
+    if not ends[left].all() or left.sum() < FEWEST or not np.ptp(old):
+        return False
     for formula in OWN_VALUE_SLIPS:
         new = formula(fit.rates.alpha[ends], 0.0, old, reward, 0 * old)
-        if np.ptp(old) and close(new, updates.new[ends], np.abs(old) + np.abs(reward), updates.trail.precision).all():
+        if close(new, updates.new[ends], np.abs(old) + np.abs(reward), updates.trail.precision).all():
             reading.blame(updates.edits[left][0], formula.kind, f"{formula.cause} That is at an episode's end.")
             return True
     return False

@@ -25,7 +25,7 @@ def unfit_table(reading: Reading) -> bool:
         numbers = f"One update changed {len(trail.edits[0].write.changes):,} entries."
         reading.mistakes.append(trail.finding_at(0, "rows that are one list", cause, numbers))
         return True
-    words = {word for place in trail.writers for word in re.findall(r"\w+", place.code)}
+    words = {word for place in trail.writers for word in place.words}
     rates = [
         *trail.variables.declared("alpha"),
         *trail.variables.declared("gamma"),
