@@ -40,6 +40,8 @@ class Job:
     """After so many steps, a start or an epsilon is changed if it hides the rewards, the end or the greedy choice."""
     fewest_steps: int = 0
     """Its training loop is run again until it has taken so many."""
+    stirred_steps: int = 0
+    """For so many steps, its updates give random values. The watching starts after them."""
 
 
 def expectation(text: str | None) -> tuple[str | None, dict[str, float]]:

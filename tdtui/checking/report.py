@@ -11,6 +11,7 @@ from tdtui.learning.methods import find_method
 
 Verdict = Literal["right", "wrong", "unsure", "failed"]
 OWN_WORLD = "its own world"
+VAGUE = "Its values were too much alike to rule out every slip."
 NOTEBOOK_CELL = re.compile(r".*\.ipynb, (cell \d+)", re.I)
 _LIVE_CELL = re.compile(r"ipykernel_\d+[/\\]|<ipython-input")
 

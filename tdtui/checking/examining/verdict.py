@@ -11,7 +11,7 @@ from tdtui.checking.job import Job
 from tdtui.checking.judging.picks import COIN
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.record import Record
-from tdtui.checking.report import Finding, Report
+from tdtui.checking.report import VAGUE, Finding, Report
 from tdtui.learning.methods import find_method
 
 _LEARNING = r"^(?!def )(?=.*[*/]).*(alpha|gamma|discount|returns|\bq)|\] *([-+]=|=.*(mean|average)\()"
@@ -64,6 +64,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
         (doubts if any(each.kind == "too few updates" for each in doubts) else mistakes).extend(unmet)
     report.findings = mistakes or doubts
     report.verdict = "wrong" if mistakes else "unsure" if doubts else "right"
+    if report.verdict == "right" and readings[0].is_vague:
+        report.remarks.append(VAGUE)
     if failure is not None:
         report.findings = [*mistakes, failure]
         if report.verdict == "right":

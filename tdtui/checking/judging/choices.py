@@ -108,8 +108,10 @@ def _on_wrong_state(choices: Choices) -> bool:
             return True
     # Where neighbouring states have the same best action, it takes longer to see which state is looked at.
     before = trail.summed(trail.row[choices.all.steps - 1], trail.moment[choices.all.steps])
-    theirs = (before == before.max(1, keepdims=True)) & ~choices.all.best
-    choices.reading.settled &= bool(choices.reading.mistakes) or choices.all.favours(choices.all.best, theirs) > STRONG
+    theirs = (actions == before.argmax(1)[:, None]) & ~choices.all.best
+    if not choices.reading.mistakes and choices.all.favours(choices.all.best, theirs) <= STRONG:
+        choices.reading.settled = False
+        choices.reading.is_vague |= choices.looks_up
     return False
 
 

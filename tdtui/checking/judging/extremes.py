@@ -1,5 +1,6 @@
 """Judges a program that seems never to explore, or never to exploit."""
 
+import ast
 import linecache
 import re
 
@@ -10,6 +11,9 @@ from tdtui.checking.judging.epsilon import is_changing
 from tdtui.checking.judging.picks import CHANCE, COIN, DRAW, ENOUGH_DRAWS, GRADED, GREEDY, NOISE, Choices, compared
 from tdtui.checking.judging.surprise import PROOF, STRONG, surprise
 from tdtui.checking.judging.trail import Trail
+from tdtui.checking.judging.variables import Variable
+from tdtui.checking.record import syntax_of
+from tdtui.checking.watching.expressions import name_of
 from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method
 
@@ -95,6 +99,12 @@ def _is_optimistic(choices: Choices) -> bool:
     return len(firsts) > 0 and meant and bool(np.median(old) > 0 or np.mean(new < old) > 0.6)
 
 
+def _is_never_read(epsilon: Variable, trail: Trail) -> bool:
+    nodes = (node for file in {place.file for place in trail.record.ran} for node in ast.walk(syntax_of(file)))
+    read = {name_of(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)}
+    return 0 < epsilon.first < 1 and epsilon.name.isidentifier() and epsilon.name not in read
+
+
 def never_exploits(choices: Choices, final: bool) -> None:
     trail, reading, picks = choices.trail, choices.reading, choices.telling
     graded = bool(trail.said(GRADED))
@@ -108,6 +118,12 @@ def never_exploits(choices: Choices, final: bool) -> None:
     tossed &= not may_be_anothers_epsilon(trail)
     improves = trail.ever_said(rf"^(?!print\(|[\w.]+\.append\().*({GREEDY})") - trail.writers
     means_to = graded or tossed or (trail.said(COIN) and (choices.named or (improves and not trail.record.inline)))
+    is_unused = off_policy and any(_is_never_read(each, trail) for each in choices.declared)
+    if is_unused and evidence > STRONG and not (means_to or choices.looks_up or reading.doubts):
+        cause = f"No line reads {choices.declared[0].name}, and it never looks for the best action: it only draws."
+        choices.blame_epsilon("never exploiting", cause, choices.explored, DRAW)
+        reading.settled = True
+        return
     if not means_to and (not improves or (off_policy and evidence > STRONG)):
         learns = "the best values all the same" if off_policy else "the values of doing so"
         reading.remarks.append(f"It acts without regard to its values, and its method learns {learns}.")

@@ -8,7 +8,7 @@ from tdtui.base.text import number
 from tdtui.checking.judging.declared import check_declared
 from tdtui.checking.judging.rates import close
 from tdtui.checking.judging.reading import FEWEST, PAST_END, PLENTY, SHAPED, TOO_FEW, Reading
-from tdtui.checking.judging.search import SAMPLE, Fit, Theory, Updates
+from tdtui.checking.judging.search import SAMPLE, Ahead, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
@@ -248,9 +248,13 @@ def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
         reading.doubt(
             "too few updates", "Too few of its updates had both an old value and a next value to tell the rule."
         )
-    if updates.other is not None:
-        # While the two tables agree on the best actions, one alone would give the same targets.
-        reading.settled &= bool((np.abs(updates.other.max(1) - ahead) > 0)[~updates.terminal].sum() >= FEWEST)
+    going_on = np.flatnonzero(~updates.terminal)
+    if len(going_on) and updates.next.shape[1] > 1:
+        slips = (Ahead(fit.theory.ahead.method, misreading=each) for each in updates.misreadings if not each.excuse)
+        shown = min((np.abs(updates.valued(each, going_on) - ahead[going_on]) > 0).sum() for each in slips)
+        reading.is_vague = shown < 3
+        # While two tables agree on the best actions, one alone would give the same targets.
+        reading.settled &= updates.other is None or shown >= FEWEST
     if updates.trail.record.tells_cuts and not updates.trail.terminal.any():
         reading.remarks.append("No episode came to its end while it was watched, so the last update was not checked.")
     seen_ends = updates.trail.terminal[updates.trail.training].sum() >= 2 and updates.trail.episode[-1] >= 3

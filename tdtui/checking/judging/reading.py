@@ -67,6 +67,8 @@ class Reading:
     remarks: list[str] = field(default_factory=list)
     settled: bool = True
     """False while more steps could change the verdict."""
+    is_vague: bool = False
+    """Whether some slip would have given much the same numbers and choices."""
     telling_epsilon: float | None = None
     """One that would show what the program's own keeps out of sight."""
     worked: dict[int, Worked] = field(default_factory=dict)

@@ -73,6 +73,7 @@ class Updates:
             visits.append(earlier_equals(2 * trail.edit_entry + trail.edit_twin)[edits] + 1)
         self.clues = Clues(self.variables.step_sizes(), visits, trail.edit_entry[edits], trail.precision, trail.blur)
         self.all = np.arange(len(edits))
+        self.misreadings = MISREADINGS if self.other is None else (*MISREADINGS, *TWIN_MISREADINGS)
         self._masked = (False, True) if trail.masks else (False,)
         self._asked: dict[tuple[str, bool, float], Floats] = {}
 
@@ -203,8 +204,7 @@ class Updates:
         rewards = [each for each in self._own_rewards() if not np.array_equal(each, self.reward)]
         rewards += [-self.reward] if self.trail.said("cost|penalt|loss|dist") else []
         yield [Theory(RIGHT, *each) for each in product(methods, gammas, rewards)]
-        misreadings = MISREADINGS if self.other is None else (*MISREADINGS, *TWIN_MISREADINGS)
-        misread = [plain[0]._replace(misreading=each) for each in misreadings]
+        misread = [plain[0]._replace(misreading=each) for each in self.misreadings]
         misweighed = [ahead._replace(misreading=each) for ahead, each in product(methods[len(plain) :], MISWEIGHINGS)]
         yield [Theory(RIGHT, ahead, gamma) for ahead, gamma in product(misread + misweighed, gammas)]
         yield [Theory(*each) for each in product(FORMULAS, methods, gammas[:4])]

@@ -19,6 +19,7 @@ class Assignment(NamedTuple):
     """To an item, as in `table[part, part] = ...`."""
 
     statement: ast.Assign | ast.AugAssign
+    target: ast.Subscript
     table: ast.expr
     parts: list[ast.expr]
     first_key: ast.expr
@@ -47,9 +48,9 @@ def assignment_at(place: Place) -> Assignment | None:
         if isinstance(node, ast.Assign | ast.AugAssign) and node.lineno == place.line:
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target
             table, parts = indexed(target)
-            if parts:
+            if parts and isinstance(target, ast.Subscript):
                 keys = (each for each in ast.walk(target) if isinstance(each, ast.Subscript) and each.value is table)
-                return Assignment(node, table, parts, next((each.slice for each in keys), parts[0]), scope)
+                return Assignment(node, target, table, parts, next((each.slice for each in keys), parts[0]), scope)
     return None
 
 

@@ -1,14 +1,17 @@
 """The ways in which a program is ever interfered with, all to bring sooner what there is to see."""
 
 from contextlib import ExitStack, suppress
+from random import Random
 from types import FrameType
 from typing import Any
 
 from tdtui.checking.record import Place, declares, drawn_in
+from tdtui.checking.watching.expressions import assignment_at, value_of
 from tdtui.checking.watching.head_start import head_start
 from tdtui.checking.watching.loops import episode_loop, repeatable_loop
 from tdtui.checking.watching.scopes import in_sight
 from tdtui.checking.watching.shadow import NUMBERS
+from tdtui.checking.watching.updates import update_at
 
 _COUNTS = r"^while|episod|\b([xt]?range|count)\("
 
@@ -25,7 +28,7 @@ class Steering:
         """The line after a loop that is to be run once more, and the loop's own."""
         self._own: dict[tuple[int, str], tuple[Any, float]] = {}
         self._turned: set[FrameType] = set()
-        self._starts = ExitStack()
+        self._starts, self._values = ExitStack(), Random(0)
 
     def set_epsilon(self, frame: FrameType) -> None:
         drawn = drawn_in(frame.f_code.co_filename)
@@ -35,6 +38,14 @@ class Steering:
                     with suppress(TypeError):  # A class's own attributes cannot be set so.
                         variables[name] = self.epsilon  # type: ignore[index]
                         self._own.setdefault((id(variables), name), (variables, old))
+
+    def stir(self, frame: FrameType, place: Place) -> None:
+        """Puts a random value in the entry that a line has just updated. Entries that are never learned stay."""
+        update, assignment = update_at(place), assignment_at(place)
+        if update and assignment and update.reads_ahead:
+            with suppress(Exception):
+                entry = assignment.target
+                value_of(entry.value, frame)[value_of(entry.slice, frame)] = self._values.random()
 
     def start_near_goal(self, env: Any) -> bool:
         """Returns whether it can."""

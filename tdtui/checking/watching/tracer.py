@@ -51,7 +51,7 @@ class Tracer:
         self._returned: Scopes = {}
         self._not_envs: set[CodeType] = set()
         self._heeds_envs, self._env_names = job.heeds_envs, {"step", "reset"} if job.heeds_envs else set()
-        self._fewest_steps = job.fewest_steps
+        self._fewest_steps, self._stirred_steps = job.fewest_steps, job.stirred_steps
         self._calls_step = self._has_env = self._in_env = self._looked = self._is_told_state = False
         self._just_updated: Update | None = None
         """Where the last step was read from, if there is no environment."""
@@ -70,6 +70,8 @@ class Tracer:
         finally:
             sys.settrace(before)
             self._close_step(None)
+            if self._stirred_steps:
+                self.start_again()
 
     def announce(self, code: CodeType) -> None:
         """Notes the update lines and the numbers in some code, and in all that it defines."""
@@ -249,6 +251,9 @@ class Tracer:
         """Gives what records the step once its outcome is known; or nothing, if the tracer is to rest."""
         self._episode_over |= not self.record.episode_heads.isdisjoint(self._recent)
         self._close_step(caller)
+        if 0 < self._stirred_steps <= len(self.record.steps):
+            self._stirred_steps = 0
+            self.start_again()
         self.between_episodes = starts = self._episode_over or env is not self.stepping
         self._before_step()
         if self.resting:
@@ -309,6 +314,8 @@ class Tracer:
     def _look(self, frame: FrameType | None, place: Place | None) -> None:
         if self.record.steps and not self.resting:
             self._looked = True
+            if self._stirred_steps and frame and place:
+                self.steering.stir(frame, place)
             self.tables.note_changes(frame, place, self._variables)
 
 
