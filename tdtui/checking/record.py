@@ -129,7 +129,7 @@ class Step:
     """Its state as the program wrote it down, to learn from later."""
     noted_reward: float | None = None
     read_ahead: Key | None = None
-    """Where it ends an episode, the row that the update's own code gives for the final state."""
+    """The row that the update's own code gives for the next state. It is noted at ends, and now and then."""
 
 
 class Change(NamedTuple):

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tdtui.checking.judging.episodes import judge_episodes
 from tdtui.checking.judging.one_step import judge_steps
 from tdtui.checking.judging.reading import PLENTY, Reading
 from tdtui.checking.judging.return_search import LONGEST_WINDOW
@@ -51,9 +52,9 @@ def _judge_edits(reading: Reading) -> None:
         return
     if not again.any() and (own | unknown).all():
         if early.any() or len(edits) < 3 or not left_out(reading):
-            judge_steps(reading, edits[own], 0)
+            judge_steps(reading, edits[own], steps[own])
     elif not early.any():
-        judge_returns(reading, None)
+        judge_episodes(reading, edits)
     elif len(again) and (again[early[1:]].mean() > 0.02 or (again.any() and (own | unknown)[early].all())):
         cause = "One step changes several entries, as with traces, replay or planning. Those methods are not checked."
         reading.doubts.append(trail.finding_at(edits[np.argmax(again)], "several entries a step", cause))
@@ -79,7 +80,7 @@ def _judge_delayed(reading: Reading, edits: Ints, lag: int) -> None:
     if lag == 1 and reading.doubts:
         late, steps = Reading(trail), trail.edit_step[edits]
         waited = (trail.edit_entry[edits] == trail.entry[steps - 1]) & (steps > 0) & np.append(True, np.diff(steps) > 0)
-        judge_steps(late, edits[waited], lag)
+        judge_steps(late, edits[waited], steps[waited] - 1)
         if not late.doubts:
             vars(reading).update(vars(late))
 

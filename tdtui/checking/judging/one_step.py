@@ -15,10 +15,9 @@ from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
 from tdtui.worlds.dynamics import Floats, Ints
 
 
-def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
-    """`edits` are those that change the entry of the step `lag` before the latest."""
+def judge_steps(reading: Reading, edits: Ints, steps: Ints) -> None:
+    """Each edit changes the entry of its step, at once or later."""
     trail = reading.trail
-    steps = trail.edit_step[edits] - lag
     starts = np.append(True, np.diff(steps) != 0)
     first, last, steps = edits[starts], edits[np.roll(starts, -1)], steps[starts]
     # An update in two statements that returns to its own state reads a half-made value.
@@ -54,7 +53,7 @@ def judge_steps(reading: Reading, edits: Ints, lag: int) -> None:
         reading.remarks.append("It rounds its values, so learning stops once the changes are too small to keep.")
     check_declared(reading, updates.variables, updates.edits, fit.rates.alpha, fit.theory.gamma)
     _check_ends(reading, updates, fit)
-    if not lag:
+    if (steps == trail.edit_step[last]).all():
         _check_skipped(reading, updates, fit)
     _check_cuts(reading, last[trail.cut[steps]], fit.rates.alpha[-1])
     _weigh_evidence(reading, updates, fit)

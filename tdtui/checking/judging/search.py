@@ -66,6 +66,7 @@ class Updates:
         self.here = trail.values(trail.row[steps], edits, twin)
         self.next = trail.values(trail.next_row[steps], edits, twin)
         self.other = trail.values(trail.next_row[steps], edits, 1 - twin) if trail.layout.twins else None
+        self.ahead_rows = self.next if self.other is None else np.hstack([self.next, self.other])
         self.variables = Variables([trail.edits[edit].write.variables for edit in last])
         learned = np.where(trail.updated, trail.entry, -1), np.where(trail.updated, trail.row, -1)
         visits = [earlier_equals(keys)[steps] + 1 for keys in learned]

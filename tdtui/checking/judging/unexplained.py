@@ -11,12 +11,15 @@ from tdtui.checking.judging.rates import close
 from tdtui.checking.judging.reading import FEWEST, NO_RULE, PAST_END, PLENTY, Reading
 from tdtui.checking.judging.search import Fit, Theory, Updates
 from tdtui.checking.judging.slips import OWN_VALUE_SLIPS, RIGHT
-from tdtui.checking.record import has_a_role, suggests
+from tdtui.checking.judging.trail import UNKNOWN
+from tdtui.checking.record import has_a_role
 from tdtui.checking.watching.expressions import name_of
+from tdtui.checking.watching.updates import update_at
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 SLACK = 20
 """Dividing by alpha and gamma magnifies rounding errors."""
+_CURVES = ("exp", "log", "sqrt", "pow", "power", "logsumexp")
 _READS_VALUES = re.compile(r".*(max|min|mean|sum|dot|get|val|q|float|int$)", re.I)
 
 
@@ -42,7 +45,7 @@ def explain_leftovers(reading: Reading, updates: Updates, fit: Fit) -> bool:
     if updates.terminal[left].all() and _values_of_the_table(updates, np.flatnonzero(left), used):
         reading.blame(updates.edits[left][0], "bootstrap past the end", PAST_END)
         return False
-    if not _slips_at_the_end(reading, updates, fit, left):
+    if not (_slips_at_the_end(reading, updates, fit, left) or _reads_another_row(reading, updates, fit)):
         _no_rule(reading, updates, fit)
     return False
 
@@ -59,6 +62,30 @@ def _slips_at_the_end(reading: Reading, updates: Updates, fit: Fit, left: Flags)
             reading.blame(updates.edits[left][0], formula.kind, f"{formula.cause} That is at an episode's end.")
             return True
     return False
+
+
+def _reads_another_row(reading: Reading, updates: Updates, fit: Fit) -> bool:
+    """Whether the next value comes from a row that is neither the one reached nor the one that it goes on from."""
+    trail, steps, (alpha, gamma) = updates.trail, updates.steps, _settings(updates, fit)[0]
+    read = np.array([trail.rows.get(trail.steps[step].read_ahead, UNKNOWN) for step in steps])
+    goes_on = np.append(np.diff(steps) == 1, False) & ~trail.last[steps] & (read != UNKNOWN)
+    apart = goes_on & (read != np.roll(trail.edit_row[updates.edits], -1))
+    used = (_target(updates, alpha) - updates.reward) / gamma
+    theirs = np.hstack([trail.values(read, updates.edits, twin) for twin in range(1 + trail.layout.twins)])
+    shows = apart & ~_is_within(used, updates.ahead_rows)
+    if shows.sum() < max(FEWEST, goes_on.sum() / 10) or not _is_within(used, theirs)[apart].all():
+        return False
+    at = int(shows.argmax())
+    rows = (", ".join(map(repr, trail.row_names[row])) for row in (read[at], trail.next_row[steps[at]]))
+    cause = "You took the next value from state {}, but the state that was reached is {}.".format(*rows)
+    reading.work(updates.edits, updates.old, alpha, updates.reward, gamma, updates.ruled(fit.theory.ahead))
+    reading.blame(updates.edits[at], "next value from the wrong state", cause)
+    return True
+
+
+def _is_within(values: Floats, rows: Floats) -> Flags:
+    """Whether each could be an average of its row."""
+    return (values >= rows.min(1) - 1e-6) & (values <= rows.max(1) + 1e-6)
 
 
 def _target(updates: Updates, alpha: Floats) -> Floats:
@@ -191,17 +218,20 @@ def _scaled(values: Floats, to: Floats) -> Floats:
 
 def _has_own_terms(updates: Updates) -> bool:
     """Whether its arithmetic holds a constant, a power, a quotient or a call that the rule has no place for."""
-    terms, numbers = updates.trail.terms, updates.variables.every()
+    trail, numbers = updates.trail, updates.variables.every()
     extra = {each.name for each in numbers if each.constant and not has_a_role(each.name)}
-    # What gamma multiplies is the next value, and no part of a reward.
-    products = (node for node in terms if isinstance(node, ast.BinOp) and suggests(name_of(node.left), "gamma"))
-    ahead = {id(part) for node in products if isinstance(node.op, ast.Mult) for part in ast.walk(node.right)}
-    return not terms or any(
-        (isinstance(node, ast.Constant) and node.value not in (0, 1) and id(node) not in ahead)
-        or isinstance(getattr(node, "op", None), ast.Pow | ast.Div)
-        or name_of(node) in extra
-        or (isinstance(node, ast.Call) and id(node) not in ahead and not _READS_VALUES.match(name_of(node)))
-        for node in terms
+    is_curved = any(isinstance(getattr(node, "op", None), ast.Pow) or name_of(node) in _CURVES for node in trail.terms)
+    terms = [node for place in trail.writers if (update := update_at(place)) for node in update.near_terms]
+    return (
+        is_curved
+        or not terms
+        or any(
+            (isinstance(node, ast.Constant) and node.value not in (0, 1))
+            or isinstance(getattr(node, "op", None), ast.Div)
+            or name_of(node) in extra
+            or (isinstance(node, ast.Call) and not _READS_VALUES.match(name_of(node)))
+            for node in terms
+        )
     )
 
 
@@ -215,13 +245,11 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
         reading.note_rates(fit.rates._replace(alpha=alpha, law=""), gamma, updates.edits)
     error = reward + gamma * values - old
     off = known & ~close(old + alpha * error, new, np.abs(old) + np.abs(error), SLACK * trail.precision)
-    rows = updates.next if updates.other is None else np.hstack([updates.next, updates.other])
     used, rate = (_target(updates, alpha) - reward) / gamma, (new - old) / error
-    average = (used >= rows.min(1) - 1e-6) & (used <= rows.max(1) + 1e-6)
     name = re.escape(trail.table.name)
     copies = rf"\b{name}\.copy\(|copy\([\w.]*\b{name}\)|target_?(q|tab)"
     excuses = {
-        "It may average the next values in a way of its own.": average,
+        "It may average the next values in a way of its own.": _is_within(used, updates.ahead_rows),
         "It may have a step size of its own, or clip the error.": (rate > 0) & (rate <= 1.0001),
         "It may round its values.": np.abs(old + alpha * error - new) <= 0.0051 * (np.round(new, 6) == new),
         "It may clip its values or its rewards.": bool(trail.said("clip|clamp")),

@@ -90,9 +90,15 @@ def stays_in_one_row(reading: Reading) -> bool:
 
 
 def notes_one_state(reading: Reading) -> bool:
-    """Whether every step of an episode is written down under its first state, to be learned from later."""
-    steps = reading.trail.steps
-    firsts = [steps[start].state for start in reading.trail.start.tolist()]
+    """Whether steps are written down under the wrong state, to be learned from later."""
+    trail, steps = reading.trail, reading.trail.steps
+    strays = [at for at, step in enumerate(steps) if step.state and step.noted_as not in (None, step.state)]
+    left_over = (steps[at].noted_as in (steps[at - 1].state, steps[at - 1].next_state) for at in strays)
+    if len(strays) >= FEWEST and (trail.start[strays] == strays).all() and all(left_over):
+        cause = "The episode's first step is noted under a state of the last one: what reset returns is not kept."
+        reading.mistakes.append(trail.finding("state stale after reset", cause, "", strays[0], None))
+        return True
+    firsts = [steps[start].state for start in trail.start.tolist()]
     moved = [at for at, first in enumerate(firsts) if steps[at].state != first]
     if len(moved) < PLENTY or not all(firsts[at] and steps[at].noted_as == firsts[at] for at in moved):
         return False

@@ -175,7 +175,8 @@ class Tracer:
         """From a statement that is about to run, as far as no environment tells it or is still to come."""
         steps, is_log = self.record.steps, isinstance(reader, Log)
         if self._has_env:
-            if steps and steps[-1].terminal and isinstance(reader, Update) and (moved := step_of(reader, frame)):
+            is_sampled = steps and (steps[-1].terminal or len(steps) % 7 == 0)
+            if is_sampled and isinstance(reader, Update) and (moved := step_of(reader, frame)):
                 steps[-1].read_ahead = moved.next_state
             elif steps and isinstance(reader, Log) and steps[-1].noted_reward is None:
                 moved = reader.step(frame)

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -63,6 +63,11 @@ class Update:
     def terms(self) -> list[ast.expr]:
         """All that goes into its arithmetic."""
         return _outside_subscripts(_sources(self._assignment, of_the_step=False))
+
+    @cached_property
+    def near_terms(self) -> list[ast.expr]:
+        """The same, but for what gamma multiplies: that is the next value, and no part of a reward."""
+        return _outside_subscripts(_sources(self._assignment, of_the_step=False, walk=_undiscounted))
 
     def _learns(self, written: Assignment, sources: list[ast.expr]) -> bool:
         rated, names = _is_rated(written, sources), set(map(name_of, sources))
@@ -144,12 +149,23 @@ def _advances(assignment: Assignment) -> dict[str, ast.expr]:
     return found if names & found.keys() else {}
 
 
-def _sources(assignment: Assignment, of_the_step: bool = True) -> list[ast.expr]:
+def _undiscounted(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    match node:
+        case ast.BinOp(gamma, ast.Mult()) if suggests(name_of(gamma), "gamma"):
+            yield gamma
+        case _:
+            yield from (part for child in ast.iter_child_nodes(node) for part in _undiscounted(child))
+
+
+def _sources(
+    assignment: Assignment, of_the_step: bool = True, walk: Callable[[ast.AST], Iterator[ast.AST]] = ast.walk
+) -> list[ast.expr]:
     """All that the assigned value is worked out from, back through the variables that are set before it.
 
     Unless `of_the_step`, it stops at a reward, an action or a setting.
     """
-    found = list(ast.walk(assignment.statement.value))
+    found = list(walk(assignment.statement.value))
     earlier = [each for each in ast.walk(assignment.scope) if isinstance(each, ast.stmt)]
     for each in sorted(earlier, key=lambda each: -each.lineno):
         match each:
@@ -163,7 +179,7 @@ def _sources(assignment: Assignment, of_the_step: bool = True) -> list[ast.expr]
         names = set(map(name_of, getattr(target, "elts", [target])))
         is_given = len(names) > 1 or any(map(has_a_role, names))
         if each.lineno < assignment.statement.lineno and used & names and (of_the_step or not is_given):
-            found += ast.walk(value)
+            found += walk(value)
     return [node for node in found if isinstance(node, ast.expr)]
 
 
