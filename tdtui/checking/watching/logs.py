@@ -2,17 +2,22 @@
 
 import ast
 import re
+from collections.abc import Mapping
 from functools import cache
 from numbers import Real
 from types import FrameType
+from typing import NamedTuple
 
 from tdtui.checking.record import Place, key_of, suggests
-from tdtui.checking.watching.expressions import name_of, pairs_in, statements_in, value_of
+from tdtui.checking.watching.expressions import assignment_at, calls_step, name_of, pairs_in, statements_in, value_of
 from tdtui.checking.watching.inline import UNTOLD, Moved
 from tdtui.checking.watching.loops import loops_round
 from tdtui.checking.watching.scopes import NOTES_RETURN
+from tdtui.checking.watching.updates import update_at
 
 _TOTAL = re.compile(r"tot|sum|cum|ep|all|av|mean|s$", re.I)
+_VISITS = re.compile(r"episod\w*|traj\w*|history|\w*states|visited\w*|seen|(state|s)_?a(ction)?\w*", re.I)
+_ADDS_UP = r"^(g|r|ret|\w*reward\w*) *([-+]=|=.*\b\1\b|=.*sum\()"
 
 
 class Log:
@@ -53,6 +58,25 @@ class Log:
         return Moved(key_of(state), key_of(action), reward, UNTOLD, done=False, first=len(so_far or ()) == self._before)
 
 
+class Visit(Log):
+    """As `episode.append((state, action))`, in a game that pays only at its end."""
+
+    def __init__(self, call: ast.Call, loop: ast.AST, file: str) -> None:
+        super().__init__(call, ast.Constant(0), loop, file)
+        self._state = ast.Tuple([each for each in _parts(call) if each not in self._action.elts])
+        # Where it chooses, and the action cannot be told from the state, half of it would go unchecked.
+        chooses = any(Place(file, each.lineno).says("argmax|epsilon") for each, _ in statements_in(file))
+        self.is_whole = len(self._state.elts) < len(_parts(call)) or not chooses
+
+
+class Payout(NamedTuple):
+    """A statement that credits such a game's outcome to one of its visits."""
+
+    line: int
+    outcome: ast.expr
+    loop: ast.For
+
+
 def _list_of(call: ast.Call) -> ast.expr:
     return getattr(call.func, "value", call)
 
@@ -87,7 +111,7 @@ def _reward_among(parts: list[ast.expr]) -> ast.expr | None:
 
 
 @cache
-def logs_in(file: str) -> dict[int, Log]:
+def logs_in(file: str) -> Mapping[int, Log | Payout]:
     """By line."""
     calls = []
     for statement, scope in statements_in(file):
@@ -96,11 +120,41 @@ def logs_in(file: str) -> dict[int, Log]:
                 calls.append((call, scope, (scope, name_of(_list_of(call)), len(_parts(call)))))
     # A branch that notes a prize by another name puts it in the same place.
     places = {kind: _parts(call).index(paid) for call, _, kind in calls if (paid := _reward_among(_parts(call)))}
-    return {
+    logs = {
         call.lineno: Log(call, _reward_among(_parts(call)) or _parts(call)[places[kind]], scope, file)
         for call, scope, kind in calls
         if kind in places
     }
+    if any(log.is_whole for log in logs.values()) or not _pays_once(file):
+        return logs
+    payouts = [payout for statement, scope in statements_in(file) if (payout := _payout(statement, scope, file))]
+    gone_through = {name_of(node) for payout in payouts for node in ast.walk(payout.loop.iter)}
+    visits = {
+        call.lineno: Visit(call, scope, file)
+        for call, scope, (_, name, _) in calls
+        if name in gone_through or (payouts and _VISITS.fullmatch(name))
+    }
+    return visits | {payout.line: payout for payout in payouts} if visits else logs
+
+
+def _pays_once(file: str) -> bool:
+    """Whether it has no environment, adds up no rewards, and does not bootstrap."""
+    places = [Place(file, each.lineno) for each, _ in statements_in(file) if isinstance(each, ast.Assign | ast.AugAssign)]
+    bootstraps = any(update.reads_ahead for place in places if (update := update_at(place)))
+    return not (calls_step(file) or bootstraps or any(place.says(_ADDS_UP) for place in places))
+
+
+def _payout(statement: ast.stmt, loop: ast.AST, file: str) -> Payout | None:
+    """Its outcome is the one plain variable in it that is the same for every visit."""
+    place = Place(file, statement.lineno)
+    if not (isinstance(loop, ast.For) and (assignment_at(place) or place.says(NOTES_RETURN))):
+        return None
+    given = {name_of(node) for node in ast.walk(loop) if isinstance(getattr(node, "ctx", None), ast.Store)}
+    given |= set(re.findall(r"(\w+)[\[(.]", place.statement))
+    names = [node for node in ast.walk(getattr(statement, "value", loop)) if isinstance(node, ast.Name)]
+    outcomes = [node for node in names if node.id not in given and not suggests(node.id, "alpha")]
+    goes_back = any(_VISITS.fullmatch(name_of(node)) for node in ast.walk(loop.iter)) or isinstance(loop.iter, ast.Name)
+    return Payout(place.line, outcomes[0], loop) if len(outcomes) == 1 and goes_back else None
 
 
 @cache

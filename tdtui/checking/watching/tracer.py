@@ -2,14 +2,15 @@
 
 import sys
 from collections.abc import Callable
+from numbers import Real
 from types import CodeType, FrameType
 from typing import Any
 
 from tdtui.checking.job import Job
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
-from tdtui.checking.watching.expressions import calls_step
+from tdtui.checking.watching.expressions import calls_step, value_of
 from tdtui.checking.watching.inline import UNTOLD, step_of
-from tdtui.checking.watching.logs import Log, logs_in
+from tdtui.checking.watching.logs import Log, Payout, logs_in
 from tdtui.checking.watching.loops import episode_heads
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.checking.watching.scopes import (
@@ -80,7 +81,7 @@ class Tracer:
         stores = (Place(code.co_filename, line) for line in lines.stores)
         updates = [place for place in stores if place.line in lines.updates or update_at(place)]
         logs = logs_in(code.co_filename)
-        learns = updates or any(line in logs and logs[line].is_whole for _, _, line in code.co_lines())
+        learns = updates or any(getattr(logs.get(line), "is_whole", False) for _, _, line in code.co_lines())
         if not self._heeds_envs:
             self._calls_step = False
         elif self._calls_step:
@@ -171,9 +172,13 @@ class Tracer:
 
         return on_line
 
-    def _read_step(self, frame: FrameType, reader: Update | Log | None) -> None:
+    def _read_step(self, frame: FrameType, reader: Update | Log | Payout | None) -> None:
         """From a statement that is about to run, as far as no environment tells it or is still to come."""
         steps, is_log = self.record.steps, isinstance(reader, Log)
+        if isinstance(reader, Payout):
+            if self.record.inline and steps and not steps[-1].terminal and isinstance(paid := value_of(reader.outcome, frame), Real):
+                steps[-1].reward, steps[-1].terminal, self._episode_over = float(paid), True, True
+            return
         if self._has_env:
             is_sampled = steps and (steps[-1].terminal or len(steps) % 7 == 0)
             if is_sampled and isinstance(reader, Update) and (moved := step_of(reader, frame)):
@@ -272,7 +277,8 @@ class Tracer:
         def add(next_state: Key, reward: float, terminal: bool, truncated: bool, next_mask: bytes | None) -> None:
             self._episode += starts
             # Some resets return a reward and a flag too, as a step does.
-            padded = starts and not terminal and len(state or ()) > len(next_state) + 1 and next_state != key_of(None)
+            is_told = next_state not in (UNTOLD, key_of(None))
+            padded = starts and is_told and not terminal and len(state or ()) > len(next_state) + 1
             start = state[: len(next_state)] if state and padded else state
             moved = start, action, reward, next_state, terminal, truncated
             self.record.steps.append(Step(*moved, self._episode, place, variables, mask, next_mask))
