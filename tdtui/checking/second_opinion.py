@@ -9,7 +9,13 @@ from tdtui.checking.report import VAGUE, Report
 TOO_SOON = ("no reward", "too few updates", "greedy choice not seen")
 UNTIED = ("no table", "table never changed", "moves tried out")
 MISREAD = (*UNTIED, "fits no rule", "which table", "too few updates", "repeated actions")
-OF_ITS_OWN_VALUES = ("never exploring", "never exploiting", "bootstrap past the end", "fits no rule")
+OF_ITS_OWN_VALUES = (
+    "never exploring",
+    "never exploiting",
+    "bootstrap past the end",
+    "fits no rule",
+    "steps never learned from",
+)
 """These findings may come of values that the program would not have learned."""
 SECONDS = 3.0
 STIRRED_STEPS = 100

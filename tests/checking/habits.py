@@ -149,6 +149,23 @@ for sweep in range(99):
             total += (pay + gamma * before[there]) / 3
         V[cell] = total
 """
+GAME = """
+del gamma
+Q = np.zeros((21, 2))
+for game in range(600):
+    total, action, visited = 0, 1, []
+    while action and total < 21:
+        action = choose(Q[total])
+        visited.append((total, action))
+        total += action * random.randint(1, 10)
+    outcome = 1 if 16 < total <= 21 else -1
+    for state, action in visited:
+        Q[state, action] += alpha * (outcome - Q[state, action])
+"""
+AT_RANDOM = ("choose(Q[s])", "random.randrange(4)")
+UNREAD = [AT_RANDOM, ("random.random() < epsilon", "False")]
+FIELDS = [("append((s, a, r))", "append((0, s, a, r))"), ("s, a, r = steps", "_, s, a, r = steps"), ("[:2]", "[1:3]")]
+SPARSE = ("5.0 if state == 15 else -1.0", "float(state == 15)")
 ENOUGH = ("range(60)", "range(400)")
 NO_EPSILON = ("gamma, epsilon = 0.2, 0.9, 0.2", "gamma = 0.2, 0.9")
 HELD_COIN = (
@@ -161,6 +178,19 @@ INLINE_UPDATE = """Q[r, c, a] += alpha * (
 BY_CELLS = [("return 0\n", "return 0, 0\n"), ("return state,", "return divmod(state, 4),")]
 
 RIGHT = {
+    "a game that pays only at its end": ("monte-carlo", GAME, []),
+    "a game with no values for some states": (
+        "monte-carlo",
+        GAME,
+        [("        Q[state, action] +=", "        if state not in (3, 4):\n            Q[state, action] +=")],
+    ),
+    "a log that starts with the run": ("monte-carlo", MONTE_CARLO, FIELDS),
+    "an unread tolerance": ("q-learning", PLAIN, [*UNREAD, ("0.9, 0.2", "0.9, 1e-6")]),
+    "a coin for evaluations alone": (
+        "q-learning",
+        PLAIN + "    s = env.reset()\n    for t in range(9):\n        s = env.step(choose(Q[s, :]))[0]",
+        [AT_RANDOM],
+    ),
     "a table named like a tally": ("q-learning", PLAIN, [("Q", "Q_reward")]),
     "a time limit that is called the end": ("q-learning", LIMITED, [BOOTSTRAPS]),
     "a scaled reward": ("q-learning", PLAIN, [("5.0 if", "random.random() if"), ("(r +", "(r / 10 +")]),
@@ -493,6 +523,52 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "a game whose outcome is only added": (
+        "old value not subtracted",
+        GAME,
+        [("(outcome - Q[state, action])", "outcome")],
+    ),
+    "an epsilon that no line reads": ("never exploiting", PLAIN, UNREAD),
+    "the next value from another row": (
+        "next value from the wrong state",
+        PLAIN,
+        [("max(Q[s2])", "max(Q[15 - s2])"), ("s = s2", "s = int(s2)")],
+    ),
+    "the next state's best action, in the state that was left": (
+        "next value from the wrong state",
+        PLAIN,
+        [("max(Q[s2])", "Q[s, np.argmax(Q[s2])]")],
+    ),
+    "a stale start in a log": (
+        "state stale after reset",
+        MONTE_CARLO,
+        [
+            ("s, done, steps = env.reset()", "_, done, steps = env.reset()"),
+            ("for episode", "s = 0\nfor episode"),
+            ("s, a, r = steps[t]", "x, a, r = steps[t]"),
+            ("(s, a) not", "(x, a) not"),
+            ("returns[s, a]", "returns[x, a]"),
+            ("Q[s][a]", "Q[x][a]"),
+        ],
+    ),
+    "a first-visit test that is inside out": (
+        "steps never learned from",
+        MONTE_CARLO,
+        [SPARSE, (" not in ", " in "), (" and len(steps) < 40", ""), AT_RANDOM, NO_EPSILON],
+    ),
+    "one step, after the episode, with a slip": (
+        "argmax for max",
+        AFTERWARDS,
+        [
+            ("gamma**n * Q[states[t + n], actions[t + n]]", "gamma * np.argmax(Q[states[t + 1]])"),
+            (")), 3\n", ")), 1\n"),
+        ],
+    ),
+    "an end that is never learned, in bins": (
+        "steps never learned from",
+        BINNED,
+        [("        Q[s][a] +=", "        if done:\n            break\n        Q[s][a] +=")],
+    ),
     "an epsilon that decays by itself, and so stays near 1": (
         "never exploiting",
         PLAIN,
@@ -649,6 +725,15 @@ WRONG = {
     "a second method by the same line": ("learns from one action, takes another", SHARED, []),
 }
 UNSURE = {
+    "a baseline from a list": (
+        "fits no rule",
+        PLAIN,
+        [
+            ("(r +", "(r - np.mean(paid[-9:]) +"),
+            ("for episode", "paid = [0]\nfor episode"),
+            ("s = s2", "s = s2\n        paid.append(r)"),
+        ],
+    ),
     "a first learner that is always greedy": (
         "never exploring",
         PLAIN.replace("choose(", "np.argmax(").replace(*ENOUGH) + PLAIN.replace("Q", "Q2"),

@@ -6,7 +6,7 @@ import tdtui
 from tdtui.checking.job import Job
 from tdtui.checking.marking import run_job
 from tdtui.checking.report import Finding, Report
-from tdtui.checking.second_opinion import with_second_opinion
+from tdtui.checking.second_opinion import STIRRED, with_second_opinion
 from tests.checking.habits import BOOTSTRAPS, CAR, LAKE, RIGHT, UNSURE, WRONG
 from tests.checking.methods import (
     OWN_FUNCTION,
@@ -138,6 +138,26 @@ def test_a_run_too_short_to_judge_is_lengthened(tmp_path, changes, verdict):
     report = tdtui.check(path)
     assert (report.verdict, report.method, report.finished) == (verdict, "q-learning", True)
     assert any("loop was run again" in remark for remark in report.remarks)
+
+
+@pytest.mark.parametrize(
+    ("ahead", "kinds"), [("max(Q[s2])", ["no reward"]), ("Q[s2, a]", ["next value of the wrong action"])]
+)
+def test_random_values_show_a_slip_but_acquit_no_program_that_meets_no_reward(tmp_path, ahead, kinds):
+    (path := tmp_path / "unpaid.py").write_text(
+        variant(
+            PLAIN,
+            [
+                ("5.0 if state == 15 else -1.0", "0.0"),
+                ("max(Q[s2])", ahead),
+                ("range(60)", "range(9)"),
+                ("0.9, 0.2", "0.9, 0.6"),
+            ],
+        )
+    )
+    report = tdtui.check(path)
+    assert [finding.kind for finding in report.findings] == kinds
+    assert (STIRRED in report.remarks) == (report.verdict == "wrong")
 
 
 def test_a_lone_episode_is_not_lengthened_past_its_end(tmp_path):

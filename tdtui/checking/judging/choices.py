@@ -64,7 +64,10 @@ def _by_argmin(choices: Choices) -> bool:
 def _minimises(reading: Reading) -> bool:
     """Whether it may mean to: the smallest values are the best where they are costs."""
     trail, kinds = reading.trail, {each.kind for each in reading.mistakes + reading.doubts}
-    costs, all_paid = bool(trail.said("cost")), (trail.reward > 0).all() and not getattr(trail.record.env, "spec", None)
+    costs, all_paid = (
+        bool(trail.said(r"cost|\bloss\b")),
+        (trail.reward > 0).all() and not getattr(trail.record.env, "spec", None),
+    )
     aims_low = "min for max" in kinds or ("fits no rule" in kinds and len(trail.said(r"min\(")) > 1)
     if not (costs or all_paid or aims_low):
         return False

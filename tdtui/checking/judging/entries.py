@@ -25,8 +25,6 @@ from tdtui.worlds.dynamics import Flags, Ints
 
 NEVER_ADVANCED = "Every update goes to the state where the episode began: the state is never set to the next state."
 _WEIGHS = r"^(w|rho|weight|ratio|importance)\w* *([*/]=|= *\1\w* *[*/])"
-_SETS_THE_WORLD = r"(env[\w.]*\.\w+|\.s|\.\w*(state|pos|player)\w*)(\[.*\])? *=[^=]|\.set_?\w*(state|pos|start)"
-"""Code that may put the agent somewhere else after a reset."""
 
 
 def judge_updates(reading: Reading) -> None:
@@ -70,7 +68,7 @@ def _judge_edits(reading: Reading) -> None:
             at = edits[np.argmin(own | unknown)]
             cause = f"It changes {trail.edited(at)}, and not the entry of the step, for no reason that is checked."
             reading.doubts.append(trail.finding_at(at, "fits no rule", cause))
-            reading.settled = len(edits) > 20 * PLENTY
+            reading.settled = len(edits) > 20 * PLENTY and (~own & ~unknown).sum() >= 5
 
 
 def _judge_delayed(reading: Reading, edits: Ints, lag: int) -> None:
@@ -107,7 +105,7 @@ def _mix_ups(trail: Trail, edits: Ints) -> Iterator[tuple[str, str, Flags]]:
     start, same_row, same_column = trail.start[steps], row == trail.row[steps], column == trail.column[steps]
     left_over = (row == trail.next_row[start - 1]) | (row == trail.row[start - 1])
     yield "state stale after reset", STALE, (steps == start) & same_column & (left_over | (start == 0))
-    if trail.record.tells_cuts and not any(place.says(_SETS_THE_WORLD) for place in trail.record.ran):
+    if trail.record.tells_cuts and not trail.may_be_placed:
         cause = "The episode's first update goes to a state that is not the one that reset returned."
         yield "state stale after reset", cause, (steps == start) & same_column
     cause = "The update goes to the state of the step before: that step's next state was not kept."

@@ -37,7 +37,7 @@ def _single_steps(reading: Reading, edits: Ints, visited: Ints, changed: Ints) -
 
 def _is_plain(trail: Trail) -> bool:
     """Whether the table's states are those that an environment gave."""
-    return not (trail.record.inline or trail.layout.rows is not None or trail.layout.twins)
+    return not (trail.record.inline or trail.layout.rows is not None or trail.layout.twins or trail.may_be_placed)
 
 
 def _unvisited(reading: Reading, edits: Ints, visited: Ints, changed: Ints) -> None:
@@ -55,6 +55,8 @@ def _unpaid(reading: Reading, edits: Ints, visited: Ints, changed: Ints) -> None
     held = trail.values(trail.row[paid], trail.moment[paid])[np.arange(len(paid)), trail.column[paid]]
     passed = paid[~np.isin(visited[paid], changed) & (held == 0)]
     only_openings = (changed == visited[trail.start[ends]]).all()
-    if _is_plain(trail) and len(passed) >= 3 and np.isin(changed, visited).all() and not only_openings:
+    # Where steps cost, it may make the last one free.
+    is_sure = _is_plain(trail) and trail.reward.min() >= 0 and not only_openings
+    if is_sure and len(passed) >= 3 and np.isin(changed, visited).all():
         cause = f"Other steps are learned from, but not the one that pays: {len(passed):,} were left out."
         reading.blame_unlearned(passed[0], cause, trail.edits[edits[0]].write.place)

@@ -18,6 +18,8 @@ from tdtui.learning.definition import Aim
 from tdtui.learning.methods import find_method
 
 FEW_EPISODES, MANY_EPISODES = 10, 200
+LEAST_EPSILON = 1e-3
+"""A smaller one may be a tolerance."""
 
 
 def _is_fixed(choices: Choices) -> bool:
@@ -101,8 +103,12 @@ def _is_optimistic(choices: Choices) -> bool:
 
 def _is_never_read(epsilon: Variable, trail: Trail) -> bool:
     nodes = (node for file in {place.file for place in trail.record.ran} for node in ast.walk(syntax_of(file)))
-    read = {name_of(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)}
-    return 0 < epsilon.first < 1 and epsilon.name.isidentifier() and epsilon.name not in read
+    read = {
+        node.value if isinstance(node, ast.Constant) else name_of(node)
+        for node in nodes
+        if isinstance(getattr(node, "ctx", node), ast.Load | ast.Constant)
+    }
+    return LEAST_EPSILON <= epsilon.first < 1 and epsilon.name.isidentifier() and epsilon.name not in read
 
 
 def never_exploits(choices: Choices, final: bool) -> None:
@@ -111,11 +117,12 @@ def never_exploits(choices: Choices, final: bool) -> None:
     # The evidence that it is greedy less than one time in ten.
     evidence = surprise(choices.explored, 0.9 * choices.share)
     off_policy = reading.method is not None and find_method(reading.method).converges_to is Aim.OPTIMAL
-    # A coin may be the world's, and an epsilon a tolerance.
+    # A coin may be the world's, another learner's or an evaluation's.
     code = linecache.getlines(trail.steps[0].place.file)
     draws = "".join(line for line in code if re.search(r"rand|uniform|\bp\b", line))
-    tossed = any(re.search(compared(each.name), draws) for each in choices.named if each.first >= 1e-3)
-    tossed &= not may_be_anothers_epsilon(trail)
+    tossed = any(re.search(compared(each.name), draws) for each in choices.named if each.first >= LEAST_EPSILON)
+    evaluating = {place for at in np.flatnonzero(~trail.training) for place in trail.steps[at].lines}
+    tossed &= not (may_be_anothers_epsilon(trail) or any(place.says(COIN) for place in evaluating))
     improves = trail.ever_said(rf"^(?!print\(|[\w.]+\.append\().*({GREEDY})") - trail.writers
     means_to = graded or tossed or (trail.said(COIN) and (choices.named or (improves and not trail.record.inline)))
     is_unused = off_policy and any(_is_never_read(each, trail) for each in choices.declared)

@@ -150,7 +150,8 @@ def _learned(layout: Layout, written: list[tuple[Step, Key]], side: str) -> Layo
     in_bins = len(columns) > 1 and parts[0][1] and any(isinstance(part, float) for part in parts[0][0].next_state)
     if (moves < 0.03 and not in_bins) or follows_next or len(parts) < 20:
         return None
-    renamed = any(state != row for state, row in rows.items() if state is not None)
+    # One state alone by another name is a mistake, such as a start that is stale.
+    renamed = sum(state != row for state, row in rows.items() if state is not None) > (len(rows) > 3)
     return layout._replace(rows=rows if renamed else None, columns=columns or None)  # type: ignore[arg-type]
 
 

@@ -12,6 +12,7 @@ from tdtui.checking.judging.search import SAMPLE, Ahead, Fit, Theory, Updates
 from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
+from tdtui.checking.watching.expressions import assignment_at, name_of
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -205,7 +206,8 @@ def _unchanged(updates: Updates, fit: Fit) -> tuple[Ints, Floats, Floats]:
 
 def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
     trail, (steps, old, errors) = reading.trail, _unchanged(updates, fit)
-    skipped = ~trail.updated[steps] & (np.abs(errors).max(1) > 1e-9)
+    never_made = np.isnan(old) & trail.terminal[steps] & (trail.reward[steps] != 0)
+    skipped = ~trail.updated[steps] & ((np.abs(errors).max(1) > 1e-9) | never_made)
     if fit.theory.reward is None and not (fit.misfits or trail.layout.twins):
         # The line may run and yet assign nothing, as `if done: Q[s, a] += ...` does.
         margin = 100 * trail.precision * (np.abs(old) + trail.blur) / fit.rates.alpha.min()
@@ -215,12 +217,21 @@ def _check_skipped(reading: Reading, updates: Updates, fit: Fit) -> None:
         skipped &= np.abs(errors).min(1) > 0.1  # It may leave out the errors that it finds too small to matter.
     if (trail.row == trail.next_row)[steps[skipped]].all() and not trail.record.tells_cuts:
         skipped &= trail.terminal[steps]  # A move into a wall may be drawn again.
-    if skipped.sum() < 2:
-        reading.settled &= not skipped.any()
+    left_out = np.union1d(steps[skipped], _unlearned_ends(trail))
+    if len(left_out) < 2:
+        reading.settled &= not len(left_out)
         return
-    which = "the step that ends an episode" if trail.terminal[steps[skipped]].all() else "some steps"
-    cause = f"The update does not run after {which}: it was left out {skipped.sum():,} times."
-    reading.blame_unlearned(steps[skipped][0], cause, trail.edits[updates.edits[0]].write.place)
+    which = "the step that ends an episode" if trail.terminal[left_out].all() else "some steps"
+    cause = f"The update does not run after {which}: it was left out {len(left_out):,} times."
+    reading.blame_unlearned(left_out[0], cause, trail.edits[updates.edits[0]].write.place)
+
+
+def _unlearned_ends(trail: Trail) -> Ints:
+    """Where observations are put in bins, a step that is never learned from has no entry that is known."""
+    ends = np.flatnonzero((trail.terminal & trail.chosen)[:-1] & trail.record.tells_cuts & trail.layout.groups)
+    lines = {place for step in ends for place in trail.steps[step].lines}
+    stores = any(name_of(each.table) == trail.table.name for each in map(assignment_at, lines) if each)
+    return ends[:0] if stores or trail.updated[ends].any() else ends
 
 
 def _check_cuts(reading: Reading, edits: Ints, alpha: float) -> None:
@@ -251,7 +262,7 @@ def _weigh_evidence(reading: Reading, updates: Updates, fit: Fit) -> None:
     if len(going_on) and updates.next.shape[1] > 1:
         slips = (Ahead(fit.theory.ahead.method, misreading=each) for each in updates.misreadings if not each.excuse)
         shown = min((np.abs(updates.valued(each, going_on) - ahead[going_on]) > 0).sum() for each in slips)
-        reading.is_vague = shown < 3
+        reading.is_vague = shown < 3 or not updates.reward.any()
         # While two tables agree on the best actions, one alone would give the same targets.
         reading.settled &= updates.other is None or shown >= FEWEST
     if updates.trail.record.tells_cuts and not updates.trail.terminal.any():

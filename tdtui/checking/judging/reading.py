@@ -106,7 +106,8 @@ class Reading:
         self.doubts.append(self.trail.finding_at(edit, kind, cause, self.beside(edit)))
 
     def blame_unlearned(self, step: int, cause: str, place: Place | None) -> None:
-        numbers = f"{self.trail.taken(step)} did not learn from a reward of {number(self.trail.reward[step])}."
+        entry = self.trail.taken(step) if self.trail.entry[step] >= 0 else "It"
+        numbers = f"{entry} did not learn from a reward of {number(self.trail.reward[step])}."
         self.mistakes.append(self.trail.finding("steps never learned from", cause, numbers, step, place))
 
     def work(self, edits: Ints, *numbers: Floats) -> Flags:

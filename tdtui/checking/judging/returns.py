@@ -99,6 +99,8 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
     differing = (edit for edit, each in reading.worked.items() if not np.isclose(each.new, trail.new[edit], 1e-5, 0))
     edit = next(differing, fit.edits[0])
     sums = np.allclose(trail.new[fit.edits], trail.old[fit.edits] + fit.targets) and theory.formula is not RIGHT
+    # With no environment to say what its states are, it may note some that it keeps no values for.
+    unlearned = [step for step in fit.unlearned if not trail.record.inline or trail.row[step] in trail.edit_row]
     if sums and not (theory.n or returns.variables.declared("alpha")):
         cause = "Its table holds the sums of the returns. Dividing them by the visits is not checked."
         if trail.layout.width:
@@ -123,12 +125,12 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
             "Those returns leave out every loop, so their mean is biased."
         )
         reading.mistakes.append(trail.finding_at(_first_repeat(trail, fit.edits), "last visit for first", cause))
-    elif len(fit.unlearned) > 1 and not theory.n and _only_openings(trail, fit):
+    elif len(unlearned) > 1 and not theory.n and _only_openings(trail, fit):
         reading.remarks.append("It leaves out each episode's first step, and learns that entry from its later visits.")
-    elif len(fit.unlearned) > 1:
+    elif len(unlearned) > 1:
         which = "the last steps of an episode" if theory.n else "some steps"
-        cause = f"No update is made for {which}: {len(fit.unlearned):,} were left out."
-        reading.blame_unlearned(fit.unlearned[0], cause, trail.edits[edit].write.place)
+        cause = f"No update is made for {which}: {len(unlearned):,} were left out."
+        reading.blame_unlearned(unlearned[0], cause, trail.edits[edit].write.place)
     else:
         variables = Variables([trail.edits[each].write.variables for each in fit.edits])
         check_declared(reading, variables, fit.edits, fit.rates.alpha, np.full(len(fit.edits), theory.gamma))

@@ -113,6 +113,7 @@ MISREADINGS = (
     Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: here.max(1)),
     Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: _at(here, columns[1])),
     Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: _at(here, columns[0])),
+    Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, _: _at(here, ahead.argmax(1))),
     Misreading(
         "next value of the wrong action",
         "You took the next value, {used}, for the action just taken; the rule takes {right}.",

@@ -17,6 +17,7 @@ from tdtui.checking.watching.updates import update_at
 from tdtui.worlds.dynamics import Flags, Floats, Ints
 
 UNKNOWN = -1
+_SETS_THE_WORLD = r"(env[\w.]*\.\w+|\.s|\.\w*(state|pos|player)\w*)(\[.*\])? *=[^=]|\.set_?\w*(state|pos|start)"
 
 
 class Edit(NamedTuple):
@@ -231,6 +232,11 @@ class Trail:
         return partial or bool(
             self.said(r"mask|legal|valid|allow|avail|possible|\bcontinue\b|argmax\(.*\[.*(\w *:|: *\w)")
         )
+
+    @cached_property
+    def may_be_placed(self) -> bool:
+        """Whether its code may put the agent somewhere else after a reset."""
+        return any(place.says(_SETS_THE_WORLD) for place in self.record.ran)
 
     @cached_property
     def blur(self) -> float:

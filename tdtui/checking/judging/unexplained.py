@@ -12,7 +12,7 @@ from tdtui.checking.judging.reading import FEWEST, NO_RULE, PAST_END, PLENTY, Re
 from tdtui.checking.judging.search import Fit, Theory, Updates
 from tdtui.checking.judging.slips import OWN_VALUE_SLIPS, RIGHT
 from tdtui.checking.judging.trail import UNKNOWN
-from tdtui.checking.record import has_a_role
+from tdtui.checking.record import has_a_role, suggests
 from tdtui.checking.watching.expressions import name_of
 from tdtui.checking.watching.updates import update_at
 from tdtui.worlds.dynamics import Flags, Floats, Ints
@@ -217,11 +217,12 @@ def _scaled(values: Floats, to: Floats) -> Floats:
 
 
 def _has_own_terms(updates: Updates) -> bool:
-    """Whether its arithmetic holds a constant, a power, a quotient or a call that the rule has no place for."""
+    """Whether its arithmetic holds a constant, a power, a quotient, a list or a call that the rule has no place for."""
     trail, numbers = updates.trail, updates.variables.every()
     extra = {each.name for each in numbers if each.constant and not has_a_role(each.name)}
     is_curved = any(isinstance(getattr(node, "op", None), ast.Pow) or name_of(node) in _CURVES for node in trail.terms)
-    terms = [node for place in trail.writers if (update := update_at(place)) for node in update.near_terms]
+    lines = [update for place in trail.writers if (update := update_at(place))]
+    terms, own = [node for each in lines for node in each.near_terms], {each.name for each in lines}
     return (
         is_curved
         or not terms
@@ -229,6 +230,7 @@ def _has_own_terms(updates: Updates) -> bool:
             (isinstance(node, ast.Constant) and node.value not in (0, 1))
             or isinstance(getattr(node, "op", None), ast.Div)
             or name_of(node) in extra
+            or (isinstance(node, ast.Subscript) and not (name_of(node) in own or suggests(name_of(node), "table")))
             or (isinstance(node, ast.Call) and not _READS_VALUES.match(name_of(node)))
             for node in terms
         )

@@ -92,6 +92,8 @@ def stays_in_one_row(reading: Reading) -> bool:
 def notes_one_state(reading: Reading) -> bool:
     """Whether steps are written down under the wrong state, to be learned from later."""
     trail, steps = reading.trail, reading.trail.steps
+    if len(set(trail.edit_entry)) > len({(step.noted_as, step.action) for step in steps}):
+        return False  # What it notes is something else, such as the number of the run.
     strays = [at for at, step in enumerate(steps) if step.state and step.noted_as not in (None, step.state)]
     left_over = (steps[at].noted_as in (steps[at - 1].state, steps[at - 1].next_state) for at in strays)
     if len(strays) >= FEWEST and (trail.start[strays] == strays).all() and all(left_over):

@@ -65,7 +65,7 @@ class Visit(Log):
         super().__init__(call, ast.Constant(0), loop, file)
         self._state = ast.Tuple([each for each in _parts(call) if each not in self._action.elts])
         # Where it chooses, and the action cannot be told from the state, half of it would go unchecked.
-        chooses = any(Place(file, each.lineno).says("argmax|epsilon") for each, _ in statements_in(file))
+        chooses = any(Place(file, each.lineno).says("argmax|key=|epsilon|explor") for each, _ in statements_in(file))
         self.is_whole = len(self._state.elts) < len(_parts(call)) or not chooses
 
 
@@ -139,7 +139,9 @@ def logs_in(file: str) -> Mapping[int, Log | Payout]:
 
 def _pays_once(file: str) -> bool:
     """Whether it has no environment, adds up no rewards, and does not bootstrap."""
-    places = [Place(file, each.lineno) for each, _ in statements_in(file) if isinstance(each, ast.Assign | ast.AugAssign)]
+    places = [
+        Place(file, each.lineno) for each, _ in statements_in(file) if isinstance(each, ast.Assign | ast.AugAssign)
+    ]
     bootstraps = any(update.reads_ahead for place in places if (update := update_at(place)))
     return not (calls_step(file) or bootstraps or any(place.says(_ADDS_UP) for place in places))
 

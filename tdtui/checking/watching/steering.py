@@ -6,14 +6,21 @@ from types import FrameType
 from typing import Any
 
 from tdtui.checking.record import Place, declares, drawn_in
-from tdtui.checking.watching.expressions import assignment_at, value_of
+from tdtui.checking.watching.expressions import assignment_at, name_of, statements_in, value_of
 from tdtui.checking.watching.head_start import head_start
 from tdtui.checking.watching.loops import episode_loop, repeatable_loop
 from tdtui.checking.watching.scopes import in_sight
 from tdtui.checking.watching.shadow import NUMBERS
-from tdtui.checking.watching.updates import update_at
+from tdtui.checking.watching.updates import Update, update_at
 
 _COUNTS = r"^while|episod|\b([xt]?range|count)\("
+
+
+def _is_cached(update: Update, file: str) -> bool:
+    """Whether it reads something that is kept up to date beside its table, and that would then fall behind."""
+    places = (Place(file, each.lineno) for each, _ in statements_in(file))
+    kept = {name_of(each.table) for place in places if (each := assignment_at(place)) and not update_at(place)}
+    return not (kept - {update.name}).isdisjoint(name_of(node) for node in set(update.terms) - set(update.near_terms))
 
 
 class Steering:
@@ -42,7 +49,7 @@ class Steering:
     def stir(self, frame: FrameType, place: Place) -> None:
         """Puts a random value in the entry that a line has just updated. Entries that are never learned stay."""
         update, assignment = update_at(place), assignment_at(place)
-        if update and assignment and update.reads_ahead:
+        if update and assignment and update.reads_ahead and not _is_cached(update, place.file):
             with suppress(Exception):
                 entry = assignment.target
                 value_of(entry.value, frame)[value_of(entry.slice, frame)] = self._values.random()

@@ -81,7 +81,7 @@ class Tracer:
         stores = (Place(code.co_filename, line) for line in lines.stores)
         updates = [place for place in stores if place.line in lines.updates or update_at(place)]
         logs = logs_in(code.co_filename)
-        learns = updates or any(getattr(logs.get(line), "is_whole", False) for _, _, line in code.co_lines())
+        learns = updates or any(getattr(logs.get(line or 0), "is_whole", False) for _, _, line in code.co_lines())
         if not self._heeds_envs:
             self._calls_step = False
         elif self._calls_step:
@@ -176,7 +176,8 @@ class Tracer:
         """From a statement that is about to run, as far as no environment tells it or is still to come."""
         steps, is_log = self.record.steps, isinstance(reader, Log)
         if isinstance(reader, Payout):
-            if self.record.inline and steps and not steps[-1].terminal and isinstance(paid := value_of(reader.outcome, frame), Real):
+            is_open = self.record.inline and steps and not steps[-1].terminal
+            if is_open and isinstance(paid := value_of(reader.outcome, frame), Real):
                 steps[-1].reward, steps[-1].terminal, self._episode_over = float(paid), True, True
             return
         if self._has_env:
