@@ -7,7 +7,7 @@ from tdtui.checking.job import Job
 from tdtui.checking.report import VAGUE, Report
 
 TOO_SOON = ("no reward", "too few updates", "greedy choice not seen")
-UNTIED = ("no table", "table never changed", "moves tried out")
+UNTIED = ("no environment", "no table", "table never changed", "moves tried out")
 MISREAD = (*UNTIED, "fits no rule", "which table", "too few updates", "repeated actions")
 OF_ITS_OWN_VALUES = (
     "never exploring",

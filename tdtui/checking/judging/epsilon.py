@@ -7,7 +7,10 @@ import numpy as np
 from tdtui.checking.judging.picks import COIN, ENOUGH_DRAWS, GRADED, GREEDY, Choices, branches, compared
 from tdtui.checking.judging.rates import decay_of
 from tdtui.checking.judging.surprise import PROOF, STRONG, surprise
+from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variable
+from tdtui.checking.record import Place
+from tdtui.checking.watching.loops import loops_round
 
 BALANCED = 0.4
 
@@ -17,6 +20,8 @@ def find_telling_epsilon(choices: Choices) -> None:
     trail, reading = choices.trail, choices.reading
     if not choices.declared or not 0 < (own := choices.declared[0].values[choices.own_steps][-1]) <= 1:
         return
+    if own == 1 and not is_changing(choices):
+        return  # Another epsilon would show choices that it never makes.
     if reading.is_starved:
         chosen = trail.column[choices.own_steps].clip(0)
         is_chance_of_greedy = own >= 0.5 and np.bincount(chosen).max() > 0.8 * len(chosen)
@@ -32,8 +37,14 @@ def is_changing(choices: Choices) -> bool:
     # A line that left it as it was may change it later, but only if something else in that line changes.
     names = {name for place in record.decays & trail.lines_between_steps for name in place.words}
     used = trail.variables.where(names.__contains__, -np.inf, np.inf)
-    scheduled = record.decays - record.ran or not all(each.constant for each in used)
+    scheduled = record.decays - record.ran - _too_late(trail) or not all(each.constant for each in used)
     return moves or bool(trail.nudged_at) or (bool(scheduled) and not record.finished)
+
+
+def _too_late(trail: Trail) -> set[Place]:
+    """The decays that come after all its training, as one does that is indented too little."""
+    loops = [loop for place in trail.table.callers for loop in loops_round(place)[::-1]]
+    return {place for place in trail.record.decays if loops and loops[0].is_followed_by(place) and place.says("[-*/]")}
 
 
 def note_epsilon(choices: Choices) -> None:

@@ -69,7 +69,11 @@ def _blame_one_line(reading: Reading, updates: Updates, first: Ints) -> None:
             part = Updates(updates.trail, first[own], updates.edits[own], updates.steps[own])
             fit = min(part.search(), key=lambda each: each.misfits)
             # A line with no next value may be for an end that the program alone knows of.
-            if not fit.misfits and not _is_right(fit.theory) and part.valued(fit.theory.ahead, part.all).any():
+            if (
+                not fit.misfits
+                and not _is_right(fit.theory)
+                and np.nan_to_num(part.valued(fit.theory.ahead, part.all)).any()
+            ):
                 reading.doubts, reading.mistakes = [], []
                 _work(reading, part, fit)
                 _blame_slip(reading, part, fit)

@@ -110,6 +110,11 @@ MISREADINGS = (
         "The target has 0 where the next state's value, {right}, belongs, so a reward never reaches earlier states.",
         lambda ahead, here, columns: np.zeros(len(ahead)),
     ),
+    Misreading(
+        "no next value",
+        "The target has no next value whenever the next action is 0, which a test such as `if action:` takes for none.",
+        lambda ahead, here, columns: _at(ahead, columns[1]) * (columns[1] != 0),
+    ),
     Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: here.max(1)),
     Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: _at(here, columns[1])),
     Misreading("next value from the wrong state", _WRONG_STATE, lambda ahead, here, columns: _at(here, columns[0])),

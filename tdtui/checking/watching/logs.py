@@ -37,10 +37,17 @@ class Log:
         self.is_whole = len(parts) > 1 and (
             fixed or all(set_at.get(name_of(each), 0) < paid_at for each in (state, *actions))
         )
-        beside = [_list_of(node) for node in ast.walk(loop) if isinstance(node, ast.Call) and name_of(node) == "append"]
-        if len(parts) == 1 and (states := [each for each in beside if "state" in name_of(each).lower()]):
-            # Each has a list of its own, and the rewards so far tell how far along these the step is.
-            at = ast.parse(f"len({ast.unparse(self._list)}) - {self._before}", mode="eval").body
+        appends = [node for node in ast.walk(loop) if isinstance(node, ast.Call) and name_of(node) == "append"]
+        beside = [_list_of(each) for each in appends]
+        pairs = [each for each in appends if len(_parts(each)) == 2 and suggests(name_of(_parts(each)[1]), "action")]
+        # Where the rewards have a list of their own, its length tells how far along the others the step is.
+        at = ast.parse(f"len({ast.unparse(self._list)}) - {self._before}", mode="eval").body
+        if len(parts) == 1 and pairs:
+            state, *actions = (
+                ast.Subscript(ast.Subscript(_list_of(pairs[0]), at), ast.Constant(part)) for part in (0, 1)
+            )
+            self.is_whole = True
+        elif len(parts) == 1 and (states := [each for each in beside if "state" in name_of(each).lower()]):
             lists = [states[0], *[each for each in beside if suggests(name_of(each), "action")][:1]]
             items: list[ast.expr] = [ast.Subscript(each, at) for each in lists]
             state, actions, self.is_whole = items[0], items[1:], True

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tdtui.checking.record import Place, syntax_of
+from tdtui.checking.watching.expressions import statements_in
 
 
 class Loop(NamedTuple):
@@ -17,6 +18,11 @@ class Loop(NamedTuple):
 
     def says(self, pattern: str) -> bool:
         return any(self.head._replace(line=line).says(pattern) for line in range(self.head.line, self.last + 1))
+
+    def is_followed_by(self, place: Place) -> bool:
+        """In its own function, and in no other loop."""
+        scopes = {Place(self.head.file, each.lineno): scope for each, scope in statements_in(self.head.file)}
+        return place.line > self.last and scopes.get(place) is scopes[self.head]
 
 
 def episode_loop(callers: list[Place]) -> Loop | None:

@@ -64,7 +64,7 @@ def holds_numbers(value: Any) -> bool:
     """Whether it could be a table. An empty dict may become one; a list that grows is a log."""
     last = descent(value)[-1]
     if isinstance(last, np.ndarray):
-        return last.dtype.kind in "fiu" and last.size > 1
+        return last.dtype.kind in "fiu" and (last.size > 1 or isinstance(value, dict))
     return isinstance(last, dict) or type(last) in NUMBERS
 
 

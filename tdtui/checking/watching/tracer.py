@@ -196,6 +196,7 @@ class Tracer:
             return
         # A program that learns at each step may also note each down.
         repeats, self._updating[frame] = is_log and self._just_updated, reader
+        self._episode_over |= not (is_log or self._just_updated)
         self._just_updated = reader if isinstance(reader, Update) else None
         self._noted_rewards = isinstance(reader, Log) and not repeats and reader.keeps == "rewards"
         if repeats:
