@@ -183,6 +183,8 @@ class Record:
     """The lines that look like an update, whether or not they ran."""
     variants: set[Place] = field(default_factory=set)
     """The same for lines that give one method's target to an update that several share."""
+    averages: set[Place] = field(default_factory=set)
+    """The same for lines that set an entry to the mean of its returns."""
     decays: set[Place] = field(default_factory=set)
     """The same for lines that set an epsilon."""
     episode_heads: set[Place] = field(default_factory=set)
@@ -207,4 +209,4 @@ class Record:
 
     @property
     def updates_to_come(self) -> set[Place]:
-        return self.updates - self.ran
+        return (self.updates | self.averages) - self.ran

@@ -1,5 +1,6 @@
 """Runs a program under the tracer, and judges it now and then until enough has been seen."""
 
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -18,7 +19,9 @@ from tdtui.checking.judging.judge import judge
 from tdtui.checking.judging.reading import PATIENCE, Reading
 from tdtui.checking.record import Place
 from tdtui.checking.report import Finding, Report
+from tdtui.checking.watching.loops import episode_loop
 from tdtui.checking.watching.program import run_file
+from tdtui.checking.watching.scopes import callers_of
 from tdtui.checking.watching.stand_ins import standing_in
 from tdtui.checking.watching.tracer import Tracer
 
@@ -45,6 +48,14 @@ def _needs_head_start(reading: Reading) -> bool:
     is_lost = reading.is_starved or not trail.terminal.any()
     between = {place for at in np.flatnonzero(trail.last)[:9] for place in trail.steps[at].lines}
     return is_lost and bool(between) and not any(place.says(_OWN_START) for place in between)
+
+
+def _long_evaluation(reading: Reading) -> list[Place]:
+    """The lines that are running, if they are in a loop of episodes that leaves little room for training."""
+    trail, callers = reading.trail, callers_of(sys._getframe())
+    loop, learners = episode_loop(callers), [*trail.table.callers, *trail.writers]
+    is_apart = loop and not any(loop.head.line <= place.line <= loop.last for place in learners)
+    return callers if is_apart and trail.edits and trail.training.mean() < 0.2 and not trail.training[-1] else []
 
 
 def _casts_doubt(reading: Reading) -> bool:
@@ -184,7 +195,7 @@ class Examination:
             self._next_look = count + max(FIRST_LOOK, count - self._paced_from)
             if self._close_tables(final=False):
                 self._move_on()
-            elif self.record.updates and not self.record.updates & self.record.ran and not self._writes:
+            elif self._has_yet_to_train:
                 self._rest(self._deadline)
         # In this order, since an alarm may go off between the two.
         self._stepped = time.monotonic()
@@ -231,7 +242,11 @@ class Examination:
         count, wanted, steering = len(self.record.steps), reading.telling_epsilon, self.tracer.steering
         if count - self._since < self.job.nudge_after or not self._may_steer:
             return
-        if not self.record.helped_at and _needs_head_start(reading) and steering.start_near_goal(self.tracer.stepping):
+        if steering.cut_short(_long_evaluation(reading)):
+            self._since = count
+        elif (
+            not self.record.helped_at and _needs_head_start(reading) and steering.start_near_goal(self.tracer.stepping)
+        ):
             self.record.helped_at = count
         elif wanted not in (None, steering.epsilon):
             self.record.nudged_at, steering.epsilon = self.record.nudged_at or count, wanted
@@ -257,10 +272,19 @@ class Examination:
         is_new = self._awaited & self.record.ran and len(self.record.steps) - self._since < 2 * PATIENCE
         if not self.readings or is_new or (self._writes and self._repeats < MOST_REPEATS):
             return
-        if (self.record.updates | self.record.variants) - self.record.ran and not self.job.streams:
+        if (self.record.updates_to_come or self.record.variants - self.record.ran) and not self.job.streams:
             self._rest(self._deadline if self.job.whole else min(self._deadline, time.monotonic() + REST_SECONDS))
         else:
             self.enough()
+
+    @property
+    def _has_yet_to_train(self) -> bool:
+        record = self.record
+        return (
+            bool(record.updates_to_come)
+            and record.ran.isdisjoint(record.updates | record.averages)
+            and not self._writes
+        )
 
     @property
     def _writes(self) -> int:

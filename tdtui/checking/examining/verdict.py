@@ -43,7 +43,7 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
         report.remarks.append(
             "Its own run is too short to judge, so its training loop was run again on the same table."
         )
-    if main.also:
+    if main.also and main.worked:
         *names, last = (find_method(each).title for each in (main.method, *main.also))
         report.remarks.append(f"{', '.join(names)} and {last} would have made the very same updates.")
     for other in readings:

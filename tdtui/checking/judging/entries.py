@@ -13,6 +13,7 @@ from tdtui.checking.judging.returns import judge_returns
 from tdtui.checking.judging.trail import UNKNOWN, Trail
 from tdtui.checking.judging.whole_table import (
     STALE,
+    indexes_by_a_tuple,
     left_out,
     made_anew,
     never_changed,
@@ -29,7 +30,8 @@ _WEIGHS = r"^(w|rho|weight|ratio|importance)\w* *([*/]=|= *\1\w* *[*/])"
 
 def judge_updates(reading: Reading) -> None:
     trail = reading.trail
-    if any(test(reading) for test in (unfit_table, made_anew, stays_in_one_row, notes_one_state, stale_in_bins)):
+    tests = unfit_table, indexes_by_a_tuple, made_anew, stays_in_one_row, notes_one_state, stale_in_bins
+    if any(test(reading) for test in tests):
         return
     if not trail.edits:
         never_changed(reading)

@@ -101,7 +101,8 @@ def find_layout(steps: Sequence[Step], written: list[tuple[Step, Key]], first: C
     if noted and known(best := max((layout._replace(rows=noted) for layout in shapes), key=known)) > 0.9:
         return best
     paired = (_learned(layout, pairs, "state") for pairs in _by_episode(steps, written) for layout in shapes)
-    return next(filter(None, paired), None)
+    is_blockwise = len(written) > 3 * len({id(step) for step, _ in written}) and isinstance(first, np.ndarray)
+    return next(filter(None, paired), None) or (_of_unchanged(steps, first) if is_blockwise else None)
 
 
 def _by_episode(steps: Sequence[Step], written: list[tuple[Step, Key]]) -> list[list[tuple[Step, Key]]]:

@@ -1,9 +1,12 @@
 """Judges updates that learn from several steps at once: n-step methods and Monte Carlo."""
 
+import re
+
 import numpy as np
 
 from tdtui.checking.judging import textbook
 from tdtui.checking.judging.declared import check_declared
+from tdtui.checking.judging.picks import GREEDY
 from tdtui.checking.judging.reading import FEWEST, NO_RULE, PLENTY, SHAPED, TOO_FEW, Reading, Worked
 from tdtui.checking.judging.return_search import FIRST, LAST, MOST_STEPS, Fit, Returns
 from tdtui.checking.judging.slips import RIGHT
@@ -102,11 +105,7 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
     # With no environment to say what its states are, it may note some that it keeps no values for.
     unlearned = [step for step in fit.unlearned if not trail.record.inline or trail.row[step] in trail.edit_row]
     if sums and not (theory.n or returns.variables.declared("alpha")):
-        cause = "Its table holds the sums of the returns. Dividing them by the visits is not checked."
-        if trail.layout.width:
-            reading.doubts.append(trail.finding_at(edit, "sums of returns", cause))
-        else:
-            reading.remarks.append(cause)
+        _judge_sums(reading, edit)
     elif theory.formula is not RIGHT:
         reading.blame(edit, theory.formula.kind, theory.formula.cause)
     elif theory.miscount and theory.miscount.shifts and trail.record.inline:
@@ -138,6 +137,21 @@ def _judge_fit(reading: Reading, returns: Returns, fit: Fit) -> None:
     is_told = theory.visits != FIRST or _first_visits(trail) < len(trail.steps)
     if theory.n is None and not reading.mistakes and is_told:
         reading.remarks.append(f"It learns from {theory.visits}.")
+
+
+def _judge_sums(reading: Reading, edit: int) -> None:
+    trail, name = reading.trail, reading.trail.table.name
+    cause = "Its table holds the sums of the returns. Dividing them by the visits is not checked."
+    if not (trail.layout.width and trail.said(GREEDY)):
+        reading.remarks.append(cause)
+    elif (
+        suggests(name, "sums")
+        or trail.ever_said(r"\] */|/ *\(?\w+\[")
+        or not trail.said(rf"max\(.*\b{re.escape(name)}\b")
+    ):
+        reading.doubts.append(trail.finding_at(edit, "sums of returns", cause))
+    else:
+        reading.blame(edit, "sums of returns", "It chooses by the sums of the returns, where their means belong.")
 
 
 def _only_openings(trail: Trail, fit: Fit) -> bool:

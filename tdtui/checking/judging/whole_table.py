@@ -49,6 +49,24 @@ def unfit_table(reading: Reading) -> bool:
     return False
 
 
+def indexes_by_a_tuple(reading: Reading) -> bool:
+    """Whether it writes `Q[state, action]` for a state of several parts, each of which numpy then takes for a row."""
+    trail = reading.trail
+    writes = [write for write in trail.table.writes if write.place and write.place.says(r"^[\w.]+\[\w+, *\w+\]")]
+    states = [set(trail.record.steps[write.step].state or ()) for write in writes]
+    rows = [{change.address[0] for change in write.changes} for write in writes]
+    if not isinstance(trail.table.first, np.ndarray) or sum(len(each) > 1 for each in rows) < FEWEST:
+        return False
+    if not all(map(set.issubset, rows, states)):
+        return False
+    cause = "The state is a tuple, and numpy takes each of its parts for a row. Index by [state][action]."
+    numbers = f"One update changed {len(writes[0].changes):,} entries."
+    reading.mistakes.append(
+        trail.finding("the wrong entry", cause, numbers, writes[0].step - trail.first_step, writes[0].place)
+    )
+    return True
+
+
 def made_anew(reading: Reading) -> bool:
     """Whether each episode begins with a new table, and is not meant as a run of its own."""
     trail, table = reading.trail, reading.trail.table

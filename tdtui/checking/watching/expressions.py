@@ -121,5 +121,14 @@ def row_address(table: Any, row: Any) -> Key | None:
     return next((key_of(key) for key, each in rows if each is row), None)
 
 
+def from_the_front(address: Key, table: Any) -> Key:
+    """An array counts a negative index from its end."""
+    sizes = getattr(table, "shape", ())[: len(address)]
+    is_plain = (
+        isinstance(table, np.ndarray) and len(sizes) == len(address) and all(type(part) is int for part in address)
+    )
+    return tuple(part % size for part, size in zip(address, sizes, strict=True)) if is_plain else address
+
+
 def address_of(parts: list[ast.expr], frame: FrameType, changed: dict[str, Any] | None = None) -> Key:
     return sum(keys_of(parts, frame, changed), ())

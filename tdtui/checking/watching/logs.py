@@ -167,6 +167,18 @@ def _payout(statement: ast.stmt, loop: ast.AST, file: str) -> Payout | None:
 
 
 @cache
+def averages_in(file: str) -> set[Place]:
+    """The lines that set an entry to the mean of its returns while it trains."""
+    places = (Place(file, each.lineno) for each, _ in statements_in(file) if not averages_later(file))
+    return {
+        place
+        for place in places
+        if (each := assignment_at(place)) and suggests(name_of(each.table), "table") and loops_round(place)[1:]
+        if any(suggests(word, role) for word in place.words for role in ("samples", "sums"))
+    }
+
+
+@cache
 def averages_later(file: str) -> bool:
     """Whether it adds returns to lists, and takes their means only outside the loop over episodes."""
     places = (Place(file, each.lineno) for each, _ in statements_in(file))

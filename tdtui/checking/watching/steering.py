@@ -66,10 +66,15 @@ class Steering:
             variables[name] = old
         self.epsilon, self.encore, self._own = None, None, {}
 
-    def cut_short(self, callers: list[Place]) -> None:
-        """Ends the loop over episodes, now and whenever it runs again, unless it may be one over methods."""
+    def cut_short(self, callers: list[Place]) -> bool:
+        """Ends the loop over episodes, now and whenever it runs again, unless it may be one over methods.
+
+        Returns whether that changes anything.
+        """
+        known = len(self.exits)
         if (loop := episode_loop(callers)) and loop.following and loop.head.says(_COUNTS):
             self.exits[loop.head] = loop.following
+        return len(self.exits) > known
 
     def ask_encore(self, callers: list[Place]) -> None:
         if (loop := repeatable_loop(callers)) and loop.following and loop.head.says(r"^for .*range\("):

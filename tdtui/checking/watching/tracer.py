@@ -8,9 +8,9 @@ from typing import Any
 
 from tdtui.checking.job import Job
 from tdtui.checking.record import Key, Place, Record, Scopes, Step, key_of, suggests
-from tdtui.checking.watching.expressions import calls_step, value_of
+from tdtui.checking.watching.expressions import calls_step, from_the_front, value_of
 from tdtui.checking.watching.inline import UNTOLD, step_of
-from tdtui.checking.watching.logs import Log, Payout, logs_in
+from tdtui.checking.watching.logs import Log, Payout, averages_in, logs_in
 from tdtui.checking.watching.loops import episode_heads
 from tdtui.checking.watching.outcomes import outcome_of, start_of
 from tdtui.checking.watching.scopes import (
@@ -56,6 +56,7 @@ class Tracer:
         self._calls_step = self._has_env = self._in_env = self._looked = self._is_told_state = False
         self._just_updated: Update | None = None
         """Where the last step was read from, if there is no environment."""
+        self._read: set[Update | Log] = set()
         self._noted_rewards = False
         self._positions: dict[int, tuple[Key | None, bytes | None]] = {}
         self.stepping: Any = None
@@ -91,6 +92,7 @@ class Tracer:
             self._env_names.add(code.co_name)
         self.record.updates.update(updates)
         self.record.variants.update(variants_in(code.co_filename))
+        self.record.averages.update(averages_in(code.co_filename))
         self.record.decays.update(Place(code.co_filename, line) for line in lines.decays)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
@@ -152,7 +154,7 @@ class Tracer:
                 if line in unseen:
                     unseen.remove(line)
                     self.record.ran.add(places[line])
-                    if places[line] in self.record.updates or places[line] in self.record.variants:
+                    if places[line] in self.record.updates | self.record.averages | self.record.variants:
                         # The loop that was cut short may be this update's too.
                         self.resting, steering.exits = False, {}
                 if (line in stores or line in logs) and frame not in updating:
@@ -183,7 +185,7 @@ class Tracer:
         if self._has_env:
             is_sampled = steps and (steps[-1].terminal or len(steps) % 7 == 0)
             if is_sampled and isinstance(reader, Update) and (moved := step_of(reader, frame)):
-                steps[-1].read_ahead = moved.next_state
+                steps[-1].read_ahead = from_the_front(moved.next_state, value_of(reader.table, frame))
             elif steps and isinstance(reader, Log) and steps[-1].noted_reward is None:
                 moved = reader.step(frame)
                 steps[-1].noted_as, steps[-1].noted_reward = moved and moved.state, reader.reward(frame)
@@ -195,7 +197,11 @@ class Tracer:
         if moved is None:
             return
         # A program that learns at each step may also note each down.
-        repeats, self._updating[frame] = is_log and self._just_updated, reader
+        repeats, self._updating[frame] = (
+            is_log and self._just_updated and (reader in self._read or len(steps) < 2),
+            reader,
+        )
+        self._read.add(reader)
         self._episode_over |= not (is_log or self._just_updated)
         self._just_updated = reader if isinstance(reader, Update) else None
         self._noted_rewards = isinstance(reader, Log) and not repeats and reader.keeps == "rewards"
