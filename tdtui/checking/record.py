@@ -193,6 +193,8 @@ class Record:
     """Whether it was interfered with, so that how it ends is not its own doing."""
     lengthened: bool = False
     """Whether its training loop was run more often than it is written to be."""
+    hastened: bool = False
+    """Whether a loop of evaluations was left early."""
     nudged_at: int | None = None
     """The index of the step since which its epsilon has not been its own."""
     helped_at: int | None = None

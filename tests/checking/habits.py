@@ -9,6 +9,7 @@ from tests.checking.methods import (
     MONTE_CARLO,
     N_STEP,
     NO_ENVIRONMENT,
+    NOTED,
     OWN_FUNCTION,
     OWN_MASK,
     PLAIN,
@@ -176,8 +177,36 @@ INLINE_UPDATE = """Q[r, c, a] += alpha * (
             prize[down, across] + gamma * best - Q[r, c, a]
         )"""
 BY_CELLS = [("return 0\n", "return 0, 0\n"), ("return state,", "return divmod(state, 4),")]
+SUMS = [(MEAN, "Q[s][a] += G"), ("alpha, gamma, epsilon = 0.2,", "gamma, epsilon =")]
+CHOSEN_HERE = ("choose(Q[s])", "random.randrange(4) if random.random() < epsilon else np.argmax(Q[s])")
 
 RIGHT = {
+    "rows of several lengths": (
+        "q-learning",
+        PLAIN,
+        [
+            ("Q, N = np.zeros((16, 4)),", "Q, N = {s: np.zeros(4 if s else 1) for s in range(16)},"),
+            ("[action]))\n        state", "[action or not self.column]))\n        state"),
+            ENOUGH,
+        ],
+    ),
+    "pairs that are noted beside a list of rewards": (
+        "monte-carlo",
+        NOTED,
+        [
+            ("episode = random.randrange(1, 5), []", "episode, rewards = random.randrange(1, 5), [], []"),
+            ("append((state, action, reward))", "append((state, action))\n        rewards.append(reward)"),
+            (
+                "state, action, reward in reversed(episode)",
+                "(state, action), reward in zip(episode[::-1], rewards[::-1])",
+            ),
+        ],
+    ),
+    "sums of returns under a fixed policy": (
+        "monte-carlo",
+        MONTE_CARLO,
+        [SUMS[0], AT_RANDOM, ("alpha, gamma, epsilon = 0.2, 0.9, 0.2", "gamma = 0.9")],
+    ),
     "a game that pays only at its end": ("monte-carlo", GAME, []),
     "a game with no values for some states": (
         "monte-carlo",
@@ -523,6 +552,22 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "a decay that is indented too little": (
+        "never exploiting",
+        PLAIN + "epsilon *= 0.9",
+        [("0.9, 0.2", "0.9, 1.0"), ("range(60)", "range(250)"), ("state == 15\n", "state > 5\n")],
+    ),
+    "an action 0 that is taken for none": (
+        "no next value",
+        SHIFTS,
+        [("gamma * Q[s2, a2]", "gamma * (Q[s2, a2] if a2 else 0)")],
+    ),
+    "a state of two parts inside an index": (
+        "the wrong entry",
+        PLAIN,
+        [*BY_CELLS, ("np.zeros((16, 4)), np", "np.zeros((4, 4, 4)), np"), ("Q[s][a]", "Q[s, a]")],
+    ),
+    "choosing by sums of returns": ("sums of returns", MONTE_CARLO, [*SUMS, CHOSEN_HERE]),
     "a game whose outcome is only added": (
         "old value not subtracted",
         GAME,

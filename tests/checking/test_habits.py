@@ -8,11 +8,7 @@ from tdtui.checking.marking import run_job
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.second_opinion import STIRRED, with_second_opinion
 from tests.checking.habits import BOOTSTRAPS, CAR, LAKE, RIGHT, UNSURE, WRONG
-from tests.checking.methods import (
-    OWN_FUNCTION,
-    PLAIN,
-    variant,
-)
+from tests.checking.methods import MONTE_CARLO, OWN_FUNCTION, PLAIN, variant
 from tests.checking.programs import checked
 
 
@@ -120,6 +116,24 @@ def test_a_third_method_is_waited_for_until_it_meets_a_reward(tmp_path):
         tmp_path, variant(text + "del epsilon\nQ1 = first()\nQ2 = second()\nthird()", []), nudge_after=3_000
     )
     assert [finding.kind for finding in report.findings] == ["= for +="]
+
+
+def test_monte_carlo_after_td_is_waited_for(tmp_path):
+    later = MONTE_CARLO.replace("G = gamma", "G += gamma").replace("Q", "Q2")
+    report = checked(tmp_path, variant(PLAIN.replace("range(60)", "range(999)") + later, []))
+    assert [finding.kind for finding in report.findings] == ["the wrong return"]
+
+
+def test_long_evaluations_are_cut_short_and_the_report_says_so(tmp_path):
+    trials = """    for trial in range(3000):
+        s = env.reset()
+        for t in range(20):
+            s = env.step(np.argmax(Q[s]))[0]
+    pass
+"""
+    report = checked(tmp_path, variant(PLAIN + trials, []), nudge_after=1_500)
+    assert (report.verdict, report.greedy_return) == ("right", None)
+    assert report.steps < 20_000 and "evaluations" in report.remarks[-1]
 
 
 def test_a_generator_with_no_seed_gives_the_same_report_again(tmp_path):

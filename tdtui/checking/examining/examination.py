@@ -243,7 +243,7 @@ class Examination:
         if count - self._since < self.job.nudge_after or not self._may_steer:
             return
         if steering.cut_short(_long_evaluation(reading)):
-            self._since = count
+            self._since, self.record.hastened = count, True
         elif (
             not self.record.helped_at and _needs_head_start(reading) and steering.start_near_goal(self.tracer.stepping)
         ):

@@ -43,6 +43,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
         report.remarks.append(
             "Its own run is too short to judge, so its training loop was run again on the same table."
         )
+    if record.hastened:
+        report.remarks.append("Its evaluations took most of its steps, so they were cut short.")
     if main.also and main.worked:
         *names, last = (find_method(each).title for each in (main.method, *main.also))
         report.remarks.append(f"{', '.join(names)} and {last} would have made the very same updates.")
