@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tdtui.api import compare, diagnose, load, mdp, score, solve, train
     from tdtui.checking.marking import check
 
-__version__ = "0.3.2"
+__version__ = "0.3.3"
 __all__ = [
     "DivergedError",
     "InputError",

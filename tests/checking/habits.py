@@ -555,7 +555,7 @@ WRONG = {
     "a decay that is indented too little": (
         "never exploiting",
         PLAIN + "epsilon *= 0.9",
-        [("0.9, 0.2", "0.9, 1.0"), ("range(60)", "range(250)"), ("state == 15\n", "state > 5\n")],
+        [("0.9, 0.2", "0.9, 1.0"), ("range(60)", "range(900)"), ("state == 15\n", "state > 5\n")],
     ),
     "an action 0 that is taken for none": (
         "no next value",

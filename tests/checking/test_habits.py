@@ -119,7 +119,7 @@ def test_a_third_method_is_waited_for_until_it_meets_a_reward(tmp_path):
 
 
 def test_monte_carlo_after_td_is_waited_for(tmp_path):
-    later = MONTE_CARLO.replace("G = gamma", "G += gamma").replace("Q", "Q2")
+    later = MONTE_CARLO.replace("G = gamma * G + r", "G = r").replace("Q", "Q2")
     report = checked(tmp_path, variant(PLAIN.replace("range(60)", "range(999)") + later, []))
     assert [finding.kind for finding in report.findings] == ["the wrong return"]
 
