@@ -43,9 +43,8 @@ class Log:
         # Where the rewards have a list of their own, its length tells how far along the others the step is.
         at = ast.parse(f"len({ast.unparse(self._list)}) - {self._before}", mode="eval").body
         if len(parts) == 1 and pairs:
-            state, *actions = (
-                ast.Subscript(ast.Subscript(_list_of(pairs[0]), at), ast.Constant(part)) for part in (0, 1)
-            )
+            pair = ast.Subscript(_list_of(pairs[0]), at)
+            state, actions = ast.Subscript(pair, ast.Constant(0)), [ast.Subscript(pair, ast.Constant(1))]
             self.is_whole = True
         elif len(parts) == 1 and (states := [each for each in beside if "state" in name_of(each).lower()]):
             lists = [states[0], *[each for each in beside if suggests(name_of(each), "action")][:1]]
