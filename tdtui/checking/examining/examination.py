@@ -218,7 +218,9 @@ class Examination:
             reading = judge(self.record, list(trail.tables), True) or reading
         excuse_extremes(reading, self.readings)
         decided, over = reading.is_decided, final or trail.table.until is not None
-        if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE)):
+        # One that ignores the time limit may be long in coming to its next start.
+        awaits_start = trail.helped_at and not trail.last[trail.helped_at - trail.first_step : -1].any()
+        if not (over or reading.settled or (decided and len(trail.steps) >= PATIENCE and not awaits_start)):
             self._nudge(reading)
             return False
         is_idle = not trail.edits and (self.readings or (self._undecided and self._undecided.trail.edits))

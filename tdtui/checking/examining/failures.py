@@ -2,12 +2,17 @@
 
 import traceback
 from dataclasses import replace
+from numbers import Integral
+
+from gymnasium.spaces import Discrete
 
 from tdtui.base.errors import InputError
 from tdtui.checking.job import Job
 from tdtui.checking.record import Place
 from tdtui.checking.report import Finding
 from tdtui.checking.watching.scopes import is_users
+
+NO_SUCH_ACTION = "an action that does not exist"
 
 
 def is_ours(error: Exception) -> bool:
@@ -29,12 +34,26 @@ def failure_of(error: BaseException, job: Job, step: int | None) -> Finding:
         kind, cause = "out of memory", f"It needs more than {job.megabytes:,} MB of memory."
     elif isinstance(error, SystemExit):
         kind, cause = "exits", f"It exited with {error.code!r}. Its own arguments go after --."
+    elif cause := _refused_action(error):
+        kind = NO_SUCH_ACTION
     elif "Nothing" in str(error):
         kind = "cannot be run here"
         cause = "It needs the result of a plot, of a window, or of a package that is not installed, such as pandas."
     else:
         kind, cause = "crashes", f"It crashed with {type(error).__name__}: {str(error)[:300]}"
     return at_last_line(Finding(kind, cause, step=step), stack)
+
+
+def _refused_action(error: BaseException) -> str:
+    """What went wrong, if an environment's `step` failed on a number that is none of its actions."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_name == "step" and frame.f_code.co_argcount == 2 and not is_users(frame.f_code.co_filename):
+            env, action = (frame.f_locals.get(name) for name in frame.f_code.co_varnames[:2])
+            actions = getattr(env, "action_space", None)
+            if isinstance(actions, Discrete) and isinstance(action, Integral) and action >= actions.start + actions.n:
+                last = actions.start + actions.n - 1
+                return f"It chose action {action}, and crashed: the last is {last}. Is an argmax over several rows?"
+    return ""
 
 
 def at_last_line(finding: Finding, stack: list[traceback.FrameSummary]) -> Finding:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tdtui.base.text import number
+from tdtui.checking.examining.failures import NO_SUCH_ACTION
 from tdtui.checking.examining.score import env_name, exact_scores
 from tdtui.checking.examining.sweeps import EXTREMES, sweep_of
 from tdtui.checking.job import Job
@@ -53,6 +54,8 @@ def report_of(job: Job, record: Record, readings: list[Reading], failure: Findin
             report.remarks.append(f"It also trains {other.trail.table.name} by {find_method(other.method).title}.")
     mistakes = [mistake for each in readings for mistake in each.mistakes]
     doubts = [doubt for each in readings for doubt in each.doubts]
+    if failure is not None and failure.kind == NO_SUCH_ACTION:
+        mistakes, failure = [*mistakes, failure], None
     if record.lengthened:
         # A schedule that is run past its end may leave its range.
         mistakes = [each for each in mistakes if not (report.decays and each.kind in (*EXTREMES, "fits no rule"))]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.checking.record import Change, Key, key_of
+from tdtui.checking.record import Change, Contents, Key, key_of
 
 NUMBERS = frozenset({int, float, np.float64, np.float32, np.float16, np.int64, np.int32})
 CONTAINERS = (np.ndarray, dict, list)
@@ -82,10 +82,16 @@ class Shadow:
 
     def __init__(self, live: Any) -> None:
         self.live = live
-        self._copy: Any = (
-            bytearray(np.ascontiguousarray(live).data) if isinstance(live, np.ndarray) else _empty(_plain(live))
-        )
-        self.first = live.copy() if isinstance(live, np.ndarray) else {at: new for at, _, new in self.changes()}
+        self._copy: Any
+        self.first: Contents
+        if isinstance(live, np.ndarray):
+            self._copy, self.first = bytearray(np.ascontiguousarray(live).data), live.copy()
+        elif isinstance(live, dict) and len(live) > LARGE_ARRAY and _all_zero(live):
+            # It may have millions of entries, and one that is not listed is taken to be 0.
+            self._copy, self.first = dict(live), {key_of(next(iter(live))): 0.0}
+        else:
+            self._copy = _empty(_plain(live))
+            self.first = {at: new for at, _, new in self.changes()}
 
     @property
     def large(self) -> bool:
@@ -111,6 +117,10 @@ class Shadow:
         else:
             self._copy = _compare(live, self._copy, (), found)
         return found
+
+
+def _all_zero(live: dict[Any, Any]) -> bool:
+    return set(map(type, live.values())) <= NUMBERS and not any(live.values())
 
 
 def _empty(live: Any) -> Any:

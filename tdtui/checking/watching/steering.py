@@ -1,5 +1,6 @@
 """The ways in which a program is ever interfered with, all to bring sooner what there is to see."""
 
+import ast
 from contextlib import ExitStack, suppress
 from random import Random
 from types import FrameType
@@ -23,6 +24,14 @@ def _is_cached(update: Update, file: str) -> bool:
     return not (kept - {update.name}).isdisjoint(name_of(node) for node in set(update.terms) - set(update.near_terms))
 
 
+def _has_had_its_last_turn(frame: FrameType) -> bool:
+    """Of the loop whose head is about to run."""
+    statements = (each for each, _ in statements_in(frame.f_code.co_filename) if each.lineno == frame.f_lineno)
+    loops = (each for each in statements if isinstance(each, ast.For))
+    ends = ((value_of(each.target, frame), value_of(each.iter, frame)) for each in loops)
+    return any(type(turn) is int and isinstance(turns, range) and turn in turns[-1:] for turn, turns in ends)
+
+
 class Steering:
     """It works from a trace hook: Python carries what that does to `f_locals` and `f_lineno` into the function."""
 
@@ -32,7 +41,7 @@ class Steering:
         self.exits: dict[Place, int] = {}
         """The heads of loops that are left after one turn, each with the line to go on from."""
         self.encore: tuple[Place, int] | None = None
-        """The line after a loop that is to be run once more, and the loop's own."""
+        """The line after a loop that is to be run once more, or its own if none follows; and the loop's own."""
         self._own: dict[tuple[int, str], tuple[Any, float]] = {}
         self._turned: set[FrameType] = set()
         self._starts, self._values = ExitStack(), Random(0)
@@ -77,10 +86,12 @@ class Steering:
         return len(self.exits) > known
 
     def ask_encore(self, callers: list[Place]) -> None:
-        if (loop := repeatable_loop(callers)) and loop.following and loop.head.says(r"^for .*range\("):
-            self.encore = loop.head._replace(line=loop.following), loop.head.line
+        if (loop := repeatable_loop(callers)) and loop.head.says(r"^for .*range\("):
+            self.encore = loop.head._replace(line=loop.following or loop.head.line), loop.head.line
 
     def give_encore(self, frame: FrameType, head: int) -> bool:
+        if frame.f_lineno == head and not _has_had_its_last_turn(frame):
+            return False
         self.encore = None
         with suppress(ValueError):
             frame.f_lineno = head  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """Which of gym's APIs a program was written for, by how it unpacks what `step` and `reset` return."""
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,15 +17,17 @@ class Dialect(NamedTuple):
 
     @classmethod
     def of(cls, source: str | bytes, folder: Path | None = None) -> "Dialect":
-        """Modules that the source imports from `folder` count too, after it."""
+        """Modules that the source imports from `folder` count too."""
         nodes = list(_nodes(source, folder, set()))
         steps = [count for count in (_unpacked(node, "step") for node in nodes) if count in (4, 5)]
-        if steps and steps[0] == 4:
+        # Beside five values, four are left over in code that no longer runs.
+        if steps and 5 not in steps:
             return cls()
         pair = any(_unpacked(node, "reset") in (2, STARRED) or _first_of_reset(node) for node in nodes)
         asks = any(isinstance(node, ast.keyword) and ast.unparse(node) == "new_step_api=True" for node in nodes)
         takes_five = bool(steps) or any(_unpacked(node, "step") == STARRED for node in nodes)
-        pair |= takes_five and _indexes_a_reset_later(nodes)
+        unwraps = any(re.fullmatch(r"(\w+) = \1\[0\]", ast.unparse(each)) for each in nodes if type(each) is ast.Assign)
+        pair |= (takes_five or unwraps) and _indexes_a_reset_later(nodes)
         return cls(bool(steps) or pair or asks, pair)
 
     def stepped(self, observation: Any, reward: Any, terminal: Any, truncated: Any, info: Any) -> tuple[Any, ...]:
@@ -76,10 +79,13 @@ def _first_of_reset(node: ast.AST) -> bool:
 
 
 def _indexes_a_reset_later(nodes: list[ast.AST]) -> bool:
-    """As in `state = env.reset()`, and then `state[0]`."""
-    firsts = {
-        f"{ast.unparse(node.targets[0])}[0]"
-        for node in nodes
-        if isinstance(node, ast.Assign) and _calls(node.value, "reset")
-    }
-    return any(isinstance(node, ast.Subscript) and ast.unparse(node) in firsts for node in nodes)
+    """As in `state = env.reset()` and then `state[0]`, or in a function that is handed the reset."""
+    calls = (node for node in nodes if isinstance(node, ast.Call) and node.args and _calls(node.args[0], "reset"))
+    handed = {ast.unparse(call.func) for call in calls}
+    functions = (node for node in nodes if isinstance(node, ast.FunctionDef) and node.name in handed)
+    given = [each.arg for node in functions for each in node.args.args[:1]]
+    kept = [
+        ast.unparse(each.targets[0]) for each in nodes if isinstance(each, ast.Assign) and _calls(each.value, "reset")
+    ]
+    indexed = {ast.unparse(node) for node in nodes if isinstance(node, ast.Subscript)}
+    return any(f"{name}[0]" in indexed for name in kept + [name for name in given if f"{name}[1]" not in indexed])
