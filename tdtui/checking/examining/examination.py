@@ -61,7 +61,13 @@ def _long_evaluation(reading: Reading) -> list[Place]:
 def _casts_doubt(reading: Reading) -> bool:
     """Beside a method that was judged, a table that tells nothing earns a note and leaves the verdict alone."""
     kinds = {each.kind for each in reading.doubts}.difference(UNCHECKED)
-    return reading.trail.table.is_likely and bool(kinds) and (reading.settled or "fits no rule" in kinds)
+    trail = reading.trail
+    # Statistics may be named like a table, but they are added up whole.
+    is_tally = trail.writers.isdisjoint(trail.record.updates) and all(
+        len(write.changes) > 2 for write in trail.table.writes
+    )
+    is_learner = trail.table.is_likely and not (trail.edits and is_tally)
+    return is_learner and bool(kinds) and (reading.settled or "fits no rule" in kinds)
 
 
 class Examination:

@@ -17,7 +17,7 @@ def judge_episodes(reading: Reading, edits: Ints) -> None:
     # Each number names an entry in an episode.
     size = len(trail.rows) * len(trail.columns)
     visited, changed = trail.episode * size + trail.entry, trail.episode[trail.edit_step] * size + trail.edit_entry
-    for test in (_single_steps, _unvisited, _unpaid):
+    for test in (_single_steps, _noted_late, _unvisited, _unpaid):
         test(other := Reading(trail), edits, visited, changed[edits])
         if other.mistakes and not any(each.kind == "fits no rule" for each in other.mistakes):
             vars(reading).update(vars(other), settled=True)
@@ -38,6 +38,14 @@ def _single_steps(reading: Reading, edits: Ints, visited: Ints, changed: Ints) -
 def _is_plain(trail: Trail) -> bool:
     """Whether the table's states are those that an environment gave."""
     return not (trail.record.inline or trail.layout.rows is not None or trail.layout.twins or trail.may_be_placed)
+
+
+def _noted_late(reading: Reading, edits: Ints, visited: Ints, changed: Ints) -> None:
+    trail = reading.trail
+    reached, strays = visited + (trail.next_row - trail.row) * len(trail.columns), edits[~np.isin(changed, visited)]
+    if _is_plain(trail) and trail.layout.width and len(strays) >= FEWEST and np.isin(changed, reached).all():
+        cause = "Each action is noted with the state that it led to; it belongs to the state where it was taken."
+        reading.blame(strays[0], "the wrong entry", cause)
 
 
 def _unvisited(reading: Reading, edits: Ints, visited: Ints, changed: Ints) -> None:

@@ -100,7 +100,8 @@ class Updates:
     def valued(self, ahead: Ahead, at: Ints) -> Floats:
         """What each next state is worth in this way, even where the episode has ended."""
         if ahead.misreading is not None:
-            columns = self.trail.column[self.steps[at]], self.trail.next_column[self.steps[at]]
+            steps = self.steps[at]
+            columns = self.trail.column[steps], self.trail.next_column[steps], self.here[at].argmax(1)
             here = self.here[at] if self.other is None or ahead.misreading in MISREADINGS else self.other[at]
             return ahead.misreading.read(self.next[at], here, columns if ahead.epsilon is None else ahead.epsilon[at])
         if ahead.epsilon is None:

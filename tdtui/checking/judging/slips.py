@@ -77,7 +77,7 @@ class Misreading(NamedTuple):
     cause: str
     """With places for what was `used` and for the `right` value."""
     read: Callable[[Floats, Floats, Any], Floats]
-    """From the next state's row, the state's own row, and the columns of the action and the next action."""
+    """From the next state's row, the state's own row, and three columns: the action, the next, and its own best."""
     excuse: str = ""
     """A pattern of code which suggests that it is meant."""
 
@@ -88,6 +88,10 @@ def _at(rows: Floats, columns: Any) -> Floats:
 
 _WRONG_STATE = (
     "You took the next value, {used}, from the state that was left; the state that was reached is worth {right}."
+)
+_STALE_BEST = (
+    "next value of the wrong action",
+    "You took the next value, {used}, for the best action of the state that was left; the rule takes {right}.",
 )
 MISREADINGS = (
     Misreading(
@@ -124,11 +128,7 @@ MISREADINGS = (
         "You took the next value, {used}, for the action just taken; the rule takes {right}.",
         lambda ahead, here, columns: _at(ahead, columns[0]),
     ),
-    Misreading(
-        "next value of the wrong action",
-        "You took the next value, {used}, for the best action of the state that was left; the rule takes {right}.",
-        lambda ahead, here, columns: _at(ahead, here.argmax(1)),
-    ),
+    Misreading(*_STALE_BEST, lambda ahead, here, columns: _at(ahead, columns[2])),
     Misreading(
         "min for max",
         "You took the smallest next value, {used}, where the largest, {right}, belongs.",
@@ -195,6 +195,7 @@ _ONE_TABLE = (
 TWIN_MISREADINGS = (
     Misreading(*_ONE_TABLE, lambda ahead, other, columns: ahead.max(1)),
     Misreading(*_ONE_TABLE, lambda ahead, other, columns: other.max(1)),
+    Misreading(*_STALE_BEST, lambda ahead, other, columns: _at(other, columns[2])),
     MISREADINGS[0]._replace(read=lambda ahead, other, columns: other.argmax(1) + 0 * other.max(1)),
 )
 """These are given the other table's next row in place of the state's own."""
@@ -230,6 +231,10 @@ MISCOUNTS = (
     Miscount(
         "The step's own reward is discounted too; only those after it should be.",
         lambda returns, rewards, gamma: gamma * returns(rewards),
+    ),
+    Miscount(
+        "Gamma multiplies each reward once, however far ahead it is: it should be G = R + γ G.",
+        lambda returns, rewards, gamma: gamma * np.cumsum(rewards[::-1])[::-1],
     ),
     Miscount(
         "The return leaves out the step's own reward.",

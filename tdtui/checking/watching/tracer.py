@@ -97,8 +97,9 @@ class Tracer:
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 self.announce(constant)
-            elif type(constant) is float and 0 < constant <= 1:
-                self.record.literals.add(constant)
+            # A function's defaults come as one tuple.
+            numbers = constant if type(constant) is tuple and len(constant) < 9 else (constant,)
+            self.record.literals.update(each for each in numbers if type(each) is float and 0 < each <= 1)
 
     def let_go(self) -> None:
         """Leaves the program to run at its own speed."""
