@@ -163,6 +163,22 @@ for game in range(600):
     for state, action in visited:
         Q[state, action] += alpha * (outcome - Q[state, action])
 """
+TURNS = """
+def first(Q):
+    s, done = env.reset(), False
+    while not done:
+        a = choose(Q[s])
+        s2, r, done = env.step(a)
+        Q[s, a] += alpha * (r + gamma * max(Q[s2]) - Q[s, a])
+        s = s2
+"""
+TURNS += TURNS.replace("first", "second").replace("max(Q[s2])", "Q[s2].max()")
+TURNS += """
+Q_one, Q_other = np.zeros((16, 4)), np.zeros((16, 4))
+for episode in range(300):
+    first(Q_one)
+    second(Q_other)
+"""
 AT_RANDOM = ("choose(Q[s])", "random.randrange(4)")
 UNREAD = [AT_RANDOM, ("random.random() < epsilon", "False")]
 FIELDS = [("append((s, a, r))", "append((0, s, a, r))"), ("s, a, r = steps", "_, s, a, r = steps"), ("[:2]", "[1:3]")]
@@ -181,6 +197,27 @@ SUMS = [(MEAN, "Q[s][a] += G"), ("alpha, gamma, epsilon = 0.2,", "gamma, epsilon
 CHOSEN_HERE = ("choose(Q[s])", "random.randrange(4) if random.random() < epsilon else np.argmax(Q[s])")
 
 RIGHT = {
+    "a discount that is a default": (
+        "monte-carlo",
+        MONTE_CARLO,
+        [
+            ("Q, returns =", "del gamma\ndef ahead(G, r, by=0.8):\n    return by * G + r\nQ, returns ="),
+            ("gamma * G + r", "ahead(G, r)"),
+        ],
+    ),
+    "a table of zeros too large to list": (
+        "q-learning",
+        BLACKJACK,
+        [('"), {}', '"), {(s, a): 0 for s in np.ndindex(99, 99, 3) for a in (0, 1)}')],
+    ),
+    "a reward that is the first of some values": (
+        "q-learning",
+        NO_ENVIRONMENT,
+        [
+            ("        best =", "        values = [[prize[down, across]]]\n        best ="),
+            ("prize[down, across] + gamma", "values[0][0] + gamma"),
+        ],
+    ),
     "rows of several lengths": (
         "q-learning",
         PLAIN,
@@ -552,6 +589,27 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "one of two learners that take turns under one name": (
+        "learns from one action, takes another",
+        TURNS,
+        [("Q[s2].max()", "Q[s2, choose(Q[s2])]")],
+    ),
+    "an action that is noted with the state it led to": (
+        "the wrong entry",
+        MONTE_CARLO,
+        [("append((s, a, r))", "append((s2, a, r))")],
+    ),
+    "gamma on each reward once": ("the wrong return", MONTE_CARLO, [("gamma * G + r", "G + gamma * r")]),
+    "Double Q that picks in the state that was left": (
+        "next value of the wrong action",
+        DOUBLE,
+        [("argmax(one[s2])", "argmax(one[s])")],
+    ),
+    "an argmax over the rest of the table": (
+        "an action that does not exist",
+        LAKE,
+        [("np.argmax(Q[s])", "np.argmax(Q[s:])"), ("< 0.2", "< 0.9")],
+    ),
     "a decay that is indented too little": (
         "never exploiting",
         PLAIN + "epsilon *= 0.9",

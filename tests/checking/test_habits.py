@@ -174,6 +174,11 @@ def test_random_values_show_a_slip_but_acquit_no_program_that_meets_no_reward(tm
     assert (STIRRED in report.remarks) == (report.verdict == "wrong")
 
 
+def test_a_loop_that_ends_its_function_is_lengthened_too(tmp_path):
+    text = "def train():" + PLAIN.replace("range(60)", "range(2)").replace("\n", "\n    ") + "\ntrain()"
+    assert checked(tmp_path, variant(text, []), fewest_steps=1_000).steps >= 1_000
+
+
 def test_a_lone_episode_is_not_lengthened_past_its_end(tmp_path):
     lone = PLAIN.replace("for episode in range(60):", "if True:").replace("while not done:", "for t in range(999):")
     report = checked(tmp_path, variant(lone + "        if done: break\nprint(Q)", [BOOTSTRAPS]), fewest_steps=6_000)

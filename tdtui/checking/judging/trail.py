@@ -158,10 +158,11 @@ class Trail:
         self.moment = np.searchsorted(self.edit_step, np.arange(len(self.steps)))
         """When each step was taken."""
         self.writers = {edit.write.place for edit in self.edits if edit.write.place} or self.record.updates
+        others = [table for table in self.record.tables if table.is_likely and table not in self.tables]
+        theirs = {write.place for table in others for write in table.writes[:9]}
         # One branch may so far have changed nothing where another has.
-        names = {
-            place: getattr(update_at(place), "name", "") for place in self.record.updates & self.lines_between_steps
-        }
+        ran = self.record.updates & self.lines_between_steps
+        names = {place: getattr(update_at(place), "name", "") for place in ran - (theirs - self.writers)}
         own = {self.table.name, *(names.get(place) for place in self.writers)} - {""}
         self.writers = self.writers | {place for place, name in names.items() if name in own or self.layout.twins}
         runs = {lines: not self.writers.isdisjoint(lines) for lines in {step.lines for step in self.steps}}
@@ -170,8 +171,7 @@ class Trail:
         self.updated[self.edit_step] = True
         self.training = np.isin(self.episode, self.episode[self.updated])
         """Episodes in which no update runs are evaluations."""
-        others = [table for table in self.record.tables if table.is_likely and table not in self.tables]
-        if any(write.place in self.writers for table in others for write in table.writes[:9]):
+        if theirs & self.writers:
             # The same lines train another agent in the other episodes.
             self.training = np.isin(self.episode, self.episode[self.edit_step])
             self.updated &= self.training

@@ -83,7 +83,7 @@ class Update:
         """The other places in a table that these read."""
         found = ((name_of(table), self._in_order(at)) for table, at in map(indexed, nodes) if at)
         tables = (at for name, at in found if name == self.name or (not own_table and suggests(name, "table")))
-        return [at for at in tables if not self._is_own(at)]
+        return [at for at in tables if not (self._is_own(at) or all(isinstance(part, ast.Constant) for part in at))]
 
     def _in_order(self, parts: list[ast.expr]) -> list[ast.expr]:
         """With the action last. A whole row has none."""
