@@ -245,6 +245,18 @@ RIGHT = {
         [SUMS[0], AT_RANDOM, ("alpha, gamma, epsilon = 0.2, 0.9, 0.2", "gamma = 0.9")],
     ),
     "a game that pays only at its end": ("monte-carlo", GAME, []),
+    "a game's outcome, noted beside each visit as its reward": (
+        "monte-carlo",
+        GAME,
+        [
+            ("outcome =", "noted, reward = [],"),
+            (
+                "in visited:",
+                "in visited:\n        noted.append((state, action, reward))\n    for state, action, G in noted:",
+            ),
+            ("(outcome -", "(G -"),
+        ],
+    ),
     "a game with no values for some states": (
         "monte-carlo",
         GAME,

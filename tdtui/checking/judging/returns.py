@@ -23,7 +23,7 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if len(set(trail.episode[trail.edit_step])) < 3 and not trail.reward[~trail.last].any():
         reading.doubt(*TOO_FEW)
         return
-    returns = Returns(trail, trail.reward)
+    returns = Returns(trail, trail.reward * trail.last if _notes_outcomes(trail) else trail.reward)
     fit, nearest = returns.search(n)
     if fit.misfits and (own := _own_rewards(trail)) is not None:
         returns = Returns(trail, own)
@@ -67,6 +67,11 @@ def judge_returns(reading: Reading, n: int | None) -> None:
     if n and n > 2 and not reading.mistakes:
         # An episode shorter than n is a case of its own, and may be long in coming.
         reading.settled &= min(map(len, returns.episodes)) < n
+
+
+def _notes_outcomes(trail: Trail) -> bool:
+    """With no environment, a reward that changes only from one episode to the next is the game's outcome."""
+    return trail.record.inline and (trail.reward == trail.reward[trail.start]).all() and np.ptp(trail.reward) > 0
 
 
 def _own_rewards(trail: Trail) -> Floats | None:
