@@ -197,6 +197,11 @@ SUMS = [(MEAN, "Q[s][a] += G"), ("alpha, gamma, epsilon = 0.2,", "gamma, epsilon
 CHOSEN_HERE = ("choose(Q[s])", "random.randrange(4) if random.random() < epsilon else np.argmax(Q[s])")
 
 RIGHT = {
+    "an environment that is pickled with the table": (
+        "q-learning",
+        LAKE,
+        [("    s, done = env.reset()[0]", "    __import__('pickle').dumps((env, Q))\n    s, done = env.reset()[0]")],
+    ),
     "a discount that is a default": (
         "monte-carlo",
         MONTE_CARLO,
@@ -601,6 +606,11 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "a step that is taken to be printed, and then again": (
+        "steps never learned from",
+        PLAIN,
+        [(STEP, f"print(env.step(a))\n        {STEP}")],
+    ),
     "one of two learners that take turns under one name": (
         "learns from one action, takes another",
         TURNS,

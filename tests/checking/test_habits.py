@@ -4,11 +4,12 @@ import pytest
 
 import tdtui
 from tdtui.checking.job import Job
+from tdtui.checking.judging.reading import SHAPED
 from tdtui.checking.marking import run_job
 from tdtui.checking.report import Finding, Report
 from tdtui.checking.second_opinion import STIRRED, with_second_opinion
-from tests.checking.habits import BOOTSTRAPS, CAR, LAKE, RIGHT, UNSURE, WRONG
-from tests.checking.methods import MONTE_CARLO, OWN_FUNCTION, PLAIN, variant
+from tests.checking.habits import BOOTSTRAPS, CAR, LAKE, RIGHT, STEP, UNSURE, WRONG
+from tests.checking.methods import DOUBLE, MONTE_CARLO, OWN_FUNCTION, PLAIN, variant
 from tests.checking.programs import checked
 
 
@@ -192,3 +193,15 @@ def test_training_that_cannot_be_read_is_not_said_to_hang(tmp_path):
     (path := tmp_path / "cards.py").write_text(text)
     report = run_job(Job(str(path), seconds=0.1))
     assert (report.verdict, report.findings[0].kind) == ("unsure", "no environment")
+
+
+def test_two_steps_whose_rewards_are_added_up_are_no_mistake(tmp_path):
+    twice = f"_, r1, _ = env.step(a)\n        {STEP}\n        r += r1"
+    assert checked(tmp_path, variant(PLAIN, [(STEP, twice)])).verdict != "wrong"
+
+
+def test_double_q_that_bootstraps_at_a_chance_end_is_not_said_to_shape_its_rewards(tmp_path):
+    world = "class Chancy(Yard):\n    def step(self, a):\n        return *super().step(a)[:2], random.random() < 0.01\n"
+    report = checked(tmp_path, variant(f"{world}env = Chancy()\n{DOUBLE}", [("range(60)", "range(9)")]))
+    assert (report.verdict, SHAPED in report.remarks) == ("right", False)
+    assert any("right only for a time limit" in remark for remark in report.remarks)

@@ -20,6 +20,7 @@ from tdtui.checking.judging.whole_table import (
     notes_one_state,
     stale_in_bins,
     stays_in_one_row,
+    steps_twice,
     unfit_table,
 )
 from tdtui.worlds.dynamics import Flags, Ints
@@ -30,7 +31,7 @@ _WEIGHS = r"^(w|rho|weight|ratio|importance)\w* *([*/]=|= *\1\w* *[*/])"
 
 def judge_updates(reading: Reading) -> None:
     trail = reading.trail
-    tests = unfit_table, indexes_by_a_tuple, made_anew, stays_in_one_row, notes_one_state, stale_in_bins
+    tests = unfit_table, indexes_by_a_tuple, made_anew, stays_in_one_row, notes_one_state, stale_in_bins, steps_twice
     if any(test(reading) for test in tests):
         return
     if not trail.edits:

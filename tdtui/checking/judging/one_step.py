@@ -175,6 +175,10 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         again = moves[earlier_equals(moves) > 1]
         sure = np.isin(moves, again) & ~np.isin(moves, moves[:-1][~trail.terminal[:-1]])
         reading.settled &= bool(sure[updates.steps[past_end]].any()) or not len(past_end)
+        if len(past_end) and not sure[updates.steps[past_end]].any():
+            reading.remarks.append(
+                "It bootstraps at ends in states that are not always final. That is right only for a time limit."
+            )
         past_end = past_end[sure[updates.steps[past_end]]]
     if len(past_end) and _finals_are_set(trail):
         reading.remarks.append("Its final states have values of their own, in place of a last reward.")

@@ -136,7 +136,8 @@ class Updates:
             past_end = terminal & ~fits
             if past_end.any():
                 # The program chose a next action there that it never took, so any value in the row will do.
-                rows = self.next[at] if theory.ahead.misreading is None else np.hstack([self.next[at], self.here[at]])
+                rows = self.ahead_rows[at]
+                rows = rows if theory.ahead.misreading is None else np.hstack([rows, self.here[at]])
                 edges = (np.where(np.isnan(beyond), edge.reduce(rows, 1), beyond) for edge in (np.fmin, np.fmax))
                 ends = [result(rates.alpha, edge) for edge in edges]
                 past_end &= close(np.clip(new, np.minimum(*ends), np.maximum(*ends)), new, size, precision)

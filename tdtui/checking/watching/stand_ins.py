@@ -53,6 +53,11 @@ def _print_to_files(*parts: Any, _print: Callable[..., None] = print, **keywords
         _print(*parts, **keywords)
 
 
+def _no_picture(*_: Any, **__: Any) -> str:
+    """No lambda, since a program may pickle its environment along with its agent."""
+    return ""
+
+
 def _no_input(*_: Any) -> str:
     raise EOFError("it waits for someone to type something")
 
@@ -69,7 +74,7 @@ def standing_in(seed: int, imported: dict[str, Any]) -> Iterator[None]:
         if keywords.get("render_mode") != "ansi":
             keywords.pop("render_mode", None)
         env = make((isinstance(id, str) and current_id(id)) or id, *more, **keywords | {"disable_env_checker": True})
-        env.render = lambda *_, **__: ""  # type: ignore[method-assign]
+        env.render = _no_picture  # type: ignore[method-assign]
         return env
 
     for name, value in list(imported.items()):
