@@ -196,7 +196,26 @@ BY_CELLS = [("return 0\n", "return 0, 0\n"), ("return state,", "return divmod(st
 SUMS = [(MEAN, "Q[s][a] += G"), ("alpha, gamma, epsilon = 0.2,", "gamma, epsilon =")]
 CHOSEN_HERE = ("choose(Q[s])", "random.randrange(4) if random.random() < epsilon else np.argmax(Q[s])")
 
+ENDLESS = """
+class Endless(Yard):
+    def step(self, action):
+        s, r, done = super().step(action)
+        return self.reset() if done else s, r, done
+
+env, Q = Endless(), np.zeros((16, 4))
+s = env.reset()
+for step in range(3000):
+    a = choose(Q[s])
+    s2, r, done = env.step(a)
+    Q[s, a] += alpha * (r + gamma * max(Q[s2]) - Q[s, a])
+    s = s2
+"""
+TRAINS = "def train(rate):" + PLAIN.replace("\n", "\n    ").replace("alpha", "rate()") + "\ntrain(lambda: 1)\n"
 RIGHT = {
+    "an endless task that starts again at its goal": ("q-learning", ENDLESS, []),
+    "an endless task that is reset there too": ("q-learning", ENDLESS, [("s = s2", "s = env.reset() if done else s2")]),
+    "an alpha that a later run is given": ("q-learning", TRAINS + "train(lambda: alpha)", []),
+    "an alpha that the update may choose": ("q-learning", TRAINS, [("rate()", "(1 if rate() else alpha)")]),
     "an environment that is pickled with the table": (
         "q-learning",
         LAKE,
@@ -606,6 +625,12 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "an alpha that is only printed": ("alpha never used", TRAINS + "print(alpha)", []),
+    "episodes that end at their start": (
+        "bootstrap past the end",
+        ENDLESS.partition("s = env.reset()")[0] + PLAIN,
+        [BOOTSTRAPS],
+    ),
     "a step that is taken to be printed, and then again": (
         "steps never learned from",
         PLAIN,
@@ -850,6 +875,11 @@ WRONG = {
     "a second method by the same line": ("learns from one action, takes another", SHARED, []),
 }
 UNSURE = {
+    "a reward from a variable that the update's line then sets": (
+        "fits no rule",
+        PLAIN,
+        [("(r +", "(r - last +"), ("- Q[s][a])", "- Q[s][a]); last = random.random()"), ("Q, N =", "last = 0\nQ, N =")],
+    ),
     "a baseline from a list": (
         "fits no rule",
         PLAIN,

@@ -1,5 +1,6 @@
 """Holds the alpha and gamma that an update really uses to those that the program declares."""
 
+import ast
 import re
 
 import numpy as np
@@ -8,7 +9,7 @@ from tdtui.base.text import number
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variable, Variables
-from tdtui.checking.record import has_a_role
+from tdtui.checking.record import has_a_role, syntax_of
 from tdtui.checking.watching.expressions import name_of
 from tdtui.checking.watching.updates import Update, update_at
 from tdtui.worlds.dynamics import Floats, Ints
@@ -41,6 +42,7 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         # Two methods of one kind are meant to share it. Monte Carlo beside TD, or TD beside planning, may not be.
         users = _other_users(reading, meant)
         is_anothers = any(each.of_states or not trail.layout.width or reading.method == "monte-carlo" for each in users)
+        is_anothers |= _is_for_another_run(trail, meant.name)
         if (gamma == 1).all() and len(gammas) == 1 and _is_the_worlds(trail, meant.name):
             reading.suspect(edits[0], "gamma never used", f"{said}. {meant.name} may be meant for something else.")
         elif ((gamma == 1).all() and not is_anothers) or _equal(others, gamma):
@@ -52,6 +54,7 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         said = f"{meant.name} is {number(meant.first)}, but the step size is {used_alpha}"
         # Some call the discount alpha.
         is_anothers = bool(_other_users(reading, meant) or (as_gamma and not gammas))
+        is_anothers |= _is_for_another_run(trail, meant.name)
         if ((alpha == 1).all() and not is_anothers) or _equal(gammas, alpha):
             _blame(reading, edits, "alpha never used", f"{said}: it never uses {meant.name}.", meant.values, gamma)
         elif _equal(alphas, 1 - alpha):
@@ -65,6 +68,16 @@ def _other_users(reading: Reading, setting: Variable) -> list[Update]:
     """The updates of the program's other methods in which it comes."""
     others = filter(None, map(update_at, reading.trail.record.updates - reading.trail.writers))
     return [update for update in others if setting.name in map(name_of, update.terms)]
+
+
+def _is_for_another_run(trail: Trail, name: str) -> bool:
+    """Whether the update may choose it, or a call that is still to come hands it to what is training now."""
+    uses: list[ast.expr] = [node for node in trail.terms if isinstance(node, ast.IfExp)]
+    for caller in trail.table.callers[:-1]:
+        calls = [node for node in ast.walk(syntax_of(caller.file)) if isinstance(node, ast.Call)]
+        running = {name_of(call) for call in calls if call.lineno == caller.line} - {"print"}
+        uses += [call for call in calls if call.lineno > caller.line and name_of(call) in running]
+    return any(name_of(node) == name for use in uses for node in ast.walk(use))
 
 
 def _is_the_worlds(trail: Trail, name: str) -> bool:

@@ -13,6 +13,7 @@ from tdtui.checking.judging.slips import RIGHT
 from tdtui.checking.judging.trail import Trail, earlier_equals
 from tdtui.checking.judging.unexplained import explain_leftovers, find_shaping
 from tdtui.checking.watching.expressions import assignment_at, name_of
+from tdtui.checking.watching.loops import episode_loop
 from tdtui.worlds.dynamics import Floats, Ints
 
 
@@ -164,7 +165,10 @@ def _check_reward(reading: Reading, updates: Updates, fit: Fit) -> None:
 def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
     trail = reading.trail
     # A flag from a world of its own may mean something else, such as a bump.
-    stays = trail.goes_on & (np.roll(trail.row, -1) == trail.next_row) & (not getattr(trail.record.env, "spec", None))
+    # With no loop over episodes, it may mark the goal of an endless task that starts again by itself.
+    goes_on = trail.goes_on | (episode_loop(trail.table.callers) is None)
+    stays = np.append((goes_on[:-1] & (trail.row[1:] == trail.next_row[:-1])), True)
+    stays &= not getattr(trail.record.env, "spec", None)
     # In a matrix of rewards between rooms, a goal that pays for staying in it is no end, though runs stop there.
     by_room = all(step.action == step.next_state for step in trail.steps)
     restarts = np.isin(trail.next_row, trail.row[(trail.row == trail.next_row) & (trail.reward > 0) & by_room])

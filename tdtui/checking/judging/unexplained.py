@@ -260,6 +260,7 @@ def _no_rule(reading: Reading, updates: Updates, fit: Fit) -> None:
         "It may take its next values from a copy of the table.": any(each.says(copies) for each in trail.record.ran),
         "It groups its observations, so its next state may have been misread.": trail.layout.groups,
         "It has no environment, so its steps may have been misread.": trail.record.inline,
+        "Its line also sets variables that may go into the reward.": any(each.says(";.*=") for each in trail.writers),
         "It may rule some actions out.": trail.masked,
         "Its target has terms of its own, which may be meant.": _has_own_terms(updates),
         "No variable is named as alpha and gamma are.": not all(map(updates.variables.declared, ("alpha", "gamma"))),
