@@ -167,7 +167,7 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
     # A flag from a world of its own may mean something else, such as a bump.
     # With no loop over episodes, it may mark the goal of an endless task that starts again by itself.
     goes_on = trail.goes_on | (episode_loop(trail.table.callers) is None)
-    stays = np.append((goes_on[:-1] & (trail.row[1:] == trail.next_row[:-1])), True)
+    stays = np.append(goes_on[:-1] & (trail.row[1:] == trail.next_row[:-1]), True)
     stays &= not getattr(trail.record.env, "spec", None)
     # In a matrix of rewards between rooms, a goal that pays for staying in it is no end, though runs stop there.
     by_room = all(step.action == step.next_state for step in trail.steps)
@@ -178,12 +178,13 @@ def _check_ends(reading: Reading, updates: Updates, fit: Fit) -> None:
         moves = trail.entry * len(trail.rows) + trail.next_row
         again = moves[earlier_equals(moves) > 1]
         sure = np.isin(moves, again) & ~np.isin(moves, moves[:-1][~trail.terminal[:-1]])
-        reading.settled &= bool(sure[updates.steps[past_end]].any()) or not len(past_end)
-        if len(past_end) and not sure[updates.steps[past_end]].any():
+        at_true_ends = past_end[sure[updates.steps[past_end]]]
+        if len(past_end) and not len(at_true_ends):
+            reading.settled = False
             reading.remarks.append(
                 "It bootstraps at ends in states that are not always final. That is right only for a time limit."
             )
-        past_end = past_end[sure[updates.steps[past_end]]]
+        past_end = at_true_ends
     if len(past_end) and _finals_are_set(trail):
         reading.remarks.append("Its final states have values of their own, in place of a last reward.")
     elif len(past_end) and trail.layout.groups and len(past_end) < max(3, updates.terminal.sum() / 4):

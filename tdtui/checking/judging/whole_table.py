@@ -147,14 +147,16 @@ def steps_twice(reading: Reading) -> bool:
     """Whether one line takes each action, and another takes it again with no look at what came of the first."""
     trail, steps = reading.trail, reading.trail.steps
     seconds = np.flatnonzero(trail.updated[1:]) + 1
-    firsts, pairs = seconds - 1, {(steps[at - 1].place, steps[at].place) for at in seconds.tolist()}
-    if len(pairs) != 1 or len(seconds) < PLENTY or trail.record.inline or (trail.updated | trail.last)[firsts].any():
+    firsts = seconds - 1
+    if len(seconds) < PLENTY or trail.record.inline or (trail.updated | trail.last)[firsts].any():
+        return False
+    pairs = {(steps[at].place, steps[at + 1].place) for at in firsts.tolist()}
+    if len(pairs) != 1 or (trail.column[firsts] != trail.column[seconds]).any():
         return False
     first, second = pairs.pop()
     between = {place for at in firsts.tolist() for place in steps[at].lines} - {first, second}
     words = (first.words - second.words).union(*(place.words for place in between))
-    is_heeded = any(suggests(word, "reward") for word in words)
-    if first == second or is_heeded or (trail.column[firsts] != trail.column[seconds]).any():
+    if first == second or any(suggests(word, "reward") for word in words):
         return False
     cause = f"Each action is taken twice, here and on line {second.line}, and only the second reward is learned from."
     reading.blame_unlearned(firsts[np.abs(trail.reward[firsts]).argmax()], cause, first)
