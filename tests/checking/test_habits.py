@@ -205,3 +205,8 @@ def test_double_q_that_bootstraps_at_a_chance_end_is_not_said_to_shape_its_rewar
     report = checked(tmp_path, variant(f"{world}env = Chancy()\n{DOUBLE}", [("range(60)", "range(9)")]))
     assert (report.verdict, SHAPED in report.remarks) == ("right", False)
     assert any("right only for a time limit" in remark for remark in report.remarks)
+
+
+def test_a_crash_on_an_array_of_one_action_is_told_as_python_tells_it(tmp_path):
+    report = checked(tmp_path, "import numpy as np\n{0: 0}[np.random.choice(4, 1)]\n")
+    assert (report.verdict, "unhashable type: 'ndarray'" in report.findings[0].message) == ("failed", True)

@@ -37,6 +37,10 @@ class _Single(np.ndarray):
         return int(self.item())
 
 
+# An error must name the type that the program knows.
+_Single.__name__ = "ndarray"
+
+
 def _single(result: Any) -> Any:
     if type(result) is tuple:
         return tuple(map(_single, result))
