@@ -625,6 +625,7 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "a gamma that only a score uses": ("gamma never used", "r = 1\nscore = gamma * r" + PLAIN, [("gamma * ", "")]),
     "an alpha that is only printed": ("alpha never used", TRAINS + "print(alpha)", []),
     "episodes that end at their start": (
         "bootstrap past the end",
@@ -875,6 +876,7 @@ WRONG = {
     "a second method by the same line": ("learns from one action, takes another", SHARED, []),
 }
 UNSURE = {
+    "a gamma that is a screen's": ("gamma never used", "shades = np.arange(9) ** gamma" + PLAIN, [("gamma * ", "")]),
     "a reward from a variable that the update's line then sets": (
         "fits no rule",
         PLAIN,

@@ -9,7 +9,7 @@ from tdtui.base.text import number
 from tdtui.checking.judging.reading import Reading
 from tdtui.checking.judging.trail import Trail
 from tdtui.checking.judging.variables import Variable, Variables
-from tdtui.checking.record import has_a_role, syntax_of
+from tdtui.checking.record import has_a_role, suggests, syntax_of
 from tdtui.checking.watching.expressions import name_of
 from tdtui.checking.watching.updates import Update, update_at
 from tdtui.worlds.dynamics import Floats, Ints
@@ -43,7 +43,8 @@ def check_declared(reading: Reading, variables: Variables, edits: Ints, alpha: F
         users = _other_users(reading, meant)
         is_anothers = any(each.of_states or not trail.layout.width or reading.method == "monte-carlo" for each in users)
         is_anothers |= _is_for_another_run(trail, meant.name)
-        if (gamma == 1).all() and len(gammas) == 1 and _is_the_worlds(trail, meant.name):
+        is_no_discount = _is_the_worlds(trail, meant.name) or (not users and _has_another_use(trail, meant.name))
+        if (gamma == 1).all() and len(gammas) == 1 and is_no_discount:
             reading.suspect(edits[0], "gamma never used", f"{said}. {meant.name} may be meant for something else.")
         elif ((gamma == 1).all() and not is_anothers) or _equal(others, gamma):
             _blame(reading, edits, "gamma never used", f"{said}: it never uses {meant.name}.", alpha, meant.values)
@@ -84,6 +85,12 @@ def _is_the_worlds(trail: Trail, name: str) -> bool:
     """Whether the environment holds it and the learner does not, or it is a shop's discount in the reward."""
     is_held = name in getattr(trail.record.env, "__dict__", ()) and not trail.steps[0].place.says(r"self\.\w+\(")
     return is_held or bool(trail.said(rf"^(reward|r) *=(?!.*(\*\*|pow)).*\b{name}\b"))
+
+
+def _has_another_use(trail: Trail, name: str) -> bool:
+    """Whether a line outside the training works with it, on something other than rewards and values."""
+    lines = (each for each in trail.record.ran - trail.lines_between_steps if each.says(rf"\* *{name}\b|\b{name} *\*"))
+    return any(not any(suggests(word, "reward") or suggests(word, "table") for word in each.words) for each in lines)
 
 
 def _blame(reading: Reading, edits: Ints, kind: str, cause: str, alpha: Floats, gamma: Floats) -> None:
